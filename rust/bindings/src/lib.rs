@@ -1,0 +1,1 @@
+//! Python bindings: converts arguments, results and errors.

@@ -1,0 +1,1 @@
+//! The ClassAd language: parse, evaluate, print and match.

@@ -1,0 +1,1 @@
+//! The engine: input, formats, views, queries and output.

@@ -1,0 +1,1 @@
+//! What condor_history, condor_q and qacct compute and print, on the engine.
