@@ -1,1 +1,11 @@
 //! The engine: input, formats, views, queries and output.
+
+pub mod format;
+pub mod vector;
+
+/// Settings that make a property test quick and repeatable.
+#[cfg(test)]
+pub(crate) fn seeded(cases: u32) -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
