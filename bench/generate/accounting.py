@@ -6,15 +6,11 @@ import json
 from collections.abc import Iterator
 from random import Random
 
+from ..programs.accounting_columns import COLUMNS
 from .site import JOBS_PER_DAY, PROGRAMS, PROJECTS, START, in_time_order, pick_owner
 
 HEADER = "# Version: 8.1.9\n# \n# DO NOT MODIFY THIS FILE MANUALLY!\n# \n"
-FIELDS = """
-    qname hostname group owner job_name job_number account priority submission_time start_time end_time
-    failed exit_status ru_wallclock ru_utime ru_stime ru_maxrss ru_ixrss ru_ismrss ru_idrss ru_isrss ru_minflt
-    ru_majflt ru_nswap ru_inblock ru_oublock ru_msgsnd ru_msgrcv ru_nsignals ru_nvcsw ru_nivcsw project
-    department granted_pe slots task_number cpu mem io category iow pe_taskid maxvmem arid ar_submission_time
-""".split()  # noqa: SIM905
+FIELDS = list(COLUMNS)
 
 _ACCOUNTS = ["sge", *(f"grant-{number:04}" for number in range(1, 1224))]
 _HOST_NAMES = [f"node{number:03}" for number in range(1, 601)]
@@ -109,10 +105,9 @@ def univa_rows(rng: Random) -> Iterator[str]:
 
 def ocs_rows(rng: Random) -> Iterator[str]:
     """Open Cluster Scheduler's JSON lines: microseconds, nested usage, and no key for what is unset."""
-    texts = {*FIELDS[:5], "account", "project", "department", "granted_pe", "category", "pe_taskid"}
     for row in rows(rng):
         record = {
-            name: cell if name in texts else float(cell) if "." in cell else int(cell)
+            name: cell if COLUMNS[name] is str else float(cell) if "." in cell else int(cell)
             for name, cell in zip(FIELDS[:-2], row.split(":"))
             if cell != "NONE"
         }
