@@ -1,5 +1,6 @@
 """Usage: read.py FILE. The limit for any reader: each core copies its share into a small, reused buffer."""
 
+import mmap
 import os
 import sys
 import time
@@ -14,7 +15,8 @@ share = -(-len(blocks) // cores)
 began = time.perf_counter()
 for core in range(cores):
     if os.fork() == 0:  # Threads would queue for the interpreter between reads.
-        buffers = [bytearray(BLOCK)]
+        # Page-aligned: an AMD EPYC copied four times as slowly into a buffer 16 bytes past a page.
+        buffers = [mmap.mmap(-1, BLOCK, flags=mmap.MAP_PRIVATE)]
         for offset in blocks[core * share : (core + 1) * share]:
             os.preadv(file, buffers, offset)
         os._exit(0)
