@@ -5,12 +5,6 @@ import sys
 import duckdb
 from accounting_columns import COLUMNS, SUMMED
 
-
-def literal(text):
-    """Binding a parameter would make DuckDB import pandas, and cost it that time."""
-    return "'" + text.replace("'", "''") + "'"
-
-
 path, project = sys.argv[1:]
 with open(path, "rb") as file:
     header_lines = next(number for number, line in enumerate(file) if not line.startswith(b"#"))
@@ -18,10 +12,10 @@ types = {str: "VARCHAR", int: "BIGINT", float: "DOUBLE"}
 columns = {name: types[kind] for name, kind in COLUMNS.items()}
 query = f"""
     SELECT account, {", ".join(f"sum({name})" for name in SUMMED)}
-    FROM read_csv({literal(path)}, delim = ':', header = false, skip = {header_lines}, quote = '',
+    FROM read_csv(?, delim = ':', header = false, skip = {header_lines}, quote = '',
                   escape = '', auto_detect = false, strict_mode = false, columns = {columns})
-    WHERE project = {literal(project)} GROUP BY account
+    WHERE project = ? GROUP BY account
 """
 duckdb.execute("SET enable_progress_bar = false")
-for row in duckdb.execute(query).fetchall():
+for row in duckdb.execute(query, [path, project]).fetchall():
     print(*row, sep="\t")
