@@ -67,7 +67,7 @@ impl Expr {
             Expr::Attr(name) | Expr::RootAttr(name) => {
                 return matches!(Builtin::named(name), None | Some(Builtin::Target));
             }
-            Expr::Call(call) if call.function.is_some_and(|function| function.inputs == Inputs::World) => {
+            Expr::Call(call) if call.inputs() == Some(Inputs::World) => {
                 return false;
             }
             Expr::Path(base, steps) => {

@@ -8,9 +8,11 @@ use foldhash::fast::RandomState;
 use jiff::tz::TimeZone;
 
 use crate::eval::{Activation, Evaluator, Outcome};
+use crate::functions::Buckets;
 use crate::lexer::{Token, keyword, unquote};
 use crate::number::{scan_number, short_number};
 use crate::parser::parse_in_zone;
+use crate::pattern::{MIN_PATTERN_BYTES, Options, Pattern};
 use crate::scope::Builtin;
 use crate::{Abort, Attributes, Expr, Field, Name, ParseError, Scope, Syntax, Value};
 
@@ -28,7 +30,10 @@ pub struct Arena {
     zone: TimeZone,
     /// By [`Syntax`], then by source text.
     sources: [Cache<Source>; 2],
+    /// By source text, with the options as a last byte. `None` is a pattern that does not compile.
+    patterns: Cache<Option<Pattern>>,
     cached_bytes: Cell<usize>,
+    pub(crate) buckets: Buckets,
     scratch: Cell<Vec<u8>>,
     /// The definitions being evaluated, innermost last.
     pub(crate) active: RefCell<Vec<Activation>>,
@@ -53,7 +58,9 @@ impl Arena {
             bump: Bump::new(),
             zone,
             sources: Default::default(),
+            patterns: Cache::default(),
             cached_bytes: Cell::new(0),
+            buckets: Buckets::default(),
             scratch: Cell::default(),
             active: RefCell::default(),
         }
@@ -94,7 +101,11 @@ impl Arena {
         let source = self.source(text, syntax);
         Some(match source.written.as_ref().ok()? {
             written @ (Expr::List(_) | Expr::Ad(_)) => written,
-            written => source.optimized.get_or_init(|| written.optimized()),
+            written => source.optimized.get_or_init(|| {
+                let optimized = written.optimized();
+                self.cached_bytes.update(|bytes| bytes + optimized.pattern_bytes());
+                optimized
+            }),
         })
     }
 
@@ -104,6 +115,27 @@ impl Arena {
             self.cached_bytes.update(|bytes| bytes + size_of::<Source>() + text.len() * TREE_BYTES);
             let written = parse_in_zone(text, syntax, Some(&self.zone));
             sources.insert(text.into(), Box::new(Source { written, optimized: OnceCell::new() }))
+        })
+    }
+
+    /// Compiles each distinct pattern once, and asks `pay` for the estimated bytes of a new one.
+    pub(crate) fn pattern(
+        &self,
+        source: &[u8],
+        options: Options,
+        pay: impl FnOnce(usize) -> Result<(), Abort>,
+    ) -> Result<Option<&Pattern>, Abort> {
+        self.with_scratch(|key| {
+            key.extend_from_slice(source);
+            key.push(options.bits());
+            if let Some(pattern) = self.patterns.get(&key[..]) {
+                return Ok(pattern.as_ref());
+            }
+            let pattern = Pattern::new(source, options);
+            let bytes = key.len() + pattern.as_ref().map_or(MIN_PATTERN_BYTES, Pattern::estimated_bytes);
+            pay(bytes)?;
+            self.cached_bytes.update(|cached| cached + bytes);
+            Ok(self.patterns.insert(key[..].into(), Box::new(pattern)).as_ref())
         })
     }
 

@@ -17,7 +17,7 @@ pub(crate) type Activation = (usize, usize);
 /// One evaluation, and what is left of its limits.
 pub(crate) struct Evaluator<'a> {
     pub(crate) arena: &'a Arena,
-    steps: usize,
+    pub(crate) steps: usize,
     bytes: usize,
     depth: usize,
 }
@@ -274,7 +274,7 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline(never)]
-    fn index(&mut self, value: Value<'a>, index: Value<'a>) -> Outcome<'a> {
+    pub(crate) fn index(&mut self, value: Value<'a>, index: Value<'a>) -> Outcome<'a> {
         match (value, index) {
             (Value::Error, _) | (_, Value::Error) => Ok(Value::Error),
             (Value::Undefined, _) | (_, Value::Undefined) => Ok(Value::Undefined),
@@ -366,6 +366,11 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
+    /// Reserves the bytes of `count` values of `T`, and returns `count`.
+    pub(crate) fn afford<T>(&mut self, count: usize) -> Result<usize, Abort> {
+        self.reserve(count.saturating_mul(size_of::<T>())).map(|()| count)
+    }
+
     /// The bytes that may still be reserved.
     pub(crate) fn room(&self) -> usize {
         self.bytes
@@ -377,7 +382,6 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(crate) fn vector<T>(&mut self, capacity: usize) -> Result<BumpVec<'a, T>, Abort> {
-        self.reserve(capacity.saturating_mul(size_of::<T>()))?;
-        Ok(BumpVec::with_capacity_in(capacity, self.arena.bump()))
+        Ok(BumpVec::with_capacity_in(self.afford::<T>(capacity)?, self.arena.bump()))
     }
 }

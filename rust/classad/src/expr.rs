@@ -1,6 +1,7 @@
 //! The syntax tree. Chains of operators are stored flat, so only nesting makes a tree deep.
 
 use crate::functions::{self, Function};
+use crate::pattern::Pattern;
 use crate::{Ad, Name, Value};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -83,6 +84,8 @@ pub struct Call {
     pub(crate) name: Name,
     pub(crate) args: Vec<Expr>,
     pub(crate) function: Option<&'static Function>,
+    /// The function's regular expression, once [`Expr::optimized`] has compiled it.
+    pub(crate) pattern: Option<Box<Pattern>>,
 }
 
 impl Expr {
@@ -119,7 +122,7 @@ impl Expr {
     }
 
     pub fn call(name: Name, args: Vec<Expr>) -> Expr {
-        Expr::Call(Box::new(Call { function: functions::find(&name), name, args }))
+        Expr::Call(Box::new(Call { function: functions::find(&name), name, args, pattern: None }))
     }
 
     /// The expression inside any enclosing parentheses.

@@ -25,6 +25,7 @@ mod number;
 mod operators;
 mod optimize;
 mod parser;
+mod pattern;
 mod print;
 mod scope;
 mod time;

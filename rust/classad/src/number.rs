@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use crate::lexer::is_space;
 use crate::{Syntax, Value};
 
 /// Reads the number literal that starts `text`, returning it with its length.
@@ -163,4 +164,24 @@ fn sixteen_digits(value: f64) -> (u64, i32) {
 
 pub(crate) fn append(out: &mut Vec<u8>, text: std::fmt::Arguments<'_>) {
     out.write_fmt(text).expect("writing to a vector cannot fail");
+}
+
+/// The number that starts `text`, by the rules of C's `strtod`, except that an integer stays exact.
+pub(crate) fn leading_number(text: &[u8]) -> Option<Value<'static>> {
+    let text = &text[text.iter().take_while(|&&byte| is_space(byte)).count()..];
+    let (sign, unsigned) = match text {
+        [b'-', rest @ ..] => (-1.0, rest),
+        [b'+', rest @ ..] | rest => (1.0, rest),
+    };
+    if let [b'0', b'x' | b'X', digits @ ..] = unsigned {
+        return Some(Value::Real(sign * leading_hexadecimal(digits)));
+    }
+    let (real, len) = fast_float2::parse_partial(text).ok()?;
+    let negative_zero = real == 0.0 && sign < 0.0;
+    Some(parse_integer(&text[..len]).filter(|_| !negative_zero).map_or(Value::Real(real), Value::Int))
+}
+
+fn leading_hexadecimal(text: &[u8]) -> f64 {
+    let digits = text.iter().map_while(|&digit| char::from(digit).to_digit(16));
+    digits.fold(0.0, |sum, digit| sum * 16.0 + f64::from(digit))
 }

@@ -99,8 +99,8 @@ fn write_quoted(text: &[u8], quote: u8, syntax: Syntax, out: &mut Vec<u8>) {
 }
 
 pub(crate) struct Printer<'o> {
-    out: &'o mut Vec<u8>,
-    syntax: Syntax,
+    pub(crate) out: &'o mut Vec<u8>,
+    pub(crate) syntax: Syntax,
     /// The current margin, if lists and ads are spread over indented lines.
     pub(crate) indent: Option<usize>,
     /// Once the output is longer than this, the remaining members of lists and ads are left out.
