@@ -49,8 +49,7 @@ impl Bits {
 }
 
 /// Counts the bits up to each byte, in all bytes at once, and looks up the rest within the byte found.
-#[cfg_attr(target_arch = "x86_64", inline(never))]
-#[cfg_attr(not(target_arch = "x86_64"), inline(always))]
+#[inline(always)]
 fn select_by_bytes(mask: u64, rank: u32) -> u32 {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     static IN_BYTE: [[u8; 8]; 256] = {

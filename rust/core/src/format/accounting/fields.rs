@@ -5,7 +5,7 @@ use std::ops::Range;
 use classad::{Arena, Attribute, Field, Name, Value, name_key};
 
 use self::Type::*;
-use super::number::{any_real, integer, real};
+use super::number::{any_real, commonest_real, integer, usual_real};
 use crate::format::field_table::FieldTable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -131,16 +131,27 @@ pub static TABLE: FieldTable = {
 };
 
 impl Type {
-    /// The value in `text[cell]`. Numbers are read fastest when `text` goes on past the cell.
+    /// The value in `text[cell]`.
     #[inline(always)]
     pub fn decode<'a>(self, text: &'a [u8], cell: Range<usize>, arena: &'a Arena) -> Value<'a> {
         match self {
             Text => Value::Str(&text[cell]),
+            Int if cell.len() == 1 && text[cell.start].is_ascii_digit() => {
+                Value::Int((text[cell.start] - b'0').into())
+            }
             Int => match integer(text, cell.clone()) {
                 Some(number) => Value::Int(number),
-                None => measure(any_real(&text[cell])),
+                None => unusual_number(&text[cell]),
             },
-            Real => measure(real(text, cell)),
+            Real => {
+                if let Some(number) = commonest_real(text, &cell) {
+                    Value::Real(number)
+                } else if let Some(number) = usual_real(text, &cell) {
+                    Value::Real(number)
+                } else {
+                    unusual_number(&text[cell])
+                }
+            }
             Time => time(text, cell),
             Escaped | Command => Value::Str(unescape(&text[cell], self == Command, arena)),
         }
@@ -153,11 +164,10 @@ impl Type {
 
 /// `nan` and `inf` are readings that the execution host failed to take.
 #[inline(always)]
-fn measure(number: Option<f64>) -> Value<'static> {
-    number.map_or(
-        Value::Error,
-        |number| if number.is_finite() { Value::Real(number) } else { Value::Undefined },
-    )
+fn unusual_number(text: &[u8]) -> Value<'static> {
+    any_real(text).map_or(Value::Error, |number| {
+        if number.is_finite() { Value::Real(number) } else { Value::Undefined }
+    })
 }
 
 /// The unit shows in the size: 10^11 is the year 5138 in seconds, and 1973 in milliseconds.
@@ -173,9 +183,9 @@ fn time(text: &[u8], cell: Range<usize>) -> Value<'static> {
         Some(ticks @ 100_000_000_000_000..) => seconds(ticks, 1_000_000),
         Some(ticks @ 100_000_000_000..) => seconds(ticks, 1_000),
         Some(whole) if cell.len() <= "1700000000".len() => Value::Int(whole),
-        Some(whole) => {
-            real(text, cell).filter(|&exact| exact != whole as f64).map_or(Value::Int(whole), Value::Real)
-        }
+        Some(whole) => any_real(&text[cell])
+            .filter(|&exact| exact != whole as f64)
+            .map_or(Value::Int(whole), Value::Real),
     }
 }
 

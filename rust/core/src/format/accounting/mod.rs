@@ -4,6 +4,10 @@
 #[path = "../../vector/bits.rs"]
 pub mod bits;
 pub mod category;
+#[allow(unsafe_code)]
+#[cfg(target_arch = "x86_64")]
+#[path = "../../vector/decimal.rs"]
+mod decimal;
 mod fields;
 mod json;
 mod line;

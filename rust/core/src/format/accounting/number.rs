@@ -3,49 +3,45 @@
 use std::ops::Range;
 
 const ONES: u64 = u64::from_le_bytes([1; 8]);
-const POWERS_OF_TEN: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
-/// The fraction of a [`Decimal`] counts in these parts of one.
-const PARTS: u64 = POWERS_OF_TEN[8];
+/// A fraction counts in these parts of one.
+const MILLIONTHS: u64 = 1_000_000;
 
-/// The spelling that nearly every number has: 1 to 16 digits, then perhaps a point and up to 8 more.
-struct Decimal {
-    whole: u64,
-    fraction: u64,
-}
+/// The bytes that end where a number ends: room for 16 digits, a point and 6 more.
+type Window = [u8; 24];
 
-impl Decimal {
-    /// Reads whole words, which may reach past `cell`, so `None` also means that `text` ends too soon.
-    #[inline(always)]
-    fn read(text: &[u8], cell: &Range<usize>) -> Option<Self> {
-        let bytes: &[u8; 32] = text.get(cell.start..)?.first_chunk()?;
-        let (word, mut length) = digits(bytes, 0)?;
-        if length == 0 {
-            return None;
-        }
-        let mut whole = value(word << (64 - 8 * length));
-        if length == 8 {
-            let (word, more) = digits(bytes, 8)?;
-            whole = whole * POWERS_OF_TEN[more] + value(word.unbounded_shl(64 - 8 * more as u32));
-            length += more;
-        }
-        let width = cell.end - cell.start;
-        if length == width {
-            return Some(Self { whole, fraction: 0 });
-        }
-        let (word, places) = digits(bytes, length + 1)?;
-        // Zeros take the place of the bytes after the last digit, which scales the fraction to PARTS.
-        let fraction = value(word & !u64::MAX.unbounded_shl(8 * places as u32));
-        (bytes[length] == b'.' && length + 1 + places == width).then_some(Self { whole, fraction })
+/// The whole part and the fraction of what printf writes for `%d`, `%.3f` and `%f`.
+#[inline(always)]
+fn printed(text: &[u8], cell: &Range<usize>) -> Option<(u64, u64)> {
+    let window: &Window = text.get(..cell.end)?.last_chunk()?;
+    let width = cell.end - cell.start;
+    let has_places = |places: usize| width > places && window[23 - places] == b'.';
+    if has_places(6) {
+        Some((whole(window, 7, width - 7)?, digits(window, 0, 6)?))
+    } else if has_places(3) {
+        Some((whole(window, 4, width - 4)?, digits(window, 0, 3)? * 1000))
+    } else {
+        Some((whole(window, 0, width)?, 0))
     }
 }
 
-/// The 8 bytes from `at` as digit values, and how many of them, from the first, are digits.
+/// The value of 1 to 16 digits that are followed by `after` more bytes.
 #[inline(always)]
-fn digits(bytes: &[u8; 32], at: usize) -> Option<(u64, usize)> {
-    let word = u64::from_le_bytes(*bytes.get(at..)?.first_chunk()?) ^ (ONES * u64::from(b'0'));
+fn whole(window: &Window, after: usize, count: usize) -> Option<u64> {
+    match count {
+        1..=8 => digits(window, after, count),
+        9..=16 => Some(digits(window, after + 8, count - 8)? * 100_000_000 + digits(window, after, 8)?),
+        _ => None,
+    }
+}
+
+/// The same for 1 to 8 digits.
+#[inline(always)]
+fn digits(window: &Window, after: usize, count: usize) -> Option<u64> {
+    let word = u64::from_le_bytes(*window[..24 - after].last_chunk()?);
+    let word = (word ^ (ONES * b'0' as u64)) & u64::MAX << (64 - 8 * count);
     let above_nine = (word.wrapping_add(ONES * (0x80 - 10)) | word) & (ONES * 0x80);
-    Some((word, above_nine.trailing_zeros() as usize / 8))
+    if above_nine == 0 { Some(value(word)) } else { None }
 }
 
 /// The number whose 8 digits are the bytes of `word`: neighbours are joined in pairs, three times over.
@@ -56,24 +52,41 @@ fn value(word: u64) -> u64 {
     fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }
 
-/// The number in `text[cell]`, correctly rounded.
+/// The number in `text[cell]`, correctly rounded, if it has six places and is below 10^9, as most are.
 #[inline(always)]
-pub fn real(text: &[u8], cell: Range<usize>) -> Option<f64> {
-    match Decimal::read(text, &cell) {
-        // Both operands are exact, so the one rounding is that of the division.
-        Some(Decimal { whole, fraction }) if whole < (1 << f64::MANTISSA_DIGITS) / PARTS => {
-            Some((whole * PARTS + fraction) as i64 as f64 / PARTS as f64)
+pub fn commonest_real(text: &[u8], cell: &Range<usize>) -> Option<f64> {
+    #[cfg(target_arch = "x86_64")]
+    return Some(in_ones(super::decimal::millionths(
+        text.get(..cell.end)?.last_chunk()?,
+        cell.end - cell.start,
+    )?));
+    #[cfg(not(target_arch = "x86_64"))]
+    return usual_real(text, cell);
+}
+
+/// Below 2^53 both operands are exact, so the one rounding is that of the division.
+#[inline(always)]
+fn in_ones(millionths: u64) -> f64 {
+    millionths as i64 as f64 / MILLIONTHS as f64
+}
+
+/// The number in `text[cell]`, correctly rounded, if it has a usual spelling. Else ask [`any_real`].
+#[inline(always)]
+pub fn usual_real(text: &[u8], cell: &Range<usize>) -> Option<f64> {
+    match printed(text, cell)? {
+        (whole, fraction) if whole < (1 << f64::MANTISSA_DIGITS) / MILLIONTHS => {
+            Some(in_ones(whole * MILLIONTHS + fraction))
         }
-        Some(Decimal { whole, fraction: 0 }) => Some(whole as i64 as f64),
-        _ => any_real(&text[cell]),
+        (whole, 0) => Some(whole as i64 as f64),
+        _ => None,
     }
 }
 
 /// The number in `text[cell]` without its fraction, if that fits.
 #[inline(always)]
 pub fn integer(text: &[u8], cell: Range<usize>) -> Option<i64> {
-    match Decimal::read(text, &cell) {
-        Some(decimal) => Some(decimal.whole as i64),
+    match printed(text, &cell) {
+        Some((whole, _)) => Some(whole as i64),
         None => any_integer(&text[cell]),
     }
 }
@@ -100,18 +113,22 @@ mod tests {
 
         #[test]
         fn reals_are_those_of_the_standard_library(
-            number in "-?[0-9]{0,19}(\\.[0-9]{0,10}|\\.0{6})?[-./e]?",
-            after in "([:\n,][0-9.:]{0,40})?",
+            before in "[0-9.:]{24}",
+            number in "-?[0-9]{0,18}(\\.[0-9]{0,8}|\\.[0-9]{6}|\\.0{6})?[-./e]?",
         ) {
-            let found = real(format!("7{number}{after}").as_bytes(), 1..1 + number.len());
+            let (text, cell) = (before + &number, 24..24 + number.len());
+            let found = usual_real(text.as_bytes(), &cell);
+            prop_assert!(commonest_real(text.as_bytes(), &cell).is_none_or(|real| Some(real) == found));
+            let found = found.or_else(|| any_real(number.as_bytes()));
             prop_assert_eq!(found.map(f64::to_bits), number.parse().ok().map(f64::to_bits));
         }
 
         #[test]
-        fn integers_lose_only_their_fraction(whole in any::<i64>(), shift in 12..64, fraction in "(\\.[0-8]0{5})?") {
-            for (number, expected) in [(whole.to_string(), whole), (format!("{}{fraction}", whole >> shift >> 4), whole >> shift >> 4)] {
-                let text = format!("{number}:{}", "1".repeat(40));
-                prop_assert_eq!(integer(text.as_bytes(), 0..number.len()), Some(expected));
+        fn integers_lose_only_their_fraction(large in any::<i64>(), shift in 16..64, fraction in "(\\.[0-8]0{0,6})?") {
+            let small = large >> shift;
+            for (number, expected) in [(large.to_string(), large), (format!("{small}{fraction}"), small)] {
+                let text = "1.".repeat(12) + &number;
+                prop_assert_eq!(integer(text.as_bytes(), 24..text.len()), Some(expected));
             }
         }
     }

@@ -1,9 +1,9 @@
 //! A colon-separated row as a record.
 
-use classad::{Arena, Attribute, Attributes, Field, Name};
+use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 
-use super::fields::{AR_SUBMISSION_TIME, ARID, END_TIME, FIELDS, MAXVMEM, Report, TABLE};
-use super::number::integer;
+use super::fields::{AR_SUBMISSION_TIME, ARID, END_TIME, FIELDS, MAXVMEM, Report, TABLE, Type};
+use super::number::{commonest_real, integer};
 use super::split::{Cells, SHORTEST};
 
 pub struct Row<'a, C> {
@@ -47,29 +47,53 @@ impl<C: Cells> Row<'_, C> {
     }
 }
 
+impl<C: Cells> Row<'_, C> {
+    #[inline(never)]
+    fn decode<'a>(&'a self, index: usize, start: usize, end: usize, arena: &'a Arena) -> Option<Field<'a>> {
+        Some(Field::Value(FIELDS[index].1.decode(self.text, start..end, arena)))
+    }
+
+    #[inline(never)]
+    fn reported(&self, name: &Name) -> Option<Field<'_>> {
+        self.report?.get(name)
+    }
+}
+
 impl<C: Cells> Attributes for Row<'_, C> {
+    /// The commonest values are decoded here and the rest out of line, which keeps this call light.
     fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
-        match TABLE.find(name) {
-            Some(index) if index < self.cells.count() => {
-                Some(Field::Value(FIELDS[index].1.decode(self.text, self.cells.cell(index), arena)))
-            }
-            _ => self.report?.get(name),
+        let index = TABLE.find(name).unwrap_or(usize::MAX);
+        if index >= self.cells.count() || index >= FIELDS.len() {
+            return self.reported(name);
+        }
+        let cell = self.cells.cell(index);
+        if FIELDS[index].1 == Type::Text {
+            Some(Field::Value(Value::Str(self.text.get(cell)?)))
+        } else if FIELDS[index].1 == Type::Real
+            && let Some(number) = commonest_real(self.text, &cell)
+        {
+            Some(Field::Value(Value::Real(number)))
+        } else {
+            self.decode(index, cell.start, cell.end, arena)
         }
     }
 
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
-        let count = self.cells.count();
         let report = self.report.map(Report::all);
         let report = report.as_ref().map_or(&[][..], |fields| fields);
-        let mut start = 0;
-        arena.bump().alloc_slice_fill_with(count + report.len(), |index| {
-            if index >= count {
-                return report[index - count];
-            }
+        let count = self.cells.count();
+        let blank: Attribute<'a> = (b"", Field::Value(Value::Undefined));
+        let all = arena.bump().alloc_slice_fill_copy(count + report.len(), blank);
+        all[count..].copy_from_slice(report);
+        let (mut index, mut start) = (0, 0);
+        while index < count {
             let (name, kind) = FIELDS[index];
             let cell = start..self.cells.end(index);
             start = cell.end + 1;
-            (name.as_bytes(), Field::Value(kind.decode(self.text, cell, arena)))
-        })
+            all[index].0 = name.as_bytes();
+            all[index].1 = Field::Value(kind.decode(self.text, cell, arena));
+            index += 1;
+        }
+        all
     }
 }

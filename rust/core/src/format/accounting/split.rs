@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::bits::Bits;
 use super::fields::{CATEGORY, EXTRA, FIELDS, IOW, PE_TASKID};
 use super::number::any_real;
-use crate::vector::{Simd, window};
+use crate::vector::Simd;
 
 /// The number of fields in SGE 6.0 and 6.1.
 pub const SHORTEST: usize = 43;
@@ -41,6 +41,7 @@ pub trait Cells {
     }
 }
 
+#[inline(always)]
 fn is_a_dialect(count: usize) -> bool {
     count == SHORTEST || count >= STANDARD
 }
@@ -64,6 +65,7 @@ impl Masks {
     }
 
     /// If `text` starts with a plain, whole line, splits it and gives its length with the line end.
+    /// It reads whole blocks only, so it declines a line that ends in the last 63 bytes.
     #[inline(always)]
     pub fn split<S: Simd>(&mut self, simd: S, text: &[u8]) -> Option<usize> {
         let (end, wordy) = self.scan(simd, text)?;
@@ -86,34 +88,34 @@ impl Masks {
     fn scan<S: Simd>(&mut self, simd: S, text: &[u8]) -> Option<(usize, u64)> {
         let (mut count, mut wordy) = (0, 0);
         let (mut carry, mut last_was_separator) = (false, 0);
-        for index in 0..Self::BLOCKS {
-            let block = window::<64>(text, 64 * index);
-            let controls = between(simd, &block, 0, b'\r');
-            let mut separators = simd.equal(&block, b':');
+        let (bits, blocks) = (self.bits, text.as_chunks::<64>().0);
+        let mut index = 0;
+        while index < blocks.len().min(Self::BLOCKS) && count <= EXTRA {
+            let block = &blocks[index];
+            let controls = between(simd, block, 0, b'\r');
+            let mut separators = simd.equal(block, b':');
             if controls != 0 {
                 let line_end = controls & controls.wrapping_neg();
                 separators = separators & (line_end - 1) | line_end;
             }
             self.separators[index] = separators;
             self.before[index] = count as u8;
-            self.block_of[count..count + 64].fill(index as u8);
+            *self.block_of[count..].first_chunk_mut()? = [index as u8; 64];
 
             // Adding a field's letters to its run of ones carries into the separator that closes it.
-            let letters = !between(simd, &block, b'-', b':') & !separators;
+            let letters = !between(simd, block, b'-', b':') & !separators;
             let (sum, first_carry) = (!separators).overflowing_add(letters);
             let (sum, second_carry) = sum.overflowing_add(u64::from(carry));
             let closing_empty = separators << 1 | last_was_separator;
             (carry, last_was_separator) = (first_carry | second_carry, separators >> 63);
-            wordy |= self.bits.gather(sum | closing_empty, separators).unbounded_shl(count as u32);
+            wordy |= bits.gather(sum | closing_empty, separators).unbounded_shl(count as u32);
 
             count += separators.count_ones() as usize;
             if controls != 0 {
                 self.count = count;
                 return Some((64 * index + controls.trailing_zeros() as usize, wordy));
             }
-            if count > EXTRA {
-                break;
-            }
+            index += 1;
         }
         None
     }

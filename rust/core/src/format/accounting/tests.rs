@@ -226,7 +226,7 @@ fn detection() {
 fn any_row() -> impl Strategy<Value = String> {
     let times = prop::sample::select(&[SECONDS, MILLISECONDS, "0:0:0"]);
     let tail = prop::sample::select(&["", STANDARD, UNIVA]);
-    (any::<u32>(), times, "-l [a-z]{1,90}(:[0-9]{2})?", tail)
+    (any::<u32>(), times, "-l [a-z]{1,90}(=1:[0-9]{2})?", tail)
         .prop_map(|(job, times, category, tail)| line(job as usize, times, &category, tail))
 }
 
@@ -255,11 +255,14 @@ proptest! {
 
     #[test]
     fn masks_find_what_listing_finds(row in any_row(), at in 0..400usize, lost in 0..3usize, noise in any_noise()) {
+        let is_plain = lost == 0 && noise.is_empty() && !row.contains("=");
         let mut text = row.into_bytes();
         let at = at.min(text.len() - 1);
         text.splice(at..(at + lost).min(text.len() - 1), noise);
-        let ends = dispatch(Split(&text, Bits::detect()));
-        prop_assert_eq!(&ends, &Split(&text, Bits::PORTABLE).run(Scalar));
+        let padded = [&text[..], &[b':'; 64]].concat();
+        let ends = dispatch(Split(&padded, Bits::detect()));
+        prop_assert!(ends.is_some() || !is_plain);
+        prop_assert_eq!(&ends, &Split(&padded, Bits::PORTABLE).run(Scalar));
         if let Some(ends) = ends {
             let mut listed = Listed::default();
             prop_assert_eq!(listed.split(line::trim(&text)), Ok(()));
