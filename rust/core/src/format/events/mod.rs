@@ -1,5 +1,42 @@
-use super::{Format, Hints};
+//! HTCondor's event logs: a job's, a DAG's and the global one, as classic text, JSON or XML.
 
-pub fn detect(_head: &[u8], _hints: &Hints) -> Option<Box<dyn Format>> {
-    None
+mod ad_log;
+mod body;
+mod classic;
+mod date;
+mod event;
+mod frame;
+mod keys;
+mod nested;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+mod years;
+
+use self::ad_log::AdLog;
+use self::classic::ClassicLog;
+use self::frame::{Header, is_code};
+use super::structured::AdStream;
+use super::{Format, Hints, Kind};
+
+/// In a folder, a header further in than this is more likely quoted in some program's output.
+const UNNAMED_REACH: usize = 4 << 10;
+
+pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
+    let classic = |first| Some(Box::new(ClassicLog::new(head, first, hints)) as Box<dyn Format>);
+    let is_demanded = hints.kind == Some(Kind::Events);
+    let reach = if hints.unnamed { head.len().min(UNNAMED_REACH) } else { head.len() };
+    if let Some(first) = Header::find_all(head, 0..reach).find(|header| header.starts_line(head)) {
+        return classic(Some(first));
+    }
+    match AdStream::detect(head, hints) {
+        Some(stream) if stream.holds_events() || (is_demanded && !hints.unnamed) => {
+            Some(Box::new(AdLog(stream)))
+        }
+        // The first header is still being written.
+        None if is_code(head) && !head.contains(&b'\n') => classic(None),
+        None if is_demanded && !hints.unnamed => classic(None),
+        _ => None,
+    }
 }

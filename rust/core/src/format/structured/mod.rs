@@ -1,5 +1,69 @@
+//! ClassAds in the notations that bracket each ad: JSON, XML and the new ClassAd syntax.
+//!
+//! A [`Notation`] splits one ad into names and undecoded values. [`AdStream`] finds the ads, whatever holds
+//! them (arrays, lists, a root element or nothing), and recovers from damage.
+
+mod detect;
+mod json;
+mod new_syntax;
+mod record;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod xml;
+
+use classad::{Arena, Field};
+
+pub use self::record::without_duplicates;
+pub use self::stream::AdStream;
 use super::{Format, Hints};
 
-pub fn detect(_head: &[u8], _hints: &Hints) -> Option<Box<dyn Format>> {
-    None
+pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
+    AdStream::detect(head, hints).map(|stream| Box::new(stream) as Box<dyn Format>)
+}
+
+/// An attribute's name, and its value as written.
+type Member<'t> = (&'t [u8], &'t [u8]);
+
+/// Why an ad could not be split.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    /// The text ends first.
+    Cut,
+    /// The text stops making sense at this offset.
+    Malformed(usize),
+}
+
+trait Notation: Send + Sync {
+    /// The bytes with which an ad starts.
+    fn opener(&self) -> &'static [u8];
+
+    /// The length of the punctuation that starts `text`, if it may stand between ads.
+    fn separator(&self, text: &[u8]) -> Option<usize>;
+
+    /// Appends the members of the ad that starts `text`, and returns its length. After a fault, `members`
+    /// holds the names that came before it.
+    fn split<'t>(&self, text: &'t [u8], members: &mut Vec<Member<'t>>) -> Result<usize, Fault>;
+
+    fn decode<'a>(&self, value: &'a [u8], arena: &'a Arena) -> Field<'a>;
+
+    /// The offset of the first thing from `at` that is neither blank nor a separator.
+    fn skip_separators(&self, text: &[u8], mut at: usize) -> usize {
+        loop {
+            at = text.len() - text[at..].trim_ascii_start().len();
+            at += match &text[at..] {
+                [0xef, 0xbb, 0xbf, ..] => 3,
+                rest => match self.separator(rest) {
+                    Some(length) => length,
+                    None => return at,
+                },
+            };
+        }
+    }
+}
+
+/// Appends a value that is inside a list or an ad, in new syntax. An expression that does not parse becomes
+/// `error`, so that it cannot change the meaning of what surrounds it.
+fn write_nested(field: Field<'_>, arena: &Arena, out: &mut Vec<u8>) {
+    field.to_expr(arena).write(classad::Syntax::New, out);
 }

@@ -1,0 +1,94 @@
+//! Small readers for the lines of an event.
+
+use classad::Value;
+
+/// The first line, without its line end, and the text after it.
+#[inline]
+pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
+    let (line, rest) = match memchr::memchr(b'\n', text) {
+        Some(end) => (&text[..end], &text[end + 1..]),
+        None => (text, &text[text.len()..]),
+    };
+    (line.strip_suffix(b"\r").unwrap_or(line), rest)
+}
+
+/// The lines with their indentation, which pasting does not always keep.
+pub fn raw_lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let line;
+        (line, text) = (!text.is_empty()).then(|| split_line(text))?;
+        Some(line)
+    })
+}
+
+/// The lines that are not blank, trimmed.
+pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    raw_lines(text).map(trim).filter(|line| !line.is_empty())
+}
+
+/// Without surrounding white space, including the no-break spaces with which web pages indent.
+#[inline]
+pub fn trim(text: &[u8]) -> &[u8] {
+    let mut text = trim_start(text).trim_ascii_end();
+    while let [rest @ .., 0xc2, 0xa0] = text {
+        text = rest.trim_ascii_end();
+    }
+    text
+}
+
+#[inline]
+pub fn trim_start(mut text: &[u8]) -> &[u8] {
+    loop {
+        match text.trim_ascii_start() {
+            [0xc2, 0xa0, rest @ ..] | [0xef, 0xbb, 0xbf, rest @ ..] => text = rest,
+            text => return text,
+        }
+    }
+}
+
+/// The trimmed text on either side of the first `separator`.
+pub fn split_once<'t>(text: &'t [u8], separator: &str) -> Option<(&'t [u8], &'t [u8])> {
+    let separator = separator.as_bytes();
+    let at = memchr::memchr_iter(separator[0], text).find(|&at| text[at..].starts_with(separator))?;
+    Some((trim(&text[..at]), trim(&text[at + separator.len()..])))
+}
+
+/// The trimmed text after `prefix`.
+#[inline]
+pub fn after<'t>(text: &'t [u8], prefix: &str) -> Option<&'t [u8]> {
+    text.strip_prefix(prefix.as_bytes()).map(trim_start)
+}
+
+/// The integer that starts `text`, and the text after it.
+#[inline]
+pub fn integer(text: &[u8]) -> Option<(i64, &[u8])> {
+    let digits = text.strip_prefix(b"-").unwrap_or(text);
+    let (mut value, mut rest) = (0_i64, digits);
+    while let [digit @ b'0'..=b'9', tail @ ..] = rest {
+        value = value.checked_mul(10)?.checked_add(i64::from(digit - b'0'))?;
+        rest = tail;
+    }
+    (rest.len() < digits.len()).then_some((if digits.len() < text.len() { -value } else { value }, rest))
+}
+
+/// The integer that follows `prefix`, and the trimmed text after it.
+#[inline]
+pub fn integer_after<'t>(text: &'t [u8], prefix: &str) -> Option<(i64, &'t [u8])> {
+    integer(after(text, prefix)?).map(|(value, rest)| (value, trim_start(rest)))
+}
+
+/// A word that should be a number.
+#[inline]
+pub fn number(word: &[u8]) -> Value<'static> {
+    match integer(word) {
+        Some((value, [])) => Value::Int(value),
+        _ => fast_float2::parse(word).map_or(Value::Error, Value::Real),
+    }
+}
+
+/// The two sides of `Name = expression`.
+pub fn assignment(line: &[u8]) -> Option<(&[u8], &[u8])> {
+    let length = line.iter().position(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'))?;
+    let (name, rest) = line.split_at(length);
+    Some((name, after(trim_start(rest), "=")?)).filter(|_| length > 0)
+}
