@@ -65,7 +65,8 @@ impl<'a> Evaluator<'a> {
     pub(crate) fn compound(&mut self, expr: &'a Expr, scope: &Scope<'a>) -> Outcome<'a> {
         self.descend(|this| match expr {
             Expr::Binary(first, rest) => this.chain(first, rest, scope),
-            Expr::Call(call) => this.call(call, scope),
+            // A call takes about twice the stack of an operator, so it counts as two levels.
+Expr::Call(call) => this.descend(|this| this.call(call, scope)),
             Expr::Conditional(parts) => this.choose(parts, scope),
             Expr::Unary(op, operand) => Ok(operators::unary(*op, this.eval(operand, scope)?)),
             Expr::Paren(inner) => this.eval(inner, scope),
@@ -237,7 +238,7 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline(never)]
-    fn path(&mut self, base: &'a Expr, steps: &'a [Step], scope: &Scope<'a>) -> Outcome<'a> {
+    pub(crate) fn path(&mut self, base: &'a Expr, steps: &'a [Step], scope: &Scope<'a>) -> Outcome<'a> {
         self.spend(steps.len())?;
         let mut value = self.eval(base, scope)?;
         for step in steps {

@@ -3,7 +3,7 @@
 /// How deeply brackets, calls, unary operators and conditionals may nest in one expression.
 pub const MAX_NESTING: usize = 1_000;
 
-/// How many operators, calls and attribute references may be in progress at once.
+/// How many operators and attribute references may lie inside one another. A call counts as two.
 pub const MAX_DEPTH: usize = 4_000;
 
 /// The work allowed to one evaluation. A step is an operator, a call, a list element or 64 bytes read.

@@ -4,7 +4,9 @@ use jiff::tz::TimeZone;
 
 use crate::lexer::{Lexer, Token};
 use crate::time::{WrittenTime, parse_duration};
-use crate::{Ad, BinaryOp, Expr, Literal, MAX_NESTING, Name, ParseError, Step, Syntax, UnaryOp, Value};
+use crate::{
+    Ad, BinaryOp, Expr, Literal, MAX_DEPTH, MAX_NESTING, Name, ParseError, Step, Syntax, UnaryOp, Value,
+};
 
 /// Parses `text`, all of which must be one expression.
 pub fn parse(text: &[u8], syntax: Syntax) -> Result<Expr, ParseError> {
@@ -14,7 +16,7 @@ pub fn parse(text: &[u8], syntax: Syntax) -> Result<Expr, ParseError> {
 /// Parses the expression that starts `text`, and returns the offset of the first token after it.
 pub fn parse_prefix(text: &[u8], syntax: Syntax) -> Result<(Expr, usize), ParseError> {
     let mut parser = Parser::new(text, syntax, None).map_err(|error| *error)?;
-    let expr = parser.expression().map_err(|error| *error)?;
+    let expr = parser.outermost().map_err(|error| *error)?;
     Ok((expr, parser.lexer.start))
 }
 
@@ -25,6 +27,19 @@ pub(crate) fn parse_in_zone(
     zone: Option<&TimeZone>,
 ) -> Result<Expr, ParseError> {
     Parser::new(text, syntax, zone).and_then(Parser::whole).map_err(|error| *error)
+}
+
+fn height(expr: &Expr) -> usize {
+    let mut level = vec![expr];
+    let mut height = 0;
+    loop {
+        let mut below = Vec::new();
+        level.iter().for_each(|expr| expr.for_each_child(&mut |child| below.push(child)));
+        if below.is_empty() {
+            return height;
+        }
+        (level, height) = (below, height + 1);
+    }
 }
 
 /// The error is boxed to keep the frames of the recursion small.
@@ -43,8 +58,20 @@ impl<'t> Parser<'t> {
         Ok(Parser { token: lexer.next()?, lexer, nesting: 0, zone })
     }
 
-    fn whole(mut self) -> Parsed<Expr> {
+    /// Each bracket may hold operators of a dozen precedences, so the height of the tree needs its own limit.
+    fn outermost(&mut self) -> Parsed<Expr> {
         let expr = self.expression()?;
+        if self.lexer.end > MAX_DEPTH && height(&expr) > MAX_DEPTH {
+            return Err(Box::new(ParseError::new(
+                0,
+                format!("operators nested more than {MAX_DEPTH} levels deep"),
+            )));
+        }
+        Ok(expr)
+    }
+
+    fn whole(mut self) -> Parsed<Expr> {
+        let expr = self.outermost()?;
         match self.token {
             Token::End => Ok(expr),
             _ => Err(self.expected("an operator")),

@@ -9,7 +9,7 @@ use crate::{Ad, Arena, Attributes, Expr, Name, name_key};
 pub struct Scope<'a> {
     pub(crate) ad: &'a dyn Attributes,
     pub(crate) parent: Option<&'a Scope<'a>>,
-    /// The other side of a match. Only the outermost scope has one.
+    /// The other side of a match, where bare names are sought last. Nested ads do not inherit it.
     pub(crate) target: Option<&'a dyn Attributes>,
 }
 
@@ -37,7 +37,7 @@ impl<'a> Scope<'a> {
 
     /// The same match, seen from its other side.
     pub(crate) fn opposite(&self) -> Option<Scope<'a>> {
-        self.target.map(|ad| Scope { ad, parent: None, target: Some(self.ad) })
+        self.target.map(|ad| Scope { ad, parent: None, target: Some(self.root().ad) })
     }
 
     /// A copy of the ad, for callers that have no arena.

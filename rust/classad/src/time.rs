@@ -37,7 +37,7 @@ pub(crate) struct WrittenTime {
 }
 
 impl WrittenTime {
-    /// Reads a year, then as many two-digit fields as there are, with any separators, then a zone.
+    /// Reads a year, then as many fields of up to two digits as there are, with any separators, then a zone.
     pub(crate) fn parse(text: &[u8]) -> Option<WrittenTime> {
         let (mut rest, offset) = split_offset(text.trim_ascii())?;
         let mut fields = [0, 1, 1, 0, 0, 0];
@@ -46,7 +46,12 @@ impl WrittenTime {
             if rest.is_empty() && index > 0 {
                 break;
             }
-            let (digits, tail) = rest.split_at_checked(if index == 0 { 4 } else { 2 })?;
+            let len = if index == 0 {
+                4
+            } else {
+                rest.iter().take(2).take_while(|byte| byte.is_ascii_digit()).count()
+            };
+            let (digits, tail) = rest.split_at_checked(len)?;
             (*field, rest) = (decimal(digits)?, tail);
         }
         let [year, fields @ ..] = fields;

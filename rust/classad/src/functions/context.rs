@@ -54,8 +54,11 @@ fn named_field<'a>(ev: &Evaluator<'a>, expr: &Expr, scope: &Scope<'a>) -> Result
 }
 
 pub(super) fn unresolved<'a>(ev: &mut Evaluator<'a>, args: &'a [Expr], scope: &Scope<'a>) -> Returned<'a> {
-    let field = named_field(ev, &args[0], scope)?.ok_or(Stop::Undefined)?;
-    let mut names = missing_names(ev, field, scope)?;
+    let mut names = match (named_field(ev, &args[0], scope)?, &args[0]) {
+        (Some(field), _) => missing_names(ev, field, scope)?,
+        (None, Expr::Attr(_)) => return Err(Stop::Undefined),
+        (None, _) => Vec::new(),
+    };
     if let Some(pattern) = args.get(1) {
         let pattern = string(ev.eval(pattern, scope)?)?;
         let pattern = ev.pattern(pattern, Options::parse(b"i"))?;
@@ -122,10 +125,7 @@ pub(super) fn eval_in_each_context<'a>(
     scope: &Scope<'a>,
 ) -> Returned<'a> {
     let ads = items(ev.eval(&args[1], scope)?)?;
-    let definition = match &args[0] {
-        Expr::Attr(name) => ev.find(name, Some(scope))?.map(|(field, _)| field),
-        _ => None,
-    };
+    let definition = referent(ev, &args[0], scope)?;
     let evaluate = |ev: &mut Evaluator<'a>, context: &Scope<'a>| -> Outcome<'a> {
         match definition {
             Some(field) => ev.field(field, context),
@@ -133,7 +133,8 @@ pub(super) fn eval_in_each_context<'a>(
         }
     };
     Ok(ev.map(ads, |ev, ad| match ad {
-        Value::LazyAd(context) => evaluate(ev, context),
+        // In a match, the ad of a slot's GPU also sees the job.
+        Value::LazyAd(context) => evaluate(ev, &Scope { target: context.root().target, ..*context }),
         Value::Map(entries) => {
             let context =
                 Scope { ad: ev.keep(Entries(entries))?, parent: Some(ev.keep(*scope)?), target: None };
@@ -141,6 +142,30 @@ pub(super) fn eval_in_each_context<'a>(
         }
         other => Ok(other.rejected()),
     })?)
+}
+
+/// The definition that `expr` refers to, if it is a name or ends in `.name`.
+fn referent<'a>(
+    ev: &mut Evaluator<'a>,
+    expr: &'a Expr,
+    scope: &Scope<'a>,
+) -> Result<Option<Field<'a>>, Stop> {
+    let found = match expr {
+        Expr::Attr(name) => match ev.find(name, Some(scope))? {
+            None => return Ok(scope.target.and_then(|target| target.get(name, ev.arena))),
+            found => found,
+        },
+        Expr::RootAttr(name) => ev.find(name, Some(scope.root()))?,
+        Expr::Path(base, steps) => match steps.split_last() {
+            Some((Step::Select(name), steps)) => match ev.path(base, steps, scope)? {
+                Value::LazyAd(ad) => ev.find(name, Some(ad))?,
+                _ => None,
+            },
+            _ => None,
+        },
+        _ => None,
+    };
+    Ok(found.map(|(field, _)| field))
 }
 
 pub(super) fn count_matches<'a>(ev: &mut Evaluator<'a>, args: &'a [Expr], scope: &Scope<'a>) -> Returned<'a> {

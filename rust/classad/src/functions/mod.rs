@@ -45,7 +45,7 @@ pub(crate) enum Body {
     Eager(OnValues),
     /// Is undefined if any argument is, and otherwise an error if any argument is.
     Strict(OnValues),
-    /// Strict, with a regular expression first and its options at the given position.
+    /// Takes a regular expression first, and its options at the given position.
     Matching(usize, OnPattern),
     /// Evaluates its own arguments, and may care how the first is written.
     Lazy(OnExprs),
@@ -124,7 +124,7 @@ impl<'a> Evaluator<'a> {
                 run(self, args)
             }
             Body::Matching(options_at, run) => {
-                let args = strict(self.arguments(&call.args, scope, &mut few)?)?;
+                let args = errors_first(self.arguments(&call.args, scope, &mut few)?)?;
                 let pattern = match &call.pattern {
                     Some(pattern) => pattern,
                     None => {
@@ -226,6 +226,12 @@ fn strict<'v, 'a>(args: &'v [Value<'a>]) -> Result<&'v [Value<'a>], Stop> {
         }
     }
     if error { Err(Stop::Error) } else { Ok(args) }
+}
+
+/// Like [`strict`], except that an error wins over undefined, as it does for the operators.
+#[inline]
+fn errors_first<'v, 'a>(args: &'v [Value<'a>]) -> Result<&'v [Value<'a>], Stop> {
+    if args.iter().any(|arg| arg.is_error()) { Err(Stop::Error) } else { strict(args) }
 }
 
 fn defined(value: Value<'_>) -> Returned<'_> {

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 
 use super::lists::{Summary, Tally};
 use super::strings::recase;
-use super::{Returned, Stop, optional_string, string};
+use super::{Returned, Stop, errors_first, optional_string, string};
 use crate::Value;
 use crate::eval::Evaluator;
 use crate::number::{leading_number, parse_integer};
@@ -102,7 +102,8 @@ pub(super) fn subset<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>], case: Case)
 }
 
 pub(super) fn intersect<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Returned<'a> {
-    let delimiters = Some(optional_string(args, 2, b"")?).filter(|delimiters| !delimiters.is_empty());
+    let delimiters =
+        Some(optional_string(errors_first(args)?, 2, b"")?).filter(|delimiters| !delimiters.is_empty());
     let delimiters = Delimiters::new(delimiters.unwrap_or(COMMA_AND_SPACE));
     let (left, right) = (string(args[0])?, string(args[1])?);
     ev.spend((left.len() + right.len()) / 8)?;

@@ -121,7 +121,7 @@ static FUNCTIONS: &[Function] = &[
     pure("stringListIMember", 2..=3, Eager(|_, args| string_lists::member(args, Case::Ignored))),
     pure("stringListSubsetMatch", 2..=3, Eager(|ev, args| string_lists::subset(ev, args, Case::Matters))),
     pure("stringListISubsetMatch", 2..=3, Eager(|ev, args| string_lists::subset(ev, args, Case::Ignored))),
-    pure("stringListsIntersect", 2..=3, Strict(string_lists::intersect)),
+    pure("stringListsIntersect", 2..=3, Eager(string_lists::intersect)),
     pure("stringList_regexpMember", 2..=4, Eager(string_lists::regexp_member)),
 
     pure("argsToList", 1..=2, Eager(arguments::args_to_list)),

@@ -39,6 +39,7 @@ pub(super) fn abs_time<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Return
     };
     let seconds = whole(time, f64::trunc)?;
     let offset = match (args.get(1), time) {
+        (Some(Value::Bool(_) | Value::Str(_)), _) => return Err(Stop::Error),
         (Some(&offset), _) => i32::try_from(whole(offset, f64::trunc)?).or(Err(Stop::Error))?,
         (None, Value::AbsTime { offset, .. }) => offset,
         (None, _) => local_offset(ev, seconds)?,
@@ -72,7 +73,7 @@ pub(super) fn split_time<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Retu
             let seconds = whole(time, f64::trunc)?;
             (seconds, local_offset(ev, seconds)?)
         }
-        ad @ (Value::Map(_) | Value::LazyAd(_)) => return Ok(ad),
+
         _ => return Err(Stop::Error),
     };
     let clock = wall_clock(seconds, offset).ok_or(Stop::Error)?;
@@ -130,8 +131,34 @@ pub(super) fn format_time<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Ret
     if format.len() * MAX_EXPANSION > ev.room() {
         return Err(Abort::Bytes.into());
     }
+    let format = ev.build(|_, out| {
+        keep_to_c(format, out);
+        Ok(())
+    })?;
     let config = Config::new().custom(PosixCustom::new()).lenient(true);
     ev.build(|_, out| time.format_with_config(&config, format, out).or(Err(Stop::Error))).map(Value::Str)
+}
+
+/// Makes plain text of the directives that jiff has and C lacks, and drops C's `E` and `O`, which
+/// change nothing in the C locale.
+fn keep_to_c(mut format: &[u8], out: &mut Vec<u8>) {
+    let is_foreign = |directive: &[u8]| {
+        let letter = directive.iter().find(|byte| !matches!(byte, b'-' | b'_' | b'^' | b'#' | b'0'..=b'9'));
+        matches!(letter, Some(b'Q' | b'q' | b'f' | b'N' | b'.' | b':'))
+    };
+    loop {
+        let (written, rest): (&[u8], _) = match format {
+            [] => return,
+            [b'%', b'%', rest @ ..] => (b"%%", rest),
+            [b'%', b'E' | b'O', rest @ ..] if rest.first().is_some_and(u8::is_ascii_alphabetic) => {
+                (b"%", rest)
+            }
+            [b'%', rest @ ..] if is_foreign(rest) => (b"%%", rest),
+            _ => format.split_at(1),
+        };
+        out.extend_from_slice(written);
+        format = rest;
+    }
 }
 
 pub(super) fn interval<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Returned<'a> {

@@ -32,9 +32,9 @@ fn compare(left: &[u8], right: &[u8]) -> i64 {
     let number_start = shared - left[..shared].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
     let by_number = match (number(&left[number_start..]), number(&right[number_start..])) {
         (Some((left_zeros, left)), Some((right_zeros, right))) => [
+            right_zeros as i64 - left_zeros as i64,
             left.len() as i64 - right.len() as i64,
             byte_difference(left, right),
-            right_zeros as i64 - left_zeros as i64,
         ],
         _ => [0; 3],
     };

@@ -185,7 +185,7 @@ impl Backtracker {
         for (level, limit) in BACKTRACK_LIMITS.into_iter().enumerate() {
             // Each retry may read the subject again, though few do.
             let reading = if level == 0 { 0 } else { subject.len() / 512 };
-            ev.spend(limit / 16 * (2 + reading))?;
+            ev.spend(limit + limit / 16 * reading)?;
             if let Some(result) = search(self.with_limit(level).ok_or(Stop::Error)?) {
                 return Ok(result);
             }

@@ -40,8 +40,16 @@ pub(super) fn translate(mut pattern: &[u8], options: Options, ending: Ending) ->
     }
     let rest = pattern;
     let unicode_classes = unicode_classes && out.utf;
-    let mut translator =
-        Translator { rest, options, ending, unicode_classes, groups: Vec::new(), last_atom: None, out };
+    let mut translator = Translator {
+        rest,
+        options,
+        ending,
+        unicode_classes,
+        groups: Vec::new(),
+        captures: 0,
+        last_atom: None,
+        out,
+    };
     translator.pattern()?;
     Some(translator.out)
 }
@@ -53,6 +61,7 @@ struct Translator<'p> {
     unicode_classes: bool,
     /// For each open group, the options and the size before it.
     groups: Vec<(Options, usize)>,
+    captures: usize,
     /// The size before the last item, if a quantifier may follow it.
     last_atom: Option<usize>,
     out: Translation,
@@ -147,7 +156,12 @@ impl<'p> Translator<'p> {
 
     fn escape(&mut self) -> Option<()> {
         let (&letter, rest) = self.rest.split_first()?;
-        if !b"AzZbBGKRNgk123456789".contains(&letter) {
+        if let Some(number) = self.group_number() {
+            self.out.backtracks = true;
+            self.back_reference(&number);
+            return Some(());
+        }
+        if !b"AzZbBGKRNgk".contains(&letter) {
             match self.escaped_item()? {
                 Item::Char(code) => self.literal(code),
                 Item::Class(class) => self.atom(&class),
@@ -155,12 +169,12 @@ impl<'p> Translator<'p> {
             return Some(());
         }
         self.rest = rest;
-        self.out.backtracks |= b"GKgk123456789".contains(&letter);
+        self.out.backtracks |= b"GKgk".contains(&letter);
         match letter {
             b'Z' => self.end_anchor(),
             b'R' => self.atom(r"(?:\r\n|[\n-\r\x85])"),
             b'N' => self.atom("."),
-            b'1'..=b'9' => self.back_reference(&char::from(letter).to_string()),
+
             b'g' | b'k' => {
                 let (open, name) = match self.char()? as u8 {
                     open @ b'{' => (open, self.until(b'}')?),
@@ -177,6 +191,17 @@ impl<'p> Translator<'p> {
             _ => self.marker(&format!(r"\{}", char::from(letter))),
         }
         Some(())
+    }
+
+    /// Takes the digits after a backslash if they name a group. `\12` is octal until there are 12 groups.
+    fn group_number(&mut self) -> Option<String> {
+        let (digits, rest) =
+            self.rest.split_at(self.rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
+        let digits = str::from_utf8(digits).ok().filter(|digits| !digits.starts_with('0'))?;
+        (digits.parse::<usize>().ok()? <= self.captures.max(9)).then(|| {
+            self.rest = rest;
+            digits.to_owned()
+        })
     }
 
     /// The escapes that mean the same inside and outside a class.
@@ -295,6 +320,7 @@ impl<'p> Translator<'p> {
             self.last_atom = None;
             return Some(());
         };
+        self.captures += usize::from(opening == "(" || opening.starts_with("(?P<"));
         self.groups.push((outer, self.out.size));
         self.marker(&opening);
         Some(())
