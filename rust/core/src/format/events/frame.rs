@@ -1,18 +1,21 @@
 //! Finds the events of a classic log, and what is damaged, without reading their bodies.
 //!
 //! An event is a header, `005 (041.000.000) 2024-03-05 09:05:00 Job terminated.`, more lines, and `...`.
-//! A vector pass marks each `...` and each `.xxx)`. The second ends a job id wherever it is, so a header that
-//! follows a torn write in mid-line is seen too. Text that holds anything but one header at its start, and no
-//! NUL, goes to [`Framer::salvage`].
+//! A vector pass finds each `...` and counts the signs between: NULs, and `.xxx)`, which ends a job id. An
+//! ordinary event has one sign, in its header. Anything else, such as a header that follows a torn write in
+//! mid-line, goes to [`Framer::salvage`].
 
 use std::ops::Range;
 
 use super::date::is_date;
 use super::text::{integer, split_line, trim, trim_start};
-use crate::vector::{Kernel, Simd, push_bits, window};
+use crate::vector::{Kernel, Simd, window};
 
-/// Marks are made and used in batches, so that the text is still in the first-level cache.
-const BATCH_BYTES: usize = 16 << 10;
+/// Blocks overlap, so that each holds the whole of any sign that starts in its first `STRIDE` bytes.
+const STRIDE: usize = 60;
+
+/// How many `...` are found before they are used. Their events are then still in the first-level cache.
+const BATCH: usize = 64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Header {
@@ -48,25 +51,27 @@ impl Header {
         is_date(text, date).then(|| Header { code: code_of(code), start, date })
     }
 
-    /// [`Header::parse`] without a loop, for ids that are not negative and end at `paren`.
+    /// [`Header::parse`] without a loop, for ids that are not negative.
     #[inline(always)]
-    fn parse_regular<S: Simd>(simd: S, text: &[u8], start: usize, paren: usize) -> Option<Header> {
-        let length = paren.wrapping_sub(start);
-        // Up to this length no id overflows.
-        if !(12..30).contains(&length) {
+    fn parse_regular<S: Simd>(simd: S, text: &[u8], start: usize) -> Option<Header> {
+        let line = text.get(start..)?.first_chunk::<64>()?;
+        let ids = line.first_chunk()?;
+        let others = !simd.below(ids, b'9' + 1) | simd.below(ids, b'0');
+        let after_code = others & !0b11111;
+        let first_dot = after_code.trailing_zeros() as usize;
+        let second_dot = (after_code & after_code.wrapping_sub(1)).trailing_zeros() as usize;
+        // Within this reach no id overflows.
+        if !(first_dot > 5 && first_dot + 1 < second_dot && second_dot <= 25) {
             return None;
         }
-        let line = window::<32>(text, start);
-        let digits = simd.below(&line, b'9' + 1) & !simd.below(&line, b'0');
-        let first_dot = (!digits & ((1 << length) - 1)) ^ (0b11000 | 1 << (length - 4));
-        let at = first_dot.trailing_zeros() as usize;
-        let is_regular = first_dot.is_power_of_two()
-            && (6..length - 5).contains(&at)
-            && line[at] == b'.'
-            && line[3..5] == *b" ("
-            && line[length + 1] == b' '
-            && is_date(text, paren + 2);
-        is_regular.then(|| Header { code: code_of(&line), start, date: paren + 2 })
+        let date = second_dot + ".000) ".len();
+        let is_regular = (others & 0b11111 == 0b11000)
+            & (others >> second_dot & 0b1111 == 1)
+            & (line[3..5] == *b" (")
+            & (line[first_dot % 32] == b'.')
+            & (line[second_dot] == b'.')
+            & (line[date - 2..date] == *b") ");
+        (is_regular && is_date(line, date)).then(|| Header { code: code_of(line), start, date: start + date })
     }
 
     /// Every header in `text[within]`, at the start of a line or not.
@@ -110,34 +115,20 @@ impl<F: FnMut(Piece)> Kernel for Framer<'_, F> {
     #[inline(always)]
     fn run<S: Simd>(mut self, simd: S) {
         let text = self.text;
-        let find_nul = |from: usize| memchr::memchr(0, &text[from..]).map_or(usize::MAX, |at| from + at);
-        let (mut marks, mut earlier_dots) = (Vec::with_capacity(256), 0);
-        let (mut start, mut ids, mut paren, mut nul) = (0, 0, 0, find_nul(0));
-        for (index, batch) in text.chunks(BATCH_BYTES).enumerate() {
-            marks.clear();
-            mark(simd, batch, &mut earlier_dots, &mut marks);
-            for &mark in &marks {
-                let at = index * BATCH_BYTES + mark as usize;
-                if text[at] == b')' {
-                    (ids, paren) = (ids + 1, at);
-                    continue;
-                }
+        let mut marks = [Mark::default(); BATCH + 64];
+        let (mut scanned, mut start, mut earlier_signs) = (Mark::default(), 0, 0);
+        while scanned.at < text.len() {
+            let count = mark(simd, text, &mut scanned, &mut marks);
+            for &Mark { at, signs } in &marks[..count] {
                 let Some(closing) = closing_line(text, at) else { continue };
-                let is_alone = ids == 1 && nul >= closing.end;
-                match if is_alone { Header::parse_regular(simd, text, start, paren) } else { None } {
+                let is_ordinary = signs - earlier_signs == 1;
+                match if is_ordinary { Header::parse_regular(simd, text, start) } else { None } {
                     Some(header) => {
-                        (self.found)(Piece::Event(Frame {
-                            header,
-                            body_end: closing.start,
-                            end: closing.end,
-                        }));
+                        (self.found)(Piece::Event(Frame { header, body_end: closing.start, end: closing.end }));
                     }
-                    None => {
-                        self.salvage(start..closing.start, Some(closing.end));
-                        nul = if nul < closing.end { find_nul(closing.end) } else { nul };
-                    }
+                    None => self.salvage(start..closing.start, Some(closing.end)),
                 }
-                (start, ids) = (closing.end, 0);
+                (start, earlier_signs) = (closing.end, signs);
             }
         }
         if start < text.len() {
@@ -146,32 +137,70 @@ impl<F: FnMut(Piece)> Kernel for Framer<'_, F> {
     }
 }
 
-/// Appends the position of the last byte of each `...` and each `.xxx)`.
+/// A position, and the number of signs up to it.
+#[derive(Clone, Copy, Default)]
+struct Mark {
+    at: usize,
+    signs: usize,
+}
+
+/// Marks the next batch of `...`, and returns how many there are.
 #[inline(always)]
-fn mark<S: Simd>(simd: S, batch: &[u8], earlier_dots: &mut u64, marks: &mut Vec<u32>) {
-    #[inline(always)]
-    fn mask<S: Simd>(simd: S, block: &[u8; 64], earlier_dots: &mut u64) -> u64 {
-        let dots = simd.equal(block, b'.');
-        let earlier = std::mem::replace(earlier_dots, dots);
-        let dot_back = |by: u32| dots << by | earlier >> (64 - by);
-        (dots & dot_back(1) & dot_back(2)) | (simd.equal(block, b')') & dot_back(4))
+fn mark<S: Simd>(simd: S, text: &[u8], scanned: &mut Mark, marks: &mut [Mark; BATCH + 64]) -> usize {
+    let (mut here, mut count) = (*scanned, 0);
+    let mut rest = &text[here.at..];
+    while let (Some(block), ..BATCH) = (rest.first_chunk(), count) {
+        mark_block(simd, block, &mut here, marks, &mut count);
+        rest = &rest[STRIDE..];
     }
-    let (blocks, rest) = batch.as_chunks::<64>();
-    for (index, block) in blocks.iter().enumerate() {
-        push_bits::<2>(mask(simd, block, earlier_dots), index as u32 * 64, marks);
+    if count < BATCH {
+        mark_block(simd, &window(rest, 0), &mut here, marks, &mut count);
     }
-    if !rest.is_empty() {
-        push_bits::<2>(mask(simd, &window(rest, 0), earlier_dots), blocks.len() as u32 * 64, marks);
+    *scanned = here;
+    count
+}
+
+#[inline(always)]
+fn mark_block<S: Simd>(
+    simd: S,
+    block: &[u8; 64],
+    here: &mut Mark,
+    marks: &mut [Mark; BATCH + 64],
+    count: &mut usize,
+) {
+    const OWN: u64 = (1 << STRIDE) - 1;
+    let dots = simd.equal(block, b'.');
+    let signs = (dots & simd.equal(block, b')') >> 4 | simd.equal(block, 0)) & OWN;
+    let mut triples = dots & dots >> 1 & dots >> 2 & OWN;
+    // A mark is written even when there is none to keep, because that branch could not be predicted.
+    loop {
+        let earlier = signs & (triples ^ triples.wrapping_sub(1));
+        marks[*count % marks.len()] = Mark {
+            at: here.at + triples.trailing_zeros() as usize,
+            signs: here.signs + earlier.count_ones() as usize,
+        };
+        *count += usize::from(triples != 0);
+        triples &= triples.wrapping_sub(1);
+        if triples == 0 {
+            break;
+        }
+    }
+    *here = Mark { at: here.at + STRIDE, signs: here.signs + signs.count_ones() as usize };
+}
+
+/// The line that has `...` at `at`, with its line end, if it closes an event.
+#[inline(always)]
+fn closing_line(text: &[u8], at: usize) -> Option<Range<usize>> {
+    match text.get(at.wrapping_sub(1)..at + 5) {
+        Some([b'\n', _, _, _, b'\n', _]) => Some(at..at + 4),
+        Some([b'\n', _, _, _, b'\r', b'\n']) => Some(at..at + 5),
+        _ => unusual_closing_line(text, at),
     }
 }
 
-/// The line whose third dot is at `at`, with its line end, if it closes an event.
-#[inline(always)]
-fn closing_line(text: &[u8], at: usize) -> Option<Range<usize>> {
-    if at >= 3 && text[at - 3] == b'\n' && text.get(at + 1) == Some(&b'\n') {
-        return Some(at - 2..at + 2);
-    }
-    let start = text[..at - 2].iter().rposition(|&byte| byte != b' ').map_or(0, |before| before + 1);
+#[inline(never)]
+fn unusual_closing_line(text: &[u8], at: usize) -> Option<Range<usize>> {
+    let start = text[..at].iter().rposition(|&byte| byte != b' ').map_or(0, |before| before + 1);
     if start > 0 && text[start - 1] != b'\n' {
         return None;
     }
