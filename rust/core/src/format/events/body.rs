@@ -7,7 +7,8 @@ use classad::Value;
 use super::keys::Key;
 use super::table::Table;
 use super::text::{
-    after, assignment, integer, integer_after, lines, number, raw_lines, split_line, split_once, trim,
+    after, assignment, integer, integer_after, lines, range_in, raw_lines, split_line, split_once, trim,
+    trim_end, trim_start,
 };
 
 /// The decoded fields of one event. Its memory serves every event of a chunk.
@@ -20,13 +21,6 @@ pub struct Body<'t> {
     pub table: Table<'t>,
     /// `Name = expression` lines.
     pub attributes: Vec<(&'t [u8], &'t [u8])>,
-}
-
-impl Default for Body<'_> {
-    fn default() -> Self {
-        let (values, table) = ([Value::Undefined; Key::ALL.len()], Table::default());
-        Body { text: b"", values, present: 0, wrapped: 0, table, attributes: Vec::new() }
-    }
 }
 
 /// A line of `Label: text`, and its field.
@@ -59,9 +53,20 @@ const DATA_REUSE: &[Label] = &[
 ];
 
 impl<'t> Body<'t> {
+    /// For the events of `text`, a chunk.
+    pub fn new(text: &'t [u8]) -> Body<'t> {
+        let (values, table) = ([Value::Undefined; Key::ALL.len()], Table::new(text));
+        Body { text, values, present: 0, wrapped: 0, table, attributes: Vec::new() }
+    }
+
     #[inline]
-    pub fn get(&self, key: Key) -> Option<Value<'t>> {
-        (self.present >> key as u8 & 1 == 1).then(|| self.values[key as usize])
+    pub fn get(&self, key: Key) -> Option<&Value<'t>> {
+        (self.present >> key as u8 & 1 == 1).then(|| &self.values[key as usize])
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = Key> {
+        let remaining = std::iter::successors(Some(self.present), |bits| Some(bits & bits.wrapping_sub(1)));
+        remaining.map_while(|bits| Key::ALL.get(bits.trailing_zeros() as usize).copied())
     }
 
     #[inline]
@@ -70,15 +75,15 @@ impl<'t> Body<'t> {
     }
 
     #[inline]
-    fn start(&mut self, text: &'t [u8]) {
-        (self.text, self.present, self.wrapped) = (text, 0, 0);
+    fn clear(&mut self) {
+        (self.present, self.wrapped) = (0, 0);
         self.table.clear();
         self.attributes.clear();
     }
 
     /// Reads only the lines of a 005 event that say how the job exited.
     pub fn read_exit_status(&mut self, text: &'t [u8]) {
-        self.start(text);
+        self.clear();
         for line in lines(split_line(text).1).take_while(|line| line[0] == b'(') {
             self.flagged(line);
             if matches!(self.get(Key::TerminatedNormally), Some(Value::Bool(true))) {
@@ -93,7 +98,7 @@ impl<'t> Body<'t> {
             self.read_exit_status(text);
             return lines(text).skip(1).for_each(|line| _ = line[0] == b'(' || self.usage(line));
         }
-        self.start(text);
+        self.clear();
         let (first_line, rest) = split_line(text);
         let head = trim(first_line);
         match code {
@@ -146,7 +151,7 @@ impl<'t> Body<'t> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, key: Key, value: Value<'t>) {
         self.present |= 1 << key as u8;
         self.values[key as usize] = value;
@@ -175,7 +180,7 @@ impl<'t> Body<'t> {
                     key @ (NumberOfPIDs | QueueingDelay | ReservedSpace | ExpirationTime | Size),
                     word,
                 )) => {
-                    self.set(key, number(word));
+                    self.natural(key, integer(word));
                 }
                 Some((RestartableJM, word)) => self.set(RestartableJM, Value::Bool(word != b"0")),
                 Some((key, text)) => self.text(key, text),
@@ -191,12 +196,11 @@ impl<'t> Body<'t> {
             if take(self, line) {
                 is_complete = self.get(key).is_some();
             } else if !is_complete {
-                let Some(Value::Str(earlier)) = self.get(key) else {
+                let Some(&Value::Str(earlier)) = self.get(key) else {
                     self.text(key, line);
                     continue;
                 };
-                let offset = |part: &[u8]| part.as_ptr().addr() - self.text.as_ptr().addr();
-                self.text(key, &self.text[offset(earlier)..offset(line) + line.len()]);
+                self.text(key, &self.text[range_in(self.text, earlier).start..range_in(self.text, line).end]);
                 self.wrapped |= 1 << key as u8;
             }
         }
@@ -234,35 +238,44 @@ impl<'t> Body<'t> {
     /// A line that says what a run used, or who ended it.
     #[inline]
     fn usage(&mut self, line: &'t [u8]) -> bool {
-        if line[0].is_ascii_digit() || line[0] == b'-' || line.starts_with(b"Usr ") {
-            self.measure(line).is_some()
-        } else {
-            self.ending(line) || (!line.starts_with(b"Reason:") && self.table.push(line))
+        match line {
+            [b'0'..=b'9' | b'-', ..] => self.amount(line).is_some(),
+            [b'U', b's', b'r', b' ', ..] => self.cpu_time(line).is_some(),
+            _ => self.ending(line) || (!line.starts_with(b"Reason:") && self.table.push(line)),
         }
+    }
+
+    /// `Usr 0 00:01:00, Sys 0 00:00:00  -  Run Remote Usage`
+    #[inline]
+    fn cpu_time(&mut self, line: &'t [u8]) -> Option<()> {
+        let before = |label: &[u8], key| Some((line.strip_suffix(label)?, key));
+        let (times, key) = before(b"Run Remote Usage", Key::RunRemoteUsage)
+            .or_else(|| before(b"Run Local Usage", Key::RunLocalUsage))
+            .or_else(|| before(b"Total Remote Usage", Key::TotalRemoteUsage))
+            .or_else(|| before(b"Total Local Usage", Key::TotalLocalUsage))?;
+        self.text(key, trim_end(trim_end(times).strip_suffix(b"-")?));
+        Some(())
     }
 
     /// `848  -  Run Bytes Received By Job`
     #[inline]
-    fn measure(&mut self, line: &'t [u8]) -> Option<()> {
-        let dash = memchr::memrchr(b'-', line)?;
-        let (amount, label) = (trim(&line[..dash]), trim(&line[dash + 1..]));
-        let bytes = || number(amount).as_f64().map_or(Value::Error, Value::Real);
-        let (key, value) = match label {
-            b"Run Remote Usage" => (Key::RunRemoteUsage, Value::Str(amount)),
-            b"Run Local Usage" => (Key::RunLocalUsage, Value::Str(amount)),
-            b"Total Remote Usage" => (Key::TotalRemoteUsage, Value::Str(amount)),
-            b"Total Local Usage" => (Key::TotalLocalUsage, Value::Str(amount)),
-            _ if label.starts_with(b"Run Bytes Sent") => (Key::SentBytes, bytes()),
-            _ if label.starts_with(b"Run Bytes Received") => (Key::ReceivedBytes, bytes()),
-            _ if label.starts_with(b"Total Bytes Sent") => (Key::TotalSentBytes, bytes()),
-            _ if label.starts_with(b"Total Bytes Received") => (Key::TotalReceivedBytes, bytes()),
-            _ if label.starts_with(b"MemoryUsage") => (Key::MemoryUsage, number(amount)),
-            _ if label.starts_with(b"ResidentSetSize") => (Key::ResidentSetSize, number(amount)),
-            _ if label.starts_with(b"ProportionalSetSize") => (Key::ProportionalSetSize, number(amount)),
+    fn amount(&mut self, line: &'t [u8]) -> Option<()> {
+        let (amount, rest) = integer(line)?;
+        let label = after(trim_start(rest), "-")?;
+        let (key, is_bytes) = match label {
+            _ if label.starts_with(b"Run Bytes Sent") => (Key::SentBytes, true),
+            _ if label.starts_with(b"Run Bytes Received") => (Key::ReceivedBytes, true),
+            _ if label.starts_with(b"Total Bytes Sent") => (Key::TotalSentBytes, true),
+            _ if label.starts_with(b"Total Bytes Received") => (Key::TotalReceivedBytes, true),
+            _ if label.starts_with(b"MemoryUsage") => (Key::MemoryUsage, false),
+            _ if label.starts_with(b"ResidentSetSize") => (Key::ResidentSetSize, false),
+            _ if label.starts_with(b"ProportionalSetSize") => (Key::ProportionalSetSize, false),
             _ => return None,
         };
-        if !matches!(value, Value::Int(..0)) {
-            self.set(key, value);
+        if is_bytes {
+            self.set(key, Value::Real(amount as f64));
+        } else {
+            self.natural(key, Some((amount, rest)));
         }
         Some(())
     }

@@ -27,6 +27,8 @@ pub struct Event<'t> {
     chunk: Chunk<'t>,
     years: &'t Years,
     clock: Clock,
+    /// The last `2027-01-01 23:10` that was converted, and its timestamp.
+    minute: Cell<([u8; 16], i64)>,
     frame: Frame,
     progress: Cell<Progress>,
     body: RefCell<Body<'t>>,
@@ -34,8 +36,16 @@ pub struct Event<'t> {
 
 impl<'t> Event<'t> {
     pub fn new(chunk: Chunk<'t>, years: &'t Years) -> Event<'t> {
-        let (progress, body) = (Cell::new(Progress::Nothing), RefCell::default());
-        Event { chunk, years, clock: Clock::default(), frame: Frame::default(), progress, body }
+        let (progress, body) = (Cell::new(Progress::Nothing), RefCell::new(Body::new(chunk.text)));
+        Event {
+            chunk,
+            years,
+            clock: Clock::default(),
+            minute: Cell::default(),
+            frame: Frame::default(),
+            progress,
+            body,
+        }
     }
 
     #[inline]
@@ -45,13 +55,13 @@ impl<'t> Event<'t> {
     }
 
     /// The cluster, proc or subproc, unless it is negative.
-    #[inline]
-    fn id(&self, place: usize) -> Option<Value<'static>> {
+    #[inline(always)]
+    fn id(&self, place: usize) -> Option<i64> {
         let mut ids = &self.chunk.text[self.frame.header.start + "000 (".len()..self.frame.header.date];
         for _ in 0..place {
             ids = &ids[ids.iter().position(|&byte| byte == b'.')? + 1..];
         }
-        integer(ids).filter(|(id, _)| *id >= 0).map(|(id, _)| Value::Int(id))
+        integer(ids).map(|(id, _)| id).filter(|&id| id >= 0)
     }
 
     /// The date as written, and the text after it.
@@ -60,24 +70,66 @@ impl<'t> Event<'t> {
         Date::parse(self.chunk.text.get(self.frame.header.date..self.frame.body_end)?)
     }
 
+    /// The timestamp of a date in the usual style, which is mostly in the same minute as the last.
     #[inline(always)]
-    fn date(&self) -> Option<Date<'t>> {
+    fn whole_seconds(&self, arena: &Arena) -> Option<i64> {
+        let (minute, rest) = self.chunk.text[self.frame.header.date..].split_first_chunk::<16>()?;
+        let ([_, _, _, _, b'-', ..], &[b':', tens @ b'0'..=b'5', ones, b' ', ..]) = (minute, rest) else {
+            return None;
+        };
+        let second = i64::from((tens & 15) * 10 + (ones & 15));
+        if self.minute.get().0 != *minute {
+            self.minute.set((*minute, self.clock.seconds(&self.split_date()?.0, arena.zone())? - second));
+        }
+        Some(self.minute.get().1 + second)
+    }
+
+    #[inline(never)]
+    fn time<'a>(&self, key: Key, arena: &'a Arena) -> Option<Field<'a>> {
         let (mut date, _) = self.split_date()?;
         date.year = date.year.or_else(|| self.years.of(&self.chunk, self.frame.header.start, &date));
-        Some(date)
+        Some(Field::Value(match key {
+            Key::EventTime => self.clock.local_text(&date, arena),
+            _ => self.clock.timestamp(&date, arena.zone()),
+        }))
+    }
+
+    /// Each arm builds its own result: copying a value that was just written stalls the processor.
+    #[inline(always)]
+    fn header_field<'a>(&self, key: Key, arena: &'a Arena) -> Option<Field<'a>> {
+        let integer = |value| Some(Field::Value(Value::Int(value)));
+        match key {
+            Key::MyType => Some(Field::Value(Value::Str(type_name(self.frame.header.code).as_bytes()))),
+            Key::EventTypeNumber => integer(self.frame.header.code.into()),
+            Key::Cluster => integer(self.id(0)?),
+            Key::Proc => integer(self.id(1)?),
+            Key::Subproc => integer(self.id(2)?),
+            Key::timestamp => match self.whole_seconds(arena) {
+                Some(seconds) => integer(seconds),
+                None => self.time(key, arena),
+            },
+            _ => self.time(key, arena),
+        }
+    }
+
+    #[inline(never)]
+    fn body_field<'a>(&'a self, name: &Name, key: Option<Key>, arena: &'a Arena) -> Option<Field<'a>> {
+        if let Some(key) = key.filter(|&key| self.is_exit_status(key)) {
+            return self.body(Progress::ExitStatus).get(key).map(|&value| Field::Value(value));
+        }
+        let body = self.body(Progress::Everything);
+        if let Some(key) = key.filter(|&key| body.get(key).is_some()) {
+            return body.fixed(key, arena);
+        }
+        match body.attributes.iter().rfind(|(written, _)| name.matches(written)) {
+            Some((_, text)) => Some(Field::Text(text, Syntax::Old)),
+            None => body.table.get(name).map(Field::Value),
+        }
     }
 
     #[inline]
-    fn header_field<'a>(&self, key: Key, arena: &'a Arena) -> Option<Field<'a>> {
-        Some(Field::Value(match key {
-            Key::MyType => Value::Str(type_name(self.frame.header.code).as_bytes()),
-            Key::EventTypeNumber => Value::Int(self.frame.header.code.into()),
-            Key::Cluster => self.id(0)?,
-            Key::Proc => self.id(1)?,
-            Key::Subproc => self.id(2)?,
-            Key::EventTime => self.clock.local_text(&self.date()?, arena),
-            _ => self.clock.timestamp(&self.date()?, arena.zone()),
-        }))
+    fn is_exit_status(&self, key: Key) -> bool {
+        key.is_exit_status() && self.frame.header.code == 5
     }
 
     #[inline]
@@ -99,7 +151,7 @@ impl<'t> Event<'t> {
         // In an execute point's own log, the ids are those of a slot.
         if (100..=111).contains(&code) {
             for (place, key) in [Key::SlotId, Key::DSlotId].into_iter().enumerate() {
-                self.id(place).inspect(|&id| body.set(key, id));
+                self.id(place).inspect(|&id| body.set(key, Value::Int(id)));
             }
         }
     }
@@ -111,13 +163,17 @@ impl<'t> Body<'t> {
     where
         't: 'a,
     {
-        Some(match (key, self.get(key)?) {
-            (Key::ExecuteProps, Value::Str(text)) => nested::properties(text, arena),
-            (Key::StructuredNotes, Value::Str(line)) => nested::structured_notes(line, arena),
-            (Key::ToE, Value::Str(line)) => Field::Value(nested::ending(line, arena).unwrap_or(Value::Error)),
-            (_, Value::Str(text)) if self.is_wrapped(key) => Field::Value(nested::unwrapped(text, arena)),
-            (_, value) => Field::Value(value),
-        })
+        match (key, self.get(key)?) {
+            (Key::ExecuteProps, Value::Str(text)) => Some(nested::properties(text, arena)),
+            (Key::StructuredNotes, Value::Str(line)) => Some(nested::structured_notes(line, arena)),
+            (Key::ToE, Value::Str(line)) => {
+                Some(Field::Value(nested::ending(line, arena).unwrap_or(Value::Error)))
+            }
+            (_, Value::Str(text)) if self.is_wrapped(key) => {
+                Some(Field::Value(nested::unwrapped(text, arena)))
+            }
+            (_, &value) => Some(Field::Value(value)),
+        }
     }
 }
 
@@ -125,36 +181,18 @@ impl Attributes for Event<'_> {
     fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
         match Key::find(name.key()) {
             Some(key) if key.is_in_header() => self.header_field(key, arena),
-            Some(key) if key.is_exit_status() && self.frame.header.code == 5 => {
-                self.body(Progress::ExitStatus).get(key).map(Field::Value)
-            }
-            key => {
-                let body = self.body(Progress::Everything);
-                if let Some(field) = key.and_then(|key| body.fixed(key, arena)) {
-                    return Some(field);
-                }
-                match body.attributes.iter().rfind(|(written, _)| name.matches(written)) {
-                    Some((_, text)) => Some(Field::Text(text, Syntax::Old)),
-                    None => body.table.get(name).map(Field::Value),
-                }
-            }
+            key => self.body_field(name, key, arena),
         }
     }
 
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
         let body = self.body(Progress::Everything);
         let mut all = bumpalo::collections::Vec::with_capacity_in(48, arena.bump());
-        all.extend(Key::ALL.iter().filter_map(|&key| {
-            let field =
-                if key.is_in_header() { self.header_field(key, arena) } else { body.fixed(key, arena) };
-            Some((key.name(), field?))
-        }));
+        let header = Key::ALL.iter().take_while(|key| key.is_in_header());
+        all.extend(header.filter_map(|&key| Some((key.name(), self.header_field(key, arena)?))));
+        all.extend(body.keys().filter_map(|key| Some((key.name(), body.fixed(key, arena)?))));
         let fixed = all.len();
-        let is_fixed = |key: Key| {
-            key.is_in_header()
-                || body.get(key).is_some()
-                || (key.is_exit_status() && self.frame.header.code == 5)
-        };
+        let is_fixed = |key: Key| key.is_in_header() || body.get(key).is_some() || self.is_exit_status(key);
         let mut add = |(name, field): Attribute<'a>| {
             if !Key::find(name_key(name)).is_some_and(is_fixed) {
                 all.push((name, field));

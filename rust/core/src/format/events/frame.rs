@@ -124,7 +124,11 @@ impl<F: FnMut(Piece)> Kernel for Framer<'_, F> {
                 let is_ordinary = signs - earlier_signs == 1;
                 match if is_ordinary { Header::parse_regular(simd, text, start) } else { None } {
                     Some(header) => {
-                        (self.found)(Piece::Event(Frame { header, body_end: closing.start, end: closing.end }));
+                        (self.found)(Piece::Event(Frame {
+                            header,
+                            body_end: closing.start,
+                            end: closing.end,
+                        }));
                     }
                     None => self.salvage(start..closing.start, Some(closing.end)),
                 }

@@ -9,19 +9,24 @@
 //! Any cell can be blank. Cells are told apart by where they end, counted from their own line's colon.
 
 use std::cell::OnceCell;
+use std::ops::Range;
 
 use classad::{Arena, Attribute, Field, Name, Value};
 
-use super::text::{number, trim, trim_start};
+use super::text::{number, range_in, trim};
+use crate::vector::{Kernel, Simd, dispatch, window};
 
 /// What comes before and after a resource's name to make the field of each column.
 const AFFIXES: [(&str, &str); 4] = [("", "Usage"), ("Request", ""), ("", ""), ("Assigned", "")];
 const ASSIGNED: usize = 3;
 
-#[derive(Default)]
 pub struct Table<'t> {
+    /// The whole chunk, so that a vector can be loaded from a short row.
+    text: &'t [u8],
+    is_open: bool,
+    /// The latest heading, after its colon. The next table usually has the same one.
     heading: &'t [u8],
-    layout: OnceCell<Layout>,
+    layout: Layout,
     rows: Vec<Row<'t>>,
 }
 
@@ -32,6 +37,7 @@ struct Row<'t> {
     cells: OnceCell<[&'t [u8]; 4]>,
 }
 
+#[derive(Default)]
 struct Layout {
     /// Where the headings of the columns of numbers end. Old logs have no Allocated column.
     ends: [usize; 3],
@@ -40,44 +46,49 @@ struct Layout {
 }
 
 impl<'t> Table<'t> {
+    pub fn new(text: &'t [u8]) -> Table<'t> {
+        Table { text, is_open: false, heading: b"", layout: Layout::default(), rows: Vec::new() }
+    }
+
     #[inline]
     pub fn clear(&mut self) {
-        self.heading = b"";
-        self.layout.take();
+        self.is_open = false;
         self.rows.clear();
     }
 
     /// Takes a trimmed line if it is the heading, or a row after the heading.
     #[inline]
     pub fn push(&mut self, line: &'t [u8]) -> bool {
-        let is_heading = line.starts_with(b"Partitionable Resources");
-        if !is_heading && self.heading.is_empty() {
+        if !(self.is_open || line.starts_with(b"Partitionable Resources")) {
             return false;
         }
         let Some(colon) = memchr::memchr(b':', line) else { return false };
-        let (label, text) = (&line[..colon], &line[colon + 1..]);
-        if is_heading {
-            self.heading = text;
-        } else if let Some(resource) = words(label).next() {
-            self.rows.push(Row { resource: resource.text, text, cells: OnceCell::new() });
+        let text = &line[colon + 1..];
+        if self.is_open {
+            let name = line.iter().position(|&byte| !(byte.is_ascii_graphic() && byte != b':'));
+            self.rows.push(Row { resource: &line[..name.unwrap_or(colon)], text, cells: OnceCell::new() });
+        } else if text != self.heading {
+            (self.heading, self.layout) = (text, Layout::of(self.words(text).as_slice()));
         }
+        self.is_open = true;
         true
     }
 
     #[inline]
     pub fn get(&self, name: &Name) -> Option<Value<'t>> {
+        if self.rows.is_empty() {
+            return None;
+        }
         let name = name.lower();
-        self.rows.iter().rev().find_map(|row| {
-            let extra = name.len().checked_sub(row.resource.len())?;
-            let column = AFFIXES.iter().position(|(before, after)| before.len() + after.len() == extra)?;
-            let (before, after) = AFFIXES[column];
-            let (start, rest) = name.split_at(before.len());
-            let (resource, end) = rest.split_at(row.resource.len());
-            let is_named = resource.eq_ignore_ascii_case(row.resource)
-                && start.eq_ignore_ascii_case(before.as_bytes())
-                && end.eq_ignore_ascii_case(after.as_bytes());
-            is_named.then(|| self.cell(row, column))?
-        })
+        let find = |resource: Option<&[u8]>, column| {
+            let resource = resource?;
+            let rows = self.rows.iter().rev().filter(|row| row.resource.eq_ignore_ascii_case(resource));
+            rows.filter_map(|row| self.cell(row, column)).next()
+        };
+        find(name.strip_suffix(b"usage"), 0)
+            .or_else(|| find(name.strip_prefix(b"request"), 1))
+            .or_else(|| find(Some(name), 2))
+            .or_else(|| find(name.strip_prefix(b"assigned"), ASSIGNED))
     }
 
     pub fn cells<'a>(&self, arena: &'a Arena, mut each: impl FnMut(Attribute<'a>))
@@ -97,20 +108,26 @@ impl<'t> Table<'t> {
         }
     }
 
+    #[inline]
     fn cell(&self, row: &Row<'t>, column: usize) -> Option<Value<'t>> {
-        let cells = row.cells.get_or_init(|| self.layout.get_or_init(|| Layout::of(self.heading)).split(row));
+        let cells = row.cells.get_or_init(|| self.layout.split(row, self.words(row.text).as_slice()));
         Some(match cells[column] {
             [] => return None,
             [b'"', ids @ .., b'"'] | ids if column == ASSIGNED => Value::Str(ids),
             word => number(word),
         })
     }
+
+    #[inline]
+    fn words(&self, part: &[u8]) -> Words<'t> {
+        dispatch(WordFinder { text: self.text, within: range_in(self.text, part) })
+    }
 }
 
 impl Layout {
-    fn of(heading: &[u8]) -> Layout {
-        let mut layout = Layout { ends: [0; 3], numbers: 0, has_assigned: false };
-        for word in words(heading) {
+    fn of(heading: &[Word<'_>]) -> Layout {
+        let mut layout = Layout::default();
+        for word in heading {
             if word.text == b"Assigned" {
                 layout.has_assigned = true;
             } else if layout.numbers < 3 {
@@ -126,31 +143,27 @@ impl Layout {
         self.ends[0] > " Usage".len()
     }
 
-    fn split<'t>(&self, row: &Row<'t>) -> [&'t [u8]; 4] {
+    #[inline]
+    fn split<'t>(&self, row: &Row<'t>, words: &[Word<'t>]) -> [&'t [u8]; 4] {
         let mut cells: [&[u8]; 4] = [b""; 4];
-        let (mut numbers, mut count) = ([Word::default(); 3], 0);
-        for word in words(row.text) {
-            let is_number = matches!(word.text[0], b'0'..=b'9' | b'-' | b'.');
-            if count == self.numbers || (self.has_assigned && !is_number) {
-                cells[ASSIGNED] = trim(word.onward);
-                break;
-            }
-            numbers[count] = word;
-            count += 1;
+        let is_number =
+            |word: &&Word<'_>| !self.has_assigned || matches!(word.text, [b'0'..=b'9' | b'-' | b'.', ..]);
+        let count = words.iter().take(self.numbers).take_while(is_number).count();
+        if let Some(word) = words.get(count) {
+            cells[ASSIGNED] = trim(&row.text[range_in(row.text, word.text).start..]);
         }
         let mut column = 0;
-        for (index, word) in numbers[..count].iter().enumerate() {
+        for (index, word) in words[..count].iter().enumerate() {
             let last_possible = self.numbers - (count - index);
-            column = if self.is_aligned() {
-                (column..=last_possible)
-                    .min_by_key(|&column| self.ends[column].abs_diff(word.end))
-                    .unwrap_or(column)
-            } else if row.resource.starts_with(b"Time") || (index == 0 && word.text.contains(&b'.')) {
+            if self.is_aligned() {
+                let distance = |column: usize| self.ends[column].abs_diff(word.end);
+                while column < last_possible && distance(column + 1) < distance(column) {
+                    column += 1;
+                }
+            } else if !(row.resource.starts_with(b"Time") || (index == 0 && word.text.contains(&b'.'))) {
                 // Times have only a usage, and requests are whole. Otherwise it is the usage that is missing.
-                column
-            } else {
-                last_possible
-            };
+                column = last_possible;
+            }
             cells[column] = word.text;
             column += 1;
         }
@@ -161,22 +174,56 @@ impl Layout {
 #[derive(Clone, Copy, Default)]
 struct Word<'t> {
     text: &'t [u8],
-    /// The word and all that follows it.
-    onward: &'t [u8],
     /// The column after its last character.
     end: usize,
 }
 
-#[inline]
-fn words(mut text: &[u8]) -> impl Iterator<Item = Word<'_>> {
-    let mut end = 0;
-    std::iter::from_fn(move || {
-        let onward = trim_start(text);
-        let is_space = |at: usize| onward[at].is_ascii_whitespace() || onward[at..].starts_with(b"\xc2\xa0");
-        let length = (0..onward.len()).find(|&at| is_space(at)).unwrap_or(onward.len());
-        let gap = &text[..text.len() - onward.len()];
-        end += length + gap.len() - if gap.is_ascii() { 0 } else { memchr::memchr_iter(0xc2, gap).count() };
-        text = &onward[length..];
-        (length > 0).then_some(Word { text: &onward[..length], onward, end })
-    })
+/// The first words of a line, as many as there can be columns.
+#[derive(Default)]
+struct Words<'t> {
+    words: [Word<'t>; 4],
+    count: usize,
+}
+
+impl<'t> Words<'t> {
+    fn as_slice(&self) -> &[Word<'t>] {
+        &self.words[..self.count]
+    }
+}
+
+/// Bytes that are not ASCII part words too: they are the no-break spaces of a web page.
+struct WordFinder<'t> {
+    text: &'t [u8],
+    within: Range<usize>,
+}
+
+impl<'t> Kernel for WordFinder<'t> {
+    type Output = Words<'t>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Words<'t> {
+        let WordFinder { text, within } = self;
+        let (mut found, mut open, mut wide_spaces) = (Words::default(), None, 0);
+        for at in (within.start..=within.end).step_by(32) {
+            let block = window::<64>(text, at);
+            let inside = (1_u64 << (within.end - at).min(32)) - 1;
+            let letters = !simd.below(&window(&block, 0), b'!') & inside as u32;
+            let wide = simd.equal(&block, 0xc2) & inside;
+            let mut edges = letters ^ (letters << 1 | u32::from(open.is_some()));
+            while edges != 0 && found.count < found.words.len() {
+                let bit = edges.trailing_zeros() as usize;
+                edges &= edges - 1;
+                let Some(start) = open.take() else {
+                    open = Some(at + bit);
+                    continue;
+                };
+                let end =
+                    at + bit - within.start - wide_spaces - (wide & ((1 << bit) - 1)).count_ones() as usize;
+                found.words[found.count] = Word { text: &text[start..at + bit], end };
+                found.count += 1;
+            }
+            wide_spaces += wide.count_ones() as usize;
+        }
+        found
+    }
 }

@@ -1,9 +1,18 @@
 //! Small readers for the lines of an event.
 
+use std::ops::Range;
+
 use classad::Value;
 
-/// The first line, without its line end, and the text after it.
+/// Where `part`, a slice of `text`, is in it.
 #[inline]
+pub fn range_in(text: &[u8], part: &[u8]) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}
+
+/// The first line, without its line end, and the text after it.
+#[inline(always)]
 pub fn split_line(text: &[u8]) -> (&[u8], &[u8]) {
     let (line, rest) = match memchr::memchr(b'\n', text) {
         Some(end) => (&text[..end], &text[end + 1..]),
@@ -22,21 +31,40 @@ pub fn raw_lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// The lines that are not blank, trimmed.
-pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    raw_lines(text).map(trim).filter(|line| !line.is_empty())
+#[inline]
+pub fn lines(text: &[u8]) -> Lines<'_> {
+    Lines(text)
+}
+
+pub struct Lines<'t>(&'t [u8]);
+
+impl<'t> Iterator for Lines<'t> {
+    type Item = &'t [u8];
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'t [u8]> {
+        let (line, rest) = split_line(Some(trim_start(self.0)).filter(|text| !text.is_empty())?);
+        self.0 = rest;
+        Some(trim_end(line))
+    }
 }
 
 /// Without surrounding white space, including the no-break spaces with which web pages indent.
 #[inline]
 pub fn trim(text: &[u8]) -> &[u8] {
-    let mut text = trim_start(text).trim_ascii_end();
+    trim_end(trim_start(text))
+}
+
+#[inline(always)]
+pub fn trim_end(text: &[u8]) -> &[u8] {
+    let mut text = text.trim_ascii_end();
     while let [rest @ .., 0xc2, 0xa0] = text {
         text = rest.trim_ascii_end();
     }
     text
 }
 
-#[inline]
+#[inline(always)]
 pub fn trim_start(mut text: &[u8]) -> &[u8] {
     loop {
         match text.trim_ascii_start() {
@@ -54,31 +82,32 @@ pub fn split_once<'t>(text: &'t [u8], separator: &str) -> Option<(&'t [u8], &'t 
 }
 
 /// The trimmed text after `prefix`.
-#[inline]
+#[inline(always)]
 pub fn after<'t>(text: &'t [u8], prefix: &str) -> Option<&'t [u8]> {
     text.strip_prefix(prefix.as_bytes()).map(trim_start)
 }
 
 /// The integer that starts `text`, and the text after it.
-#[inline]
+#[inline(always)]
 pub fn integer(text: &[u8]) -> Option<(i64, &[u8])> {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     let (mut value, mut rest) = (0_i64, digits);
     while let [digit @ b'0'..=b'9', tail @ ..] = rest {
-        value = value.checked_mul(10)?.checked_add(i64::from(digit - b'0'))?;
+        value = value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0'));
         rest = tail;
     }
-    (rest.len() < digits.len()).then_some((if digits.len() < text.len() { -value } else { value }, rest))
+    let fits = (1..=18).contains(&(digits.len() - rest.len()));
+    fits.then(|| (if digits.len() < text.len() { -value } else { value }, rest))
 }
 
 /// The integer that follows `prefix`, and the trimmed text after it.
-#[inline]
+#[inline(always)]
 pub fn integer_after<'t>(text: &'t [u8], prefix: &str) -> Option<(i64, &'t [u8])> {
     integer(after(text, prefix)?).map(|(value, rest)| (value, trim_start(rest)))
 }
 
 /// A word that should be a number.
-#[inline]
+#[inline(always)]
 pub fn number(word: &[u8]) -> Value<'static> {
     match integer(word) {
         Some((value, [])) => Value::Int(value),
