@@ -7,6 +7,7 @@ mod date;
 mod event;
 mod frame;
 mod keys;
+mod kinds;
 mod nested;
 mod table;
 #[cfg(test)]
