@@ -4,6 +4,9 @@
 //! with the widest instructions that the processor has. [`Scalar`] is the twin that tests compare with.
 #![allow(unsafe_code)]
 
+pub mod bits;
+#[cfg(target_arch = "x86_64")]
+pub mod decimal;
 #[cfg(target_arch = "aarch64")]
 mod neon;
 #[cfg(target_arch = "x86_64")]
@@ -13,6 +16,9 @@ mod x86;
 pub trait Simd: Copy {
     /// The bytes that equal `byte`.
     fn equal(self, block: &[u8; 64], byte: u8) -> u64;
+
+    /// The bytes from `low` to `high`, both included.
+    fn between(self, block: &[u8; 64], low: u8, high: u8) -> u64;
 
     /// The bytes that are less than `limit`, or not ASCII. `limit` is ASCII.
     fn below(self, block: &[u8; 32], limit: u8) -> u32;
@@ -41,6 +47,10 @@ pub struct Scalar;
 impl Simd for Scalar {
     fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
         block.iter().rev().fold(0, |mask, &b| mask << 1 | u64::from(b == byte))
+    }
+
+    fn between(self, block: &[u8; 64], low: u8, high: u8) -> u64 {
+        block.iter().rev().fold(0, |mask, b| mask << 1 | u64::from((low..=high).contains(b)))
     }
 
     fn below(self, block: &[u8; 32], limit: u8) -> u32 {
@@ -96,9 +106,10 @@ mod tests {
     struct Compare([u8; 64], u8);
 
     impl Kernel for Compare {
-        type Output = (u64, u32);
+        type Output = (u64, u64, u32);
         fn run<S: Simd>(self, simd: S) -> Self::Output {
-            (simd.equal(&self.0, self.1), simd.below(&window(&self.0, 5), self.1 & 0x7f))
+            let between = simd.between(&self.0, self.1 / 2, self.1);
+            (simd.equal(&self.0, self.1), between, simd.below(&window(&self.0, 5), self.1 & 0x7f))
         }
     }
 

@@ -25,15 +25,26 @@ impl Simd for Neon {
     fn equal(self, block: &[u8; 64], byte: u8) -> u64 {
         let lanes = block.as_chunks::<16>().0;
         // SAFETY: NEON is part of aarch64, and each load reads exactly one 16-byte lane.
-        bitmask([0, 1, 2, 3].map(|lane| unsafe { vceqq_u8(vld1q_u8(lanes[lane].as_ptr()), vdupq_n_u8(byte)) }))
+        bitmask(
+            [0, 1, 2, 3].map(|lane| unsafe { vceqq_u8(vld1q_u8(lanes[lane].as_ptr()), vdupq_n_u8(byte)) }),
+        )
+    }
+
+    #[inline(always)]
+    fn between(self, block: &[u8; 64], low: u8, high: u8) -> u64 {
+        let lanes = block.as_chunks::<16>().0;
+        // SAFETY: NEON is part of aarch64, and each load reads exactly one 16-byte lane.
+        bitmask([0, 1, 2, 3].map(|lane| unsafe {
+            vcleq_u8(vsubq_u8(vld1q_u8(lanes[lane].as_ptr()), vdupq_n_u8(low)), vdupq_n_u8(high - low))
+        }))
     }
 
     #[inline(always)]
     fn below(self, block: &[u8; 32], limit: u8) -> u32 {
         let lanes = block.as_chunks::<16>().0;
         // SAFETY: NEON is part of aarch64, and each load reads exactly one 16-byte lane.
-        let [low, high] =
-            [0, 1].map(|lane| unsafe { vcltq_s8(vld1q_s8(lanes[lane].as_ptr().cast()), vdupq_n_s8(limit as i8)) });
+        let [low, high] = [0, 1]
+            .map(|lane| unsafe { vcltq_s8(vld1q_s8(lanes[lane].as_ptr().cast()), vdupq_n_s8(limit as i8)) });
         bitmask([low, high, low, high]) as u32
     }
 }

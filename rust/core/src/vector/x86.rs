@@ -42,6 +42,21 @@ impl Simd for Sse2 {
     }
 
     #[inline(always)]
+    fn between(self, block: &[u8; 64], low: u8, high: u8) -> u64 {
+        let mut mask = 0;
+        for (lane, bytes) in block.as_chunks::<16>().0.iter().enumerate() {
+            // SAFETY: SSE2 is part of x86-64, and the unaligned load reads exactly `bytes`.
+            let bits = unsafe {
+                let offsets = _mm_sub_epi8(_mm_loadu_si128(bytes.as_ptr().cast()), _mm_set1_epi8(low as i8));
+                let capped = _mm_min_epu8(offsets, _mm_set1_epi8((high - low) as i8));
+                _mm_movemask_epi8(_mm_cmpeq_epi8(offsets, capped))
+            };
+            mask |= u64::from(bits as u16) << (16 * lane);
+        }
+        mask
+    }
+
+    #[inline(always)]
     fn below(self, block: &[u8; 32], limit: u8) -> u32 {
         let mut mask = 0;
         for (lane, bytes) in block.as_chunks::<16>().0.iter().enumerate() {
@@ -69,6 +84,22 @@ impl Simd for Avx2 {
             let bits = unsafe {
                 let bytes = _mm256_loadu_si256(bytes.as_ptr().cast());
                 _mm256_movemask_epi8(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(byte as i8)))
+            };
+            mask |= u64::from(bits as u32) << (32 * lane);
+        }
+        mask
+    }
+
+    #[inline(always)]
+    fn between(self, block: &[u8; 64], low: u8, high: u8) -> u64 {
+        let mut mask = 0;
+        for (lane, bytes) in block.as_chunks::<32>().0.iter().enumerate() {
+            // SAFETY: `self` proves AVX2, and the unaligned load reads exactly `bytes`.
+            let bits = unsafe {
+                let offsets =
+                    _mm256_sub_epi8(_mm256_loadu_si256(bytes.as_ptr().cast()), _mm256_set1_epi8(low as i8));
+                let capped = _mm256_min_epu8(offsets, _mm256_set1_epi8((high - low) as i8));
+                _mm256_movemask_epi8(_mm256_cmpeq_epi8(offsets, capped))
             };
             mask |= u64::from(bits as u32) << (32 * lane);
         }

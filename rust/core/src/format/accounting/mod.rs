@@ -1,13 +1,6 @@
 //! Grid Engine accounting: a row for each run of a job, in any dialect, decided line by line.
 
-#[allow(unsafe_code)]
-#[path = "../../vector/bits.rs"]
-pub mod bits;
 pub mod category;
-#[allow(unsafe_code)]
-#[cfg(target_arch = "x86_64")]
-#[path = "../../vector/decimal.rs"]
-mod decimal;
 mod fields;
 mod json;
 mod line;
@@ -17,11 +10,11 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use self::bits::Bits;
 use self::line::{Line, Lines};
 use self::row::Row;
 use self::split::Masks;
 use super::{Chunk, Edge, Format, Hints, Kind, Visitor};
+use crate::vector::bits::Bits;
 use crate::vector::{Kernel, Simd, dispatch};
 
 /// The line by which a file that has no rows yet is known.

@@ -56,7 +56,7 @@ fn value(word: u64) -> u64 {
 #[inline(always)]
 pub fn commonest_real(text: &[u8], cell: &Range<usize>) -> Option<f64> {
     #[cfg(target_arch = "x86_64")]
-    return Some(in_ones(super::decimal::millionths(
+    return Some(in_ones(crate::vector::decimal::millionths(
         text.get(..cell.end)?.last_chunk()?,
         cell.end - cell.start,
     )?));

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::bits::Bits;
 use super::fields::{CATEGORY, EXTRA, FIELDS, IOW, PE_TASKID};
 use super::number::any_real;
 use crate::vector::Simd;
+use crate::vector::bits::Bits;
 
 /// The number of fields in SGE 6.0 and 6.1.
 pub const SHORTEST: usize = 43;
@@ -92,7 +92,7 @@ impl Masks {
         let mut index = 0;
         while index < blocks.len().min(Self::BLOCKS) && count <= EXTRA {
             let block = &blocks[index];
-            let controls = between(simd, block, 0, b'\r');
+            let controls = simd.between(block, 0, b'\r');
             let mut separators = simd.equal(block, b':');
             if controls != 0 {
                 let line_end = controls & controls.wrapping_neg();
@@ -103,7 +103,7 @@ impl Masks {
             *self.block_of[count..].first_chunk_mut()? = [index as u8; 64];
 
             // Adding a field's letters to its run of ones carries into the separator that closes it.
-            let letters = !between(simd, block, b'-', b':') & !separators;
+            let letters = !simd.between(block, b'-', b':') & !separators;
             let (sum, first_carry) = (!separators).overflowing_add(letters);
             let (sum, second_carry) = sum.overflowing_add(u64::from(carry));
             let closing_empty = separators << 1 | last_was_separator;
@@ -208,12 +208,4 @@ fn is_plain_number(cell: &[u8]) -> bool {
 /// printf also writes `nan`, `inf` and exponents.
 fn is_number(cell: &[u8]) -> bool {
     is_plain_number(cell) || any_real(cell).is_some()
-}
-
-#[inline(always)]
-fn between<S: Simd>(simd: S, block: &[u8; 64], low: u8, high: u8) -> u64 {
-    let halves = block.as_chunks::<32>().0;
-    let first = simd.below(&halves[0], high + 1) & !simd.below(&halves[0], low);
-    let second = simd.below(&halves[1], high + 1) & !simd.below(&halves[1], low);
-    u64::from(first) | u64::from(second) << 32
 }
