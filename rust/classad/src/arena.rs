@@ -7,10 +7,10 @@ use elsa::FrozenMap;
 use foldhash::fast::RandomState;
 use jiff::tz::TimeZone;
 
-use crate::eval::{Activation, Evaluator, Outcome};
+use crate::eval::{Activation, Evaluator, Outcome, returning};
 use crate::functions::Buckets;
-use crate::lexer::{Token, keyword, unquote};
-use crate::number::{scan_number, short_number};
+use crate::lexer::{Token, keyword, short_literal, unquote};
+use crate::number::scan_number;
 use crate::parser::parse_in_zone;
 use crate::pattern::{MIN_PATTERN_BYTES, Options, Pattern};
 use crate::scope::Builtin;
@@ -142,19 +142,19 @@ impl Arena {
     /// Decodes `text` without the parser, if it is a plain number, string or keyword.
     #[inline]
     pub fn literal<'a>(&'a self, text: &'a [u8], syntax: Syntax) -> Option<Value<'a>> {
-        match text {
-            [b'"', inner @ .., b'"'] if is_verbatim(inner, syntax) => Some(Value::Str(inner)),
-            [b'0'..=b'9', ..] => short_number(text).or_else(|| self.rare_literal(text, syntax)),
-            _ => self.rare_literal(text, syntax),
+        match short_literal(text, syntax) {
+            Some(value) => Some(value),
+            None => self.any_literal(text, syntax).as_ref().map(Value::reloaded),
         }
     }
 
-    fn rare_literal<'a>(&'a self, text: &[u8], syntax: Syntax) -> Option<Value<'a>> {
-        match text.first()? {
-            b'0'..=b'9' | b'-' | b'.' => {
+    pub(crate) fn any_literal<'a>(&'a self, text: &'a [u8], syntax: Syntax) -> Option<Value<'a>> {
+        match text {
+            [b'0'..=b'9' | b'-' | b'.', ..] => {
                 scan_number(text).and_then(|(value, len)| (len == text.len()).then_some(value))
             }
-            b'"' => self.with_scratch(|decoded| {
+            [b'"', inner @ .., b'"'] if is_verbatim(inner, syntax) => Some(Value::Str(inner)),
+            [b'"', ..] => self.with_scratch(|decoded| {
                 let whole = unquote(text, syntax, decoded) == Ok(text.len());
                 whole.then(|| Value::Str(self.bump.alloc_slice_copy(decoded)))
             }),
@@ -200,12 +200,12 @@ impl Arena {
     #[inline]
     pub fn field<'a>(&'a self, field: Field<'a>, ad: &'a dyn Attributes) -> Result<Value<'a>, Abort> {
         match field {
-            Field::Value(value) => Ok(value),
-            Field::Text(text, syntax) => match self.literal(text, syntax) {
+            Field::Value(ref value) => Ok(value.reloaded()),
+            Field::Text(text, syntax) => match short_literal(text, syntax) {
                 Some(value) => Ok(value),
-                None => Evaluator::new(self).source(text, syntax, &Scope::of(ad)),
+                None => returning(|out| Evaluator::new(self).source(text, syntax, &Scope::of(ad), out)),
             },
-            Field::Expr(expr) => Evaluator::new(self).definition(expr, &Scope::of(ad)),
+            Field::Expr(expr) => returning(|out| Evaluator::new(self).definition(expr, &Scope::of(ad), out)),
         }
     }
 
@@ -245,16 +245,13 @@ impl Arena {
 
     #[inline]
     fn eval_in<'a>(&'a self, expr: &'a Expr, scope: &Scope<'a>) -> Outcome<'a> {
-        Evaluator::new(self).compound(expr, scope)
+        returning(|out| Evaluator::new(self).compound(expr, scope, out))
     }
 }
 
 /// Whether the text between a string's quotes is the string itself.
-#[inline]
 fn is_verbatim(inner: &[u8], syntax: Syntax) -> bool {
     match syntax {
-        // Most strings are names, too short to repay a call to the vector search.
-        Syntax::Old if inner.len() < 16 => inner.iter().all(|&byte| byte != b'"'),
         Syntax::Old => memchr::memchr(b'"', inner).is_none(),
         Syntax::New => memchr::memchr2(b'"', b'\\', inner).is_none(),
     }

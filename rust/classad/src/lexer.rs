@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::number::scan_number;
+use crate::number::{scan_number, short_number};
 use crate::{BinaryOp, Value};
 
 /// The two dialects, which differ in string escapes and in how reals and `=?=` are printed.
@@ -135,6 +135,21 @@ impl<'t> Lexer<'t> {
                 _ => return Ok(at),
             };
         }
+    }
+}
+
+/// Decodes the commonest literals without a call: short numbers, short strings with no escapes, booleans.
+#[inline(always)]
+pub(crate) fn short_literal(text: &[u8], syntax: Syntax) -> Option<Value<'_>> {
+    match text {
+        [b'0'..=b'9', ..] => short_number(text),
+        [b'"', inner @ .., b'"'] if inner.len() < 16 => {
+            let is_plain = |&byte: &u8| byte != b'"' && (byte != b'\\' || syntax == Syntax::Old);
+            inner.iter().all(is_plain).then_some(Value::Str(inner))
+        }
+        b"true" => Some(Value::Bool(true)),
+        b"false" => Some(Value::Bool(false)),
+        _ => None,
     }
 }
 

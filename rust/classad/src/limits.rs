@@ -16,6 +16,7 @@ pub(crate) const BYTES_PER_STEP: usize = 64;
 
 /// The limit that stopped an evaluation. Unlike the value `error`, no expression can catch it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[repr(u64)] // As wide as the fields of a `Value`, with which it shares a `Result`.
 pub enum Abort {
     #[error("the expression takes more than {MAX_STEPS} steps to evaluate")]
     Steps,

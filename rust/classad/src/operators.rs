@@ -5,13 +5,12 @@ use std::cmp::Ordering;
 use crate::time::{duration, instant};
 use crate::{BinaryOp, UnaryOp, Value};
 
+/// Replaces `operand` with the result.
 #[inline]
-pub(crate) fn unary(op: UnaryOp, operand: Value<'_>) -> Value<'_> {
-    match (op, operand) {
+pub(crate) fn unary(op: UnaryOp, operand: &mut Value<'_>) {
+    *operand = match (op, &*operand) {
         (UnaryOp::Not, _) => operand.as_bool().map_or(operand.rejected(), |value| Value::Bool(!value)),
-        (UnaryOp::Plus, Value::Int(_) | Value::Real(_) | Value::AbsTime { .. } | Value::RelTime(_)) => {
-            operand
-        }
+        (UnaryOp::Plus, Value::Int(_) | Value::Real(_) | Value::RelTime(_)) => return,
         (UnaryOp::Minus, Value::Int(value)) => Value::Int(value.wrapping_neg()),
         (UnaryOp::Minus, Value::Real(value)) => Value::Real(-value),
         (UnaryOp::Minus, Value::RelTime(seconds)) => Value::RelTime(-seconds),
@@ -20,19 +19,20 @@ pub(crate) fn unary(op: UnaryOp, operand: Value<'_>) -> Value<'_> {
     }
 }
 
-/// Any operator but `&&`, `||` and `?:`, which choose whether to evaluate their right side.
+/// Replaces `left` with the result of any operator but `&&`, `||` and `?:`, which are lazy.
 #[inline(always)]
-pub(crate) fn binary(op: BinaryOp, left: &Value<'_>, right: &Value<'_>) -> Value<'static> {
-    match (left, right) {
-        (Value::Int(left), Value::Int(right)) => integers(op, *left, *right),
-        _ => mixed(op, left, right),
+pub(crate) fn apply(op: BinaryOp, left: &mut Value<'_>, right: &Value<'_>) {
+    match (&*left, right) {
+        (&Value::Int(a), &Value::Int(b)) => *left = integers(op, a, b),
+        _ => left.set(&binary(op, left, right)),
     }
 }
 
-fn mixed(op: BinaryOp, left: &Value<'_>, right: &Value<'_>) -> Value<'static> {
+pub(crate) fn binary(op: BinaryOp, left: &Value<'_>, right: &Value<'_>) -> Value<'static> {
     use BinaryOp::*;
     use Value::{Bool, Error, Int, Real, Str, Undefined};
     match (op, *left, *right) {
+        (_, Int(left), Int(right)) => integers(op, left, right),
         (Is | Isnt, left, right) => identical(left, right).map_or(Error, |same| Bool(same == (op == Is))),
         (Eq | Ne, Str(left), Str(right)) => Bool(left.eq_ignore_ascii_case(right) == (op == Eq)),
         (_, Str(left), Str(right)) => ordered(op, compare_caseless(left, right)),

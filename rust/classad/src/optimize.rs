@@ -83,7 +83,7 @@ impl Optimizer {
         let mut evaluator = Evaluator::new(&self.arena);
         evaluator.steps = std::mem::take(&mut self.steps);
         let value = evaluator.eval(expr, &Scope::of(&ad)).ok()?;
-        evaluator.read(value).ok()?;
+        evaluator.read(&value).ok()?;
         self.steps = evaluator.steps;
         (!value.is_container()).then(|| Expr::constant(value))
     }

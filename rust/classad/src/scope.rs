@@ -35,6 +35,12 @@ impl<'a> Scope<'a> {
         scope
     }
 
+    /// Whether there is no other ad to look in.
+    #[inline]
+    pub(crate) fn is_alone(&self) -> bool {
+        self.parent.is_none() && self.target.is_none()
+    }
+
     /// The same match, seen from its other side.
     pub(crate) fn opposite(&self) -> Option<Scope<'a>> {
         self.target.map(|ad| Scope { ad, parent: None, target: Some(self.root().ad) })

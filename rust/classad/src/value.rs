@@ -4,6 +4,7 @@ use crate::scope::{LazyList, Scope};
 
 /// A value, borrowing from the record, the expression and the [`Arena`](crate::Arena).
 #[derive(Clone, Copy, Debug)]
+#[repr(u64)] // A whole word for the tag keeps every field aligned when a value is moved.
 pub enum Value<'a> {
     Undefined,
     Error,
@@ -100,6 +101,27 @@ impl<'a> Value<'a> {
     #[inline]
     pub(crate) fn is_container(self) -> bool {
         self.is_list() || self.is_ad()
+    }
+
+    /// A copy made field by field. One wide load of a value that was just written waits for the
+    /// narrower stores to retire.
+    #[inline(always)]
+    pub(crate) fn reloaded(&self) -> Value<'a> {
+        let mut copy = Value::Undefined;
+        copy.set(self);
+        copy
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, other: &Value<'a>) {
+        match *other {
+            Value::Int(value) => *self = Value::Int(value),
+            Value::Bool(value) => *self = Value::Bool(value),
+            Value::Real(value) => *self = Value::Real(value),
+            Value::Str(text) => *self = Value::Str(text),
+            Value::Undefined => *self = Value::Undefined,
+            _ => *self = *other,
+        }
     }
 
     /// The result of an operation that cannot use this operand: undefined if it is, else an error.

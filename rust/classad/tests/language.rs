@@ -41,6 +41,8 @@ fn agrees_with_htcondor_beyond_the_tables() {
     for (expr, value) in [
         (r#"versioncmp("9", "010")"#, "1"),
         (r#"versioncmp("091", 7)"#, "-1"),
+        (r#"versioncmp("0100", "01")"#, "48"),
+        ("+absTime(0)", "error"),
         ("regexp(error, undefined)", "error"),
         (r#"absTime("2024/3/1 12:30Z")"#, r#"absTime("2024-03-01T12:30:00-00:00")"#),
         ("splitTime([a = 1])", "error"),

@@ -5,7 +5,7 @@ use hashbrown::HashSet;
 use super::{Returned, Stop, defined, items, string};
 use crate::analyze::builtin;
 use crate::arena::TREE_BYTES;
-use crate::eval::{Evaluator, Outcome};
+use crate::eval::{Evaluator, Outcome, returning};
 use crate::operators::compare_caseless;
 use crate::pattern::Options;
 use crate::print::Printer;
@@ -13,7 +13,8 @@ use crate::scope::Builtin;
 use crate::{Arena, Attribute, Attributes, Expr, Field, Name, Scope, Step, Syntax, Value};
 
 pub(super) fn if_then_else<'a>(ev: &mut Evaluator<'a>, args: &'a [Expr], scope: &Scope<'a>) -> Returned<'a> {
-    Ok(ev.choose(args.try_into().or(Err(Stop::Error))?, scope)?)
+    let parts = args.try_into().or(Err(Stop::Error))?;
+    Ok(returning(|out| ev.choose(parts, scope, out))?)
 }
 
 pub(super) fn eval<'a>(ev: &mut Evaluator<'a>, args: &'a [Expr], scope: &Scope<'a>) -> Returned<'a> {
@@ -23,7 +24,7 @@ pub(super) fn eval<'a>(ev: &mut Evaluator<'a>, args: &'a [Expr], scope: &Scope<'
     }
     let text = ev.text(source)?;
     ev.reserve(size_of::<Expr>() + text.len() * TREE_BYTES)?;
-    Ok(ev.compound(ev.arena.compile(text, Syntax::New).ok_or(Stop::Error)?, scope)?)
+    Ok(ev.eval(ev.arena.compile(text, Syntax::New).ok_or(Stop::Error)?, scope)?)
 }
 
 pub(super) fn unparse<'a>(ev: &mut Evaluator<'a>, args: &'a [Expr], scope: &Scope<'a>) -> Returned<'a> {
@@ -157,7 +158,7 @@ fn referent<'a>(
         },
         Expr::RootAttr(name) => ev.find(name, Some(scope.root()))?,
         Expr::Path(base, steps) => match steps.split_last() {
-            Some((Step::Select(name), steps)) => match ev.path(base, steps, scope)? {
+            Some((Step::Select(name), steps)) => match returning(|out| ev.path(base, steps, scope, out))? {
                 Value::LazyAd(ad) => ev.find(name, Some(ad))?,
                 _ => None,
             },

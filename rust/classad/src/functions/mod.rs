@@ -18,7 +18,7 @@ pub(crate) use buckets::Buckets;
 pub(crate) use table::find;
 pub use table::function_names;
 
-use crate::eval::{Evaluator, Items, Outcome};
+use crate::eval::{Evaluator, Items, Stored};
 use crate::pattern::{Options, Pattern};
 use crate::print::Printer;
 use crate::time::{write_duration, write_instant};
@@ -98,13 +98,14 @@ impl Call {
 
 impl<'a> Evaluator<'a> {
     #[inline(never)]
-    pub(crate) fn call(&mut self, call: &'a Call, scope: &Scope<'a>) -> Outcome<'a> {
-        match self.invoke(call, scope) {
-            Ok(value) => Ok(value),
-            Err(Stop::Undefined) => Ok(Value::Undefined),
-            Err(Stop::Error) => Ok(Value::Error),
-            Err(Stop::Abort(abort)) => Err(abort),
+    pub(crate) fn call(&mut self, call: &'a Call, scope: &Scope<'a>, out: &mut Value<'a>) -> Stored {
+        match &self.invoke(call, scope) {
+            Ok(value) => out.set(value),
+            Err(Stop::Undefined) => *out = Value::Undefined,
+            Err(Stop::Error) => *out = Value::Error,
+            Err(Stop::Abort(abort)) => return Err(*abort),
         }
+        Ok(())
     }
 
     #[inline(always)]
@@ -152,8 +153,8 @@ impl<'a> Evaluator<'a> {
             }
         };
         for (value, expr) in values.iter_mut().zip(exprs) {
-            *value = self.eval(expr, scope)?;
-            self.read(*value)?;
+            self.store(expr, scope, value)?;
+            self.read(value)?;
         }
         Ok(values)
     }

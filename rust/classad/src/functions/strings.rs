@@ -1,7 +1,7 @@
 //! Joining, cutting and comparing strings.
 
 use super::string_lists::Delimiters;
-use super::{Returned, Stop, integer, optional_string, string};
+use super::{Returned, Stop, integer, items, optional_string, string};
 use crate::Value;
 use crate::eval::{Evaluator, Items};
 use crate::lexer::is_space;
@@ -18,11 +18,15 @@ pub(super) fn join<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Returned<'
         [separator, rest @ ..] => (ev.text(*separator)?, rest),
     };
     let listed = if let [only] = rest { Items::of(*only) } else { None };
-    let count = listed.map_or(rest.len(), Items::len);
+    let items = match listed {
+        Some(items) => items,
+        None => items(ev.list(rest.iter().copied())?)?,
+    };
+    let count = items.len();
     let joined = ev.build(|ev, out| {
         let mut written = 0;
         for index in 0..count {
-            let item = listed.map_or_else(|| Ok(rest[index]), |items| ev.item(items, index))?;
+            let item = ev.item(items, index)?;
             if !item.is_undefined() {
                 ev.append(if written == 0 { b"" } else { separator }, out)?;
                 ev.append_value(item, out)?;

@@ -28,32 +28,26 @@ pub(super) fn in_range<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Return
 
 /// Negative, zero or positive. The size is that of the first difference, in bytes or in digits.
 fn compare(left: &[u8], right: &[u8]) -> i64 {
-    let shared = common_prefix(left, right);
+    let shared = left.iter().zip(right).take_while(|(left, right)| left == right).count();
     let number_start = shared - left[..shared].iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-    let by_number = match (number(&left[number_start..]), number(&right[number_start..])) {
-        (Some((left_zeros, left)), Some((right_zeros, right))) => [
-            right_zeros as i64 - left_zeros as i64,
-            left.len() as i64 - right.len() as i64,
-            byte_difference(left, right),
-        ],
-        _ => [0; 3],
-    };
-    by_number.into_iter().find(|&difference| difference != 0).unwrap_or_else(|| byte_difference(left, right))
+    match (number(&left[number_start..]), number(&right[number_start..])) {
+        (Some((left_zeros, _)), Some((right_zeros, _))) if left_zeros != right_zeros => {
+            right_zeros - left_zeros
+        }
+        // After leading zeros, digits compare as a fraction does: one by one.
+        (Some((0, left_digits)), Some((0, right_digits))) if left_digits != right_digits => {
+            left_digits - right_digits
+        }
+        _ => {
+            let signed = |text: &[u8]| text.get(shared).map_or(0, |&byte| i64::from(byte as i8));
+            signed(left) - signed(right)
+        }
+    }
 }
 
-/// The count of leading zeros and the other digits of the number that starts `text`.
-fn number(text: &[u8]) -> Option<(usize, &[u8])> {
+/// How many leading zeros and how many digits the number that starts `text` has.
+fn number(text: &[u8]) -> Option<(i64, i64)> {
     let digits = &text[..text.iter().take_while(|byte| byte.is_ascii_digit()).count()];
     let zeros = digits.split_last()?.1.iter().take_while(|&&digit| digit == b'0').count();
-    Some((zeros, &digits[zeros..]))
-}
-
-fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    left.iter().zip(right).take_while(|(left, right)| left == right).count()
-}
-
-fn byte_difference(left: &[u8], right: &[u8]) -> i64 {
-    let at = common_prefix(left, right);
-    let signed = |text: &[u8]| text.get(at).map_or(0, |&byte| i64::from(byte as i8));
-    signed(left) - signed(right)
+    Some((zeros as i64, digits.len() as i64))
 }

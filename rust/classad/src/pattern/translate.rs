@@ -7,6 +7,8 @@ use super::Options;
 /// The most atoms that a pattern may have once its counted repeats are written out.
 const MAX_SIZE: usize = 100_000;
 
+const MAX_PROPERTIES: usize = 100;
+
 /// How to write `$` and `\Z`.
 #[derive(Clone, Copy)]
 pub(super) enum Ending {
@@ -27,6 +29,11 @@ pub(super) struct Translation {
 
 /// `None` if PCRE2 would reject the pattern, or it uses a feature that we lack.
 pub(super) fn translate(mut pattern: &[u8], options: Options, ending: Ending) -> Option<Translation> {
+    // Each Unicode property takes about a millisecond to look up.
+    let properties = pattern.windows(2).filter(|pair| matches!(pair, [b'\\', b'p' | b'P']));
+    if pattern.len() > 4 * MAX_SIZE || properties.count() > MAX_PROPERTIES {
+        return None;
+    }
     let mut out = Translation::default();
     let mut unicode_classes = false;
     loop {
@@ -91,7 +98,7 @@ impl<'p> Translator<'p> {
             } else if !self.eat(b"\\E") {
                 self.item()?;
             }
-            if self.out.size > MAX_SIZE || self.out.source.len() > 32 * MAX_SIZE {
+            if self.out.size > MAX_SIZE {
                 return None;
             }
         }
@@ -126,10 +133,11 @@ impl<'p> Translator<'p> {
             self.rest = rest;
             return Some((char::from(first).into(), 1));
         }
-        let len = rest.iter().take_while(|byte| matches!(byte, b'0'..=b'9' | b',' | b' ')).count();
-        if first != b'{' || rest.get(len) != Some(&b'}') {
-            return None;
-        }
+        let rest = self.rest.strip_prefix(b"{")?;
+        let len = rest
+            .iter()
+            .position(|byte| !matches!(byte, b'0'..=b'9' | b',' | b' '))
+            .filter(|&len| rest[len] == b'}')?;
         let bounds = str::from_utf8(&rest[..len]).ok()?;
         let (low, high) = bounds.split_once(',').unwrap_or((bounds, bounds));
         let bound =
@@ -398,7 +406,7 @@ impl<'p> Translator<'p> {
     fn quoted(&mut self) -> Option<Vec<u32>> {
         let mut codes = Vec::new();
         while !self.rest.is_empty() && !self.eat(b"\\E") {
-            codes.push(self.char().filter(|_| codes.len() < MAX_SIZE)?);
+            codes.push(self.char()?);
         }
         Some(codes)
     }
