@@ -1,0 +1,43 @@
+"""Fast queries and reports on HTCondor and Grid Engine logs, history and accounting files."""
+
+from fastlog._core import __version__
+from fastlog.errors import (
+    DamagedRecordError,
+    DamagedRecordWarning,
+    FastlogError,
+    FastlogWarning,
+    FormatError,
+    LimitError,
+    QueryError,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from fastlog.classad import ClassAd
+    from fastlog.scanning import Scan, scan
+else:
+    # Each command imports only what it uses, which keeps start-up near that of a bare Python.
+    _HOMES = {"ClassAd": "classad", "Scan": "scanning", "scan": "scanning"}
+
+    def __getattr__(name):
+        if name not in _HOMES:
+            raise AttributeError(f"module 'fastlog' has no attribute {name!r}")
+        return getattr(__import__(f"fastlog.{_HOMES[name]}", fromlist=[name]), name)
+
+    def __dir__():
+        return __all__
+
+
+__all__ = [
+    "ClassAd",
+    "DamagedRecordError",
+    "DamagedRecordWarning",
+    "FastlogError",
+    "FastlogWarning",
+    "FormatError",
+    "LimitError",
+    "QueryError",
+    "Scan",
+    "__version__",
+    "scan",
+]

@@ -1,7 +1,16 @@
 //! The engine: input, formats, views, queries and output.
 
+pub mod archive;
+pub mod engine;
+mod error;
 pub mod format;
+pub mod input;
+pub mod output;
+pub mod query;
 pub mod vector;
+pub mod view;
+
+pub use error::{Error, Result};
 
 /// Settings that make a property test quick and repeatable.
 #[cfg(test)]

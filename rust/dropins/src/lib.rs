@@ -1,1 +1,5 @@
-//! What condor_history, condor_q and qacct compute and print, on the engine.
+//! What `condor_history`, `condor_q` and `qacct` compute and print, on the engine.
+
+pub mod analysis;
+pub mod condor;
+pub mod qacct;

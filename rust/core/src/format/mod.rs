@@ -4,6 +4,7 @@ pub mod accounting;
 pub mod ads;
 pub mod events;
 pub mod field_table;
+pub mod parquet;
 pub mod structured;
 #[cfg(test)]
 pub(crate) mod testing;

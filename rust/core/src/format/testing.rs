@@ -42,7 +42,9 @@ fn boundaries(format: &dyn Format, text: &[u8]) -> Vec<usize> {
         return cuts;
     }
     for end in memchr::memchr_iter(b'\n', text) {
-        cuts.extend(format.edge(&text[start..end]).map(|edge| if edge == Edge::After { end + 1 } else { start }));
+        cuts.extend(
+            format.edge(&text[start..end]).map(|edge| if edge == Edge::After { end + 1 } else { start }),
+        );
         start = end + 1;
     }
     cuts
@@ -52,7 +54,12 @@ fn read_cut(format: &dyn Format, text: &[u8], cuts: &[usize]) -> Found {
     let mut collector = Collector { found: Found::default(), arena: Arena::new(TimeZone::UTC), start: 0 };
     for (index, end) in cuts.iter().copied().chain([text.len()]).enumerate() {
         let start = collector.start;
-        let chunk = Chunk { text: &text[start..end], offset: start as u64, last: index == cuts.len(), file: &Whole(text) };
+        let chunk = Chunk {
+            text: &text[start..end],
+            offset: start as u64,
+            last: index == cuts.len(),
+            file: &Whole(text),
+        };
         format.read(&chunk, &mut collector);
         collector.start = end;
     }
@@ -77,7 +84,10 @@ impl Visitor for Collector {
     fn record(&mut self, _: Range<usize>, fields: &dyn Attributes) {
         let show = |field| {
             let mut text = Vec::new();
-            self.arena.field_plain(field, fields).unwrap_or(classad::Value::Error).write(Syntax::Old, &mut text);
+            self.arena
+                .field_plain(field, fields)
+                .unwrap_or(classad::Value::Error)
+                .write(Syntax::Old, &mut text);
             String::from_utf8_lossy(&text).into_owned()
         };
         let listed = fields.all(&self.arena).iter().map(|&(name, field)| {

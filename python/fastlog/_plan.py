@@ -1,0 +1,57 @@
+"""The plain data that describes a query to the engine, and what the engine has to say afterwards."""
+
+from __future__ import annotations
+
+from fastlog.errors import DamagedRecordWarning, FastlogWarning
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Any, Optional
+
+    from fastlog import _core
+
+    Plan = dict[str, Any]
+    Step = tuple[str, Any, dict[str, Any]]
+    Progress = Callable[[int, Optional[int]], object]
+
+
+def plan(sources: Iterable[str | bytes], steps: Iterable[Step] = (), **options: Any) -> Plan:
+    """Sources are paths, `-` for standard input, or the bytes themselves."""
+    defaults = dict.fromkeys(["type", "since", "until", "tz", "year", "threads"])
+    return {
+        **defaults,
+        "view": "records",
+        "strict": False,
+        **options,
+        "sources": [*sources],
+        "steps": [*steps],
+    }
+
+
+def columns(unnamed: Iterable[str], named: Mapping[str, str]) -> list[tuple[str, str]]:
+    return [*map(_column, unnamed), *named.items()]
+
+
+def _column(text: str) -> tuple[str, str]:
+    """Reads `NAME=EXPR`. An expression with no name is called by its text."""
+    name, equals, expression = text.partition("=")
+    if (
+        equals
+        and name.strip().replace("-", "_").isidentifier()
+        and not expression.startswith(("=", "?=", "!="))
+    ):
+        return name.strip(), expression
+    return text.strip(), text
+
+
+def warn(query: _core.Query, stacklevel: int = 2) -> None:
+    """Issues the notices of a query that has run. `stacklevel` counts from the caller."""
+    damage, others = query.notices()
+    if damage or others:
+        import warnings
+
+        if damage:
+            warnings.warn(damage, DamagedRecordWarning, stacklevel=stacklevel + 1)
+        for notice in others:
+            warnings.warn(notice, FastlogWarning, stacklevel=stacklevel + 1)

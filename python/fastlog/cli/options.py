@@ -1,0 +1,91 @@
+"""The options that every command which reads files shares."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from fastlog.cli import COMMANDS, terminal
+from fastlog.scanning import scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from fastlog.scanning import Scan
+
+
+class _Formatter(argparse.RawDescriptionHelpFormatter):
+    """Without a width, argparse imports shutil to find one, which takes longer than a small query."""
+
+    def __init__(self, prog: str) -> None:
+        width = os.get_terminal_size().columns if os.isatty(1) else 100
+        super().__init__(prog, max_help_position=28, width=min(max(width, 62) - 2, 110))
+
+
+def new_parser(command: str, usage: str, examples: str = "") -> argparse.ArgumentParser:
+    return argparse.ArgumentParser(
+        prog=f"fastlog {command}",
+        usage=f"%(prog)s {usage}",
+        description=f"{COMMANDS[command]}.",
+        epilog=examples and f"examples:\n{examples}",
+        formatter_class=_Formatter,
+    )
+
+
+def add_paths(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="+", metavar="PATH", help="a file, a folder, a glob, or - for standard input"
+    )
+
+
+def add_view(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--view",
+        choices=["records", "jobs", "runs"],
+        default="records",
+        help="the records as they are (the default), or a row for each job or each run",
+    )
+
+
+def add_filters(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("which rows").add_argument
+    add(
+        "--where",
+        action="append",
+        default=[],
+        metavar="EXPR",
+        help="those for which a ClassAd expression is true",
+    )
+    add(
+        "--since",
+        metavar="WHEN",
+        help="those that ended or happened from a date, a date and time, or an age (7d)",
+    )
+    add("--until", metavar="WHEN", help="those that ended or happened before then")
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading").add_argument
+    add("--type", choices=["ads", "events", "accounting"], help="the format (default: told from the content)")
+    add(
+        "--tz",
+        metavar="ZONE",
+        help="the time zone of the logs, and of days and hours (default: this machine's)",
+    )
+    add("--year", type=int, metavar="YYYY", help="the year in which a log without years begins")
+    add("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
+    add("--strict", action="store_true", help="fail at the first damaged record instead of skipping it")
+
+
+def scan_options(args: argparse.Namespace) -> dict[str, Any]:
+    """The keywords of `fastlog.scan` that the parser has options for."""
+    names = ["view", "since", "until", "type", "tz", "year", "threads", "strict"]
+    return {name: getattr(args, name) for name in names if name in args} | {"progress": terminal.progress()}
+
+
+def filtered_scan(args: argparse.Namespace, **more: Any) -> Scan:
+    rows = scan(args.paths, **scan_options(args) | more)
+    for condition in args.where:
+        rows = rows.where(condition)
+    return rows

@@ -1,0 +1,98 @@
+"""`fastlog query`: filter, select, group and export."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+
+from fastlog import QueryError
+from fastlog.cli import options, terminal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from fastlog.scanning import Scan
+
+EXAMPLES = """\
+  fastlog query history* --by Owner --agg 'jobs=count()' --agg 'hours=sum(RemoteWallClockTime / 3600)'
+  fastlog query logs/ --where 'EventTypeNumber == 5' --by ReturnValue
+  fastlog query accounting --view jobs --since 7d --select job_id --select wall_time -o week.csv
+
+`fastlog fields PATH` lists the names that expressions can use."""
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = options.new_parser("query", "PATH... [options]", EXAMPLES)
+    options.add_paths(parser)
+    options.add_view(parser)
+    options.add_filters(parser)
+    add = parser.add_argument_group("which columns (each option can be repeated)").add_argument
+    add(
+        "--select", action="append", default=[], metavar="[NAME=]EXPR", help="a column (default: every field)"
+    )
+    add(
+        "--by",
+        action="append",
+        default=[],
+        metavar="[NAME=]EXPR",
+        help="group by a value, or by hour(t), day(t), week(t), month(t)",
+    )
+    add(
+        "--agg",
+        action="append",
+        default=[],
+        metavar="[NAME=]FN(EXPR)",
+        help="count, sum, mean, min, max, stddev, median, quantile(x, q), count_distinct, first or last "
+        "(default with --by: count())",
+    )
+    add = parser.add_argument_group("output").add_argument
+    add(
+        "--sort",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="sort by a column or an expression; repeatable",
+    )
+    add("--desc", action="store_true", help="sort from largest to smallest")
+    add("--limit", type=int, metavar="N", help="only the first N rows")
+    add(
+        "--format",
+        choices=["table", "csv", "jsonl", "json", "long", "parquet"],
+        help="default: by the suffix of -o, else table, or long for whole records",
+    )
+    add("-o", "--output", metavar="FILE", help="write to a file, whole or not at all")
+    options.add_reading(parser)
+    return parser
+
+
+def run(argv: list[str]) -> int:
+    args = make_parser().parse_intermixed_args(argv)
+    rows, format = _shaped(options.filtered_scan(args), args), _format(args)
+    if args.output in (None, "-"):
+        terminal.deliver(rows._blocks(format, sys.stdout.isatty()))
+    else:
+        rows.write(args.output, format)
+    return 0
+
+
+def _shaped(rows: Scan, args: argparse.Namespace) -> Scan:
+    if args.select and (args.by or args.agg):
+        raise QueryError("--select cannot be used with --by or --agg, which choose the columns themselves")
+    if args.desc and not args.sort:
+        raise QueryError("--desc needs --sort")
+    if args.select:
+        rows = rows.select(*args.select)
+    if args.by or args.agg:
+        rows = rows.group_by(*args.by).agg(*args.agg or ["count=count()"])
+    if args.sort:
+        rows = rows.sort(*args.sort, descending=args.desc)
+    return rows if args.limit is None else rows.limit(args.limit)
+
+
+def _format(args: argparse.Namespace) -> str:
+    format: str | None = args.format
+    if format is None and args.output:
+        from fastlog._output import format_of
+
+        format = format_of(args.output)
+    # A table of whole records would be hundreds of columns wide.
+    return format or ("table" if args.select or args.by or args.agg or args.view != "records" else "long")

@@ -1,0 +1,40 @@
+//! The engine's errors as the exceptions of `fastlog.errors`.
+
+use fastlog_core::Error;
+use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
+use pyo3::prelude::*;
+
+pyo3::import_exception!(fastlog.errors, FastlogError);
+pyo3::import_exception!(fastlog.errors, QueryError);
+pyo3::import_exception!(fastlog.errors, FormatError);
+pyo3::import_exception!(fastlog.errors, DamagedRecordError);
+pyo3::import_exception!(fastlog.errors, LimitError);
+
+pub fn to_python(error: Error) -> PyErr {
+    let message = error.to_string();
+    match error {
+        Error::Io { path, source } => match source.raw_os_error() {
+            Some(code) => {
+                let reason = source.to_string();
+                let reason = reason.split(" (os error").next().unwrap_or_default().to_owned();
+                // Windows codes are not errno values; Python translates them from the fourth argument.
+                match cfg!(windows) {
+                    true => PyOSError::new_err((0, reason, path, code)),
+                    false => PyOSError::new_err((code, reason, path)),
+                }
+            }
+            // No system call failed: a decoder rejected the content.
+            None => FormatError::new_err(message),
+        },
+        Error::Format { .. } => FormatError::new_err(message),
+        Error::Damaged { .. } => DamagedRecordError::new_err(message),
+        Error::Limit { .. } => LimitError::new_err(message),
+        Error::Query(_) => QueryError::new_err(message),
+        Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        Error::Internal(_) => FastlogError::new_err(message),
+    }
+}
+
+pub fn aborted(abort: classad::Abort) -> PyErr {
+    LimitError::new_err(abort.to_string())
+}

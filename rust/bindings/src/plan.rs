@@ -1,0 +1,144 @@
+//! A plan from the plain data of `fastlog._plan`.
+
+use std::path::PathBuf;
+
+use classad::{Expr, Name};
+use fastlog_core::format::Kind;
+use fastlog_core::input::{Location, ReadOptions};
+use fastlog_core::query::aggregate::{Grouping, Measure};
+use fastlog_core::query::{self, Column, Plan, SortKey, Step, time};
+use fastlog_core::view::View;
+use pyo3::prelude::*;
+use pyo3::types::{PyBytes, PyDict};
+
+use crate::error::{QueryError, to_python};
+use crate::value::{Text, to_constant};
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct PlanSpec<'py> {
+    sources: Vec<Bound<'py, PyAny>>,
+    view: String,
+    steps: Vec<StepSpec<'py>>,
+    #[pyo3(item("type"))]
+    kind: Option<String>,
+    since: Option<String>,
+    until: Option<String>,
+    tz: Option<String>,
+    year: Option<i64>,
+    threads: Option<i64>,
+    strict: bool,
+    #[pyo3(default)]
+    chunk_bytes: Option<usize>,
+}
+
+/// The kind of step, its arguments, and the values bound to names in its expressions.
+#[derive(FromPyObject)]
+pub struct StepSpec<'py>(String, Bound<'py, PyAny>, Bound<'py, PyDict>);
+
+fn invalid<T>(message: impl Into<String>) -> PyResult<T> {
+    Err(QueryError::new_err(message.into()))
+}
+
+impl PlanSpec<'_> {
+    pub fn build(&self) -> PyResult<Plan> {
+        let zone = time::zone(self.tz.as_deref()).map_err(to_python)?;
+        let instant = |text: &Option<String>| {
+            text.as_ref().map(|text| time::instant(text, &zone)).transpose().map_err(to_python)
+        };
+        let mut steps = time::window(instant(&self.since)?, instant(&self.until)?).map_err(to_python)?;
+        for step in &self.steps {
+            steps.push(step.build(&steps)?);
+        }
+        let Some(view) = View::named(&self.view) else {
+            return invalid(format!("there is no view {:?}; use records, jobs or runs", self.view));
+        };
+        let kind = match self.kind.as_deref() {
+            None => None,
+            Some("ads") => Some(Kind::Ads),
+            Some("events") => Some(Kind::Events),
+            Some("accounting") => Some(Kind::Accounting),
+            Some(other) => {
+                return invalid(format!("there is no type {other:?}; use ads, events or accounting"));
+            }
+        };
+        if self.year.is_some_and(|year| !(1970..=9000).contains(&year)) {
+            return invalid("the year must be from 1970 to 9000");
+        }
+        if self.threads.is_some_and(|threads| !(1..=1024).contains(&threads)) {
+            return invalid("threads must be from 1 to 1024");
+        }
+        let mut read =
+            ReadOptions { kind, year: self.year.map(|year| year as i16), ..ReadOptions::default() };
+        read.chunk_bytes = self.chunk_bytes.unwrap_or(read.chunk_bytes).max(1);
+        let locations = self.sources.iter().map(location).collect::<PyResult<_>>()?;
+        Ok(Plan {
+            locations,
+            read,
+            view,
+            steps,
+            zone,
+            threads: self.threads.map(|threads| threads as usize),
+            strict: self.strict,
+        })
+    }
+}
+
+fn location(source: &Bound<'_, PyAny>) -> PyResult<Location> {
+    if let Ok(bytes) = source.cast::<PyBytes>() {
+        return Ok(Location::Bytes(bytes.as_bytes().into()));
+    }
+    let path: PathBuf = source.extract()?;
+    Ok(if path.as_os_str() == "-" { Location::Stdin } else { Location::Path(path) })
+}
+
+impl StepSpec<'_> {
+    fn build(&self, earlier: &[Step]) -> PyResult<Step> {
+        let StepSpec(kind, arguments, values) = self;
+        let values = values.iter().map(|(name, value)| Ok((name.extract()?, to_constant(&value)?)));
+        let values = values.collect::<PyResult<Vec<(Text, Expr)>>>()?;
+        // By exact spelling, so that `Owner == owner` compares a field with a value.
+        let bound =
+            |name: &Name| Some(values.iter().find(|(spelling, _)| spelling.0 == name.as_bytes())?.1.clone());
+        let parse =
+            |text: &Text| query::parse(&text.0).map(|expr| expr.substitute(&bound)).map_err(to_python);
+        let columns = |named: Vec<(Text, Text)>| -> PyResult<Vec<Column>> {
+            named
+                .iter()
+                .map(|(name, text)| Ok(Column { name: Name::new(&name.0), expr: parse(text)? }))
+                .collect()
+        };
+        Ok(match kind.as_str() {
+            "where" => Step::Filter(parse(&arguments.extract()?)?),
+            "guard" => Step::Guard(parse(&arguments.extract()?)?),
+            "select" => Step::Select(columns(arguments.extract()?)?),
+            "group" => {
+                let (keys, measures) = arguments.extract()?;
+                let measures =
+                    columns(measures)?.into_iter().map(|column| Measure::new(column.name, &column.expr));
+                Step::Group(Grouping {
+                    keys: columns(keys)?,
+                    measures: measures.collect::<Result<_, _>>().map_err(to_python)?,
+                })
+            }
+            "sort" => {
+                // A column that was not given a name is called by its text, such as `count()`.
+                let names = earlier.iter().rev().find_map(Step::column_names).unwrap_or_default();
+                let key = |(text, descending): (Text, bool)| {
+                    let column =
+                        names.iter().find(|name| name.matches(&text.0)).map(|&name| Expr::Attr(name.clone()));
+                    Ok(SortKey { expr: column.map_or_else(|| parse(&text), Ok)?, descending })
+                };
+                Step::Sort(arguments.extract::<Vec<_>>()?.into_iter().map(key).collect::<PyResult<_>>()?)
+            }
+            "limit" => Step::Limit(arguments.extract()?),
+            other => return invalid(format!("there is no step {other:?}")),
+        })
+    }
+}
+
+/// Raises now what the step would raise when the scan is run.
+#[pyfunction]
+pub fn check_step(step: StepSpec<'_>) -> PyResult<()> {
+    step.build(&[]).map(drop)
+}

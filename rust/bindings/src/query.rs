@@ -1,0 +1,150 @@
+//! One execution of a plan.
+
+use std::path::PathBuf;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use fastlog_core::engine::Wait;
+use fastlog_core::output::{self, TextFormat};
+use fastlog_core::query::Plan;
+use fastlog_core::{Error, query};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::error::{QueryError, to_python};
+use crate::plan::PlanSpec;
+use crate::rows::{Ads, Rows};
+
+#[pyclass(frozen, module = "fastlog._core")]
+#[derive(Clone)]
+pub struct Query {
+    pub core: Arc<query::Query>,
+    /// Called with the bytes read and their total, if known.
+    progress: Option<Arc<Py<PyAny>>>,
+}
+
+impl Query {
+    pub fn of(py: Python<'_>, plan: &Plan, progress: Option<Py<PyAny>>) -> PyResult<Query> {
+        let core = py.detach(|| Error::catching(|| query::Query::new(plan))).map_err(to_python)?;
+        Ok(Query { core: Arc::new(core), progress: progress.map(Arc::new) })
+    }
+
+    /// Does `work` without the GIL. Whenever it waits, Ctrl-C is checked and progress is reported.
+    pub fn detached<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl FnOnce(Wait<'_>) -> fastlog_core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let mut raised = None;
+        let mut wait = || {
+            raised = Python::try_attach(|py| self.tick(py)).and_then(Result::err);
+            if raised.is_some() { Err(Error::Interrupted) } else { Ok(()) }
+        };
+        let result = py.detach(|| Error::catching(|| work(&mut wait)));
+        result.map_err(|error| raised.unwrap_or_else(|| to_python(error)))
+    }
+
+    /// Like [`Query::detached`], on the state of an iterator that two threads must not advance at once.
+    pub fn advance<S: Send, T: Send>(
+        &self,
+        py: Python<'_>,
+        state: &Mutex<S>,
+        work: impl FnOnce(&mut S, Wait<'_>) -> fastlog_core::Result<T> + Send,
+    ) -> PyResult<T> {
+        let mut state = state
+            .try_lock()
+            .map_err(|_| PyValueError::new_err("the iterator is in use on another thread"))?;
+        let state = &mut *state;
+        self.detached(py, |wait| work(state, wait))
+    }
+
+    /// Any text, block by block, as a Python iterator.
+    pub fn blocks(&self, blocks: Box<dyn output::Blocks>) -> Blocks {
+        Blocks { query: self.clone(), blocks: Mutex::new(blocks) }
+    }
+
+    fn tick(&self, py: Python<'_>) -> PyResult<()> {
+        py.check_signals()?;
+        let Some(progress) = &self.progress else { return Ok(()) };
+        progress
+            .call1(py, (self.core.context().bytes_read.load(Ordering::Relaxed), self.core.total_bytes()))
+            .map(drop)
+    }
+}
+
+/// A field's name, its types, the rows that have it, and an example.
+type FieldFacts = (String, Vec<&'static str>, u64, Option<String>);
+
+#[pymethods]
+impl Query {
+    #[new]
+    #[pyo3(signature = (plan, progress = None))]
+    fn new(py: Python<'_>, plan: PlanSpec<'_>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
+        Query::of(py, &plan.build()?, progress)
+    }
+
+    fn rows(&self) -> Rows {
+        Rows::new(self)
+    }
+
+    fn ads(&self) -> Ads {
+        Ads::new(self)
+    }
+
+    fn text(&self, py: Python<'_>, format: &str, terminal: bool) -> PyResult<Blocks> {
+        let format = match format {
+            "table" => TextFormat::Table,
+            "csv" => TextFormat::Csv,
+            "jsonl" => TextFormat::JsonLines,
+            "json" => TextFormat::Json,
+            "long" => TextFormat::Long,
+            other => return Err(QueryError::new_err(format!("there is no output format {other:?}"))),
+        };
+        Ok(self.blocks(self.detached(py, |wait| output::write(&self.core, format, terminal, wait))?))
+    }
+
+    /// The number of rows, and what is known of each field.
+    fn census(&self, py: Python<'_>) -> PyResult<(u64, Vec<FieldFacts>)> {
+        let census = self.detached(py, |wait| self.core.census(true, wait))?;
+        let fields = census.fields.into_iter().map(|facts| {
+            let example = facts.example.map(|(_, text)| String::from_utf8_lossy(&text).into_owned());
+            (facts.heading.name.to_string(), facts.types.names().collect(), facts.count, example)
+        });
+        Ok((census.rows, fields.collect()))
+    }
+
+    /// The notice of damaged records, if there were any, and all other notices.
+    fn notices(&self) -> (Option<String>, Vec<String>) {
+        let report = self.core.report();
+        (report.damage_notice(), report.other_notices())
+    }
+
+    fn reads(&self, path: PathBuf) -> bool {
+        self.core.reads(&path)
+    }
+}
+
+#[pyclass(frozen, module = "fastlog._core")]
+pub struct Blocks {
+    query: Query,
+    blocks: Mutex<Box<dyn output::Blocks>>,
+}
+
+#[pymethods]
+impl Blocks {
+    /// The query whose text this is.
+    #[getter]
+    fn query(&self) -> Query {
+        self.query.clone()
+    }
+
+    fn __iter__(this: Bound<'_, Self>) -> Bound<'_, Self> {
+        this
+    }
+
+    fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        let block = self.query.advance(py, &self.blocks, |blocks, wait| blocks.next(wait))?;
+        Ok(block.map(|block| PyBytes::new(py, &block)))
+    }
+}

@@ -1,0 +1,111 @@
+//! What was left out of a result, so that nothing is lost silently.
+
+use std::fmt;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+/// A place in a file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Place {
+    pub path: String,
+    pub offset: u64,
+    pub line: Option<u64>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.line {
+            Some(line) => write!(f, "{}:{line}", self.path),
+            None if self.path.is_empty() => write!(f, "row {}", self.offset + 1),
+            None => write!(f, "{}, byte {}", self.path, self.offset),
+        }
+    }
+}
+
+/// How often something happened, and the first time that it did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub count: u64,
+    pub first: String,
+}
+
+impl Tally {
+    pub fn add(&mut self, count: u64, first: impl FnOnce() -> String) {
+        if self.count == 0 && count > 0 {
+            self.first = first();
+        }
+        self.count += count;
+    }
+
+    fn notice(&self, one: &str, many: &str) -> Option<String> {
+        match self.count {
+            0 => None,
+            1 => Some(format!("{one}: {}", self.first)),
+            count => Some(format!("{}; the first is {}", many.replace("{}", &count.to_string()), self.first)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub damaged: Tally,
+    /// Files that end in a record still being written.
+    pub unfinished: Tally,
+    /// Files in folders that hold nothing that fastlog reads.
+    pub passed_over: Tally,
+    /// Whole sentences from later steps, such as values that an aggregate could not use.
+    pub remarks: Vec<String>,
+}
+
+impl Report {
+    /// Adds the report of input that comes after this one's.
+    pub fn append(&mut self, later: Report) {
+        self.damaged.add(later.damaged.count, || later.damaged.first);
+        self.unfinished.add(later.unfinished.count, || later.unfinished.first);
+        self.passed_over.add(later.passed_over.count, || later.passed_over.first);
+        self.remarks.extend(later.remarks);
+    }
+
+    pub fn damage_notice(&self) -> Option<String> {
+        self.damaged.notice("skipped 1 damaged record", "skipped {} damaged records")
+    }
+
+    /// Everything but the damage.
+    pub fn other_notices(&self) -> Vec<String> {
+        let unfinished = self.unfinished.notice(
+            "withheld 1 unfinished record at the end of a file",
+            "withheld {} unfinished records at the ends of files",
+        );
+        let passed_over = self.passed_over.notice(
+            "passed over 1 file that is not a log, ads or accounting",
+            "passed over {} files that are not logs, ads or accounting",
+        );
+        unfinished.into_iter().chain(passed_over).chain(self.remarks.iter().cloned()).collect()
+    }
+}
+
+/// The report of a whole query.
+#[derive(Default)]
+pub struct SharedReport(Mutex<(Report, bool)>);
+
+impl SharedReport {
+    pub fn update(&self, change: impl FnOnce(&mut Report)) {
+        if let (report, false) = &mut *self.lock() {
+            change(report);
+        }
+    }
+
+    /// Ignores further updates: a second pass over the input would only repeat them.
+    pub fn close(&self) {
+        self.lock().1 = true;
+    }
+
+    pub fn get(&self) -> Report {
+        self.lock().0.clone()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, (Report, bool)> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

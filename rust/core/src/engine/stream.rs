@@ -1,0 +1,304 @@
+//! The worker threads of one pass, and the end at which their batches come out.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use classad::Arena;
+
+use super::feed::{Control, Findings};
+use super::schedule::{Schedule, Task};
+use super::{Buffer, Context, Feed, Place, Report, Sink, Source, Sources};
+use crate::{Error, Result};
+
+/// Called every [`TICK`] while a stream is read. An error stops the stream: this is how Ctrl-C gets in.
+pub type Wait<'a> = &'a mut dyn FnMut() -> Result<()>;
+
+const TICK: Duration = Duration::from_millis(20);
+
+/// Deeply nested expressions recurse. The pages are only touched if they do.
+const STACK_BYTES: usize = 64 << 20;
+
+/// The reader is woken for each of the first batches, which may be all that it wants, and then less often.
+const EAGER_BATCHES: usize = 4;
+
+/// Dropping a stream stops its workers. They are not joined, because one may be blocked on a pipe.
+pub struct Stream<B> {
+    shared: Arc<Shared<B>>,
+    last_tick: Instant,
+    /// Reported after the batch that came before it.
+    failure: Option<Error>,
+}
+
+struct Outcome<B> {
+    batch: Option<B>,
+    findings: Findings,
+    failure: Option<Error>,
+    /// Kept only to turn an offset into a line.
+    source: Option<Arc<dyn Source>>,
+}
+
+struct Shared<B> {
+    context: Arc<Context>,
+    sources: Arc<dyn Sources>,
+    work: Box<dyn Fn(&Arc<Shared<B>>) -> Option<B> + Send + Sync>,
+    state: Mutex<State<B>>,
+    task_available: Condvar,
+    batch_available: Condvar,
+    cancelled: AtomicBool,
+}
+
+struct State<B> {
+    schedule: Schedule<Box<Outcome<B>>>,
+    totals: Vec<B>,
+    crash: Option<Error>,
+    started: usize,
+    running: usize,
+    idle: usize,
+    taken: usize,
+    reader_waits: bool,
+}
+
+impl<B: Send + 'static> Stream<B> {
+    /// Nothing runs until the first batch is asked for. `sink` is called once on each worker.
+    pub fn new<S: Sink<Batch = B>>(
+        context: &Arc<Context>,
+        sources: &Arc<dyn Sources>,
+        sink: impl Fn() -> S + Send + Sync + 'static,
+    ) -> Self {
+        let schedule = Schedule::new(sources.count(), 2 * context.threads + 4);
+        let totals = Vec::new();
+        let state = State {
+            schedule,
+            totals,
+            crash: None,
+            started: 0,
+            running: 0,
+            idle: 0,
+            taken: 0,
+            reader_waits: false,
+        };
+        let shared = Shared {
+            context: context.clone(),
+            sources: sources.clone(),
+            work: Box::new(move |shared| shared.work_with(sink())),
+            state: Mutex::new(state),
+            task_available: Condvar::new(),
+            batch_available: Condvar::new(),
+            cancelled: AtomicBool::new(false),
+        };
+        Stream { shared: Arc::new(shared), last_tick: Instant::now(), failure: None }
+    }
+
+    pub fn next(&mut self, wait: Wait<'_>) -> Result<Option<B>> {
+        self.advance(wait).inspect_err(|error| {
+            self.failure = Some(error.clone());
+            self.shared.cancel();
+        })
+    }
+
+    /// Reads to the end, passing each batch to `each`.
+    pub fn drain(mut self, wait: Wait<'_>, mut each: impl FnMut(B)) -> Result<()> {
+        while let Some(batch) = self.next(wait)? {
+            each(batch);
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self, wait: Wait<'_>) -> Result<Option<B>> {
+        loop {
+            if let Some(failure) = &self.failure {
+                return Err(failure.clone());
+            }
+            if self.last_tick.elapsed() >= TICK {
+                wait()?;
+                self.last_tick = Instant::now();
+            }
+            let mut state = self.shared.lock();
+            if let Some(crash) = &state.crash {
+                return Err(crash.clone());
+            }
+            let outcome = state.schedule.take();
+            self.shared.offer_task(&mut state);
+            if let Some(outcome) = outcome {
+                state.taken += 1;
+                drop(state);
+                if let Some(batch) = self.accept(*outcome)? {
+                    return Ok(Some(batch));
+                }
+            } else if state.running == 0 && state.crash.is_none() {
+                return Ok(state.totals.pop());
+            } else {
+                state.reader_waits = true;
+                let woken = self.shared.batch_available.wait_timeout(state, TICK);
+                woken.unwrap_or_else(PoisonError::into_inner).0.reader_waits = false;
+            }
+        }
+    }
+
+    /// Findings count only once delivered, so the report does not depend on how far workers ran ahead.
+    fn accept(&mut self, outcome: Outcome<B>) -> Result<Option<B>> {
+        let Outcome { batch, findings, failure, source } = outcome;
+        let locate = |place: Place| {
+            let line = place.line.or_else(|| source.as_ref()?.line_at(place.offset));
+            Place { line, ..place }
+        };
+        let context = &self.shared.context;
+        if let Some((place, why)) = findings.first_damage {
+            if context.strict {
+                return Err(Error::Damaged { place: locate(place), why });
+            }
+            context.report.update(|report| {
+                report.damaged.add(findings.damaged, || format!("{}: {why}", locate(place)))
+            });
+        }
+        context.report.update(|report| report.append(findings.report));
+        self.failure = failure.map(|failure| match failure {
+            Error::Limit { place, why } => Error::Limit { place: locate(place), why },
+            other => other,
+        });
+        Ok(batch)
+    }
+}
+
+impl<B> Drop for Stream<B> {
+    fn drop(&mut self) {
+        self.shared.cancel();
+    }
+}
+
+impl<B> Shared<B> {
+    fn lock(&self) -> MutexGuard<'_, State<B>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn cancel(&self) {
+        let _state = self.lock();
+        self.cancelled.store(true, Ordering::Relaxed);
+        self.task_available.notify_all();
+    }
+}
+
+impl<B: Send + 'static> Shared<B> {
+    /// Wakes a worker if there is a task, or starts one: a small input never needs a second thread.
+    fn offer_task(self: &Arc<Self>, state: &mut State<B>) {
+        if state.idle > 0 && state.schedule.exhausted() {
+            self.task_available.notify_all();
+        } else if state.schedule.claimable().is_none() {
+        } else if state.idle > 0 {
+            self.task_available.notify_one();
+        } else if state.started < self.context.threads {
+            let shared = self.clone();
+            let thread = std::thread::Builder::new().name("fastlog".into()).stack_size(STACK_BYTES);
+            state.started += 1;
+            match thread.spawn(move || shared.run_worker()) {
+                Ok(_) => state.running += 1,
+                Err(error) if state.running == 0 => state.crash = Some(Error::io("starting a thread")(error)),
+                Err(_) => {}
+            }
+        }
+    }
+
+    fn run_worker(self: Arc<Self>) {
+        let total = Error::catching(|| Ok((self.work)(&self)));
+        let mut state = self.lock();
+        match total {
+            Ok(total) => state.totals.extend(total),
+            Err(crash) => state.crash = Some(crash),
+        }
+        state.running -= 1;
+        self.batch_available.notify_one();
+    }
+
+    fn work_with<S: Sink<Batch = B>>(self: &Arc<Self>, mut sink: S) -> Option<B> {
+        let (mut buffer, mut arena) = (Buffer::default(), Arena::new(self.context.zone.clone()));
+        let mut state = self.lock();
+        loop {
+            if self.cancelled.load(Ordering::Relaxed) {
+                return None;
+            }
+            let Some(task) = state.schedule.claim() else {
+                if state.schedule.exhausted() {
+                    drop(state);
+                    return sink.finish();
+                }
+                if state.reader_waits && !state.schedule.ready.is_empty() {
+                    self.batch_available.notify_one();
+                }
+                state.idle += 1;
+                state = self.task_available.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state.idle -= 1;
+                continue;
+            };
+            self.offer_task(&mut state);
+            drop(state);
+
+            let (index, piece) = match task {
+                Task::Open(index) => (index, 0),
+                Task::Read { index, piece, .. } => (index, piece),
+            };
+            let mut feed = Feed {
+                buffer: &mut buffer,
+                context: &self.context,
+                arena: &mut arena,
+                sink: &mut sink,
+                control: self,
+                source: index,
+                findings: Findings::default(),
+            };
+            let (source, failure) = self.perform(task, &mut feed);
+            let findings = feed.findings;
+            let batch = sink.flush();
+            let needs_line = findings.first_damage.is_some() || failure.is_some();
+            let matters = batch.is_some() || needs_line || findings.report != Report::default();
+            let source = source.filter(|_| needs_line);
+            let outcome = matters.then(|| Box::new(Outcome { batch, findings, failure, source }));
+
+            state = self.lock();
+            state.schedule.complete(index, piece, outcome);
+            let wanted = if state.taken < EAGER_BATCHES { 1 } else { state.schedule.window / 2 };
+            if state.reader_waits && state.schedule.ready.len() >= wanted {
+                self.batch_available.notify_one();
+            }
+        }
+    }
+
+    fn perform(
+        self: &Arc<Self>,
+        task: Task,
+        feed: &mut Feed<'_>,
+    ) -> (Option<Arc<dyn Source>>, Option<Error>) {
+        let (source, piece) = match task {
+            Task::Read { source, piece, .. } => (source, piece),
+            Task::Open(index) => match self.sources.open(index, feed) {
+                Ok(Some(source)) => {
+                    let mut state = self.lock();
+                    state.schedule.opened_as(index, &source);
+                    self.offer_task(&mut state);
+                    (source, 0)
+                }
+                nothing => {
+                    feed.pass_turn(false);
+                    return (None, nothing.err());
+                }
+            },
+        };
+        let failure = source.read(piece, feed).err();
+        if source.pieces().is_none() && !feed.findings.passed_turn {
+            feed.pass_turn(false);
+        }
+        (Some(source), failure)
+    }
+}
+
+impl<B: Send + 'static> Control for Arc<Shared<B>> {
+    fn pass_turn(&self, source: usize, more: bool) {
+        let mut state = self.lock();
+        state.schedule.pass_turn(source, more);
+        self.offer_task(&mut state);
+    }
+
+    fn cancelled(&self) -> bool {
+        self.cancelled.load(Ordering::Relaxed)
+    }
+}

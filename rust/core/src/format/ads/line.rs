@@ -1,0 +1,99 @@
+//! What one line is, read with no assumptions about its spacing.
+
+pub enum Line<'a> {
+    Blank,
+    /// A comment, a tool's title or a shell prompt.
+    Remark,
+    Attribute {
+        name: &'a [u8],
+        value: &'a [u8],
+    },
+    Other(&'a [u8]),
+}
+
+impl<'a> Line<'a> {
+    pub fn of(text: &'a [u8]) -> Line<'a> {
+        let text = trim_start(text).trim_ascii_end();
+        let name_len = text.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        let (name, rest) = text.split_at(name_len);
+        match rest.trim_ascii_start() {
+            _ if text.is_empty() => Line::Blank,
+            [b'=', b'=' | b'?', ..] | [b'=', b'!', b'=', ..] => Line::Other(text),
+            [b'=', value @ ..] if name_len > 0 => Line::Attribute { name, value: value.trim_ascii_start() },
+            _ if text.starts_with(b"#") || text.starts_with(b"-- ") || is_prompt(text) => Line::Remark,
+            _ => Line::Other(text),
+        }
+    }
+
+    pub fn is_ignored(&self) -> bool {
+        matches!(self, Line::Blank | Line::Remark)
+    }
+}
+
+/// Also drops a byte-order mark, which joining files leaves in mid-file.
+#[inline]
+pub fn trim_start(text: &[u8]) -> &[u8] {
+    text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text).trim_ascii_start()
+}
+
+#[inline]
+pub fn is_banner(text: &[u8]) -> bool {
+    text.starts_with(b"***")
+}
+
+/// The word between the stars and the first key.
+pub fn banner_type(banner: &[u8]) -> &[u8] {
+    let mut words = banner[3..].split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    match (words.next(), words.next()) {
+        (Some(word), next) if !word.contains(&b'=') && !next.is_some_and(|next| next.starts_with(b"=")) => {
+            word
+        }
+        _ => b"JOB",
+    }
+}
+
+/// `$ command`, `user@host:~$`, `[user@host dir]# command`, `PS C:\>` or a bare HTCondor command.
+fn is_prompt(text: &[u8]) -> bool {
+    let ends_prompt =
+        |at: &usize| b"$%#>".contains(&text[*at]) && text.get(at + 1).is_none_or(|&next| next == b' ');
+    let prompt = (0..text.len().min(120)).find(ends_prompt).map(|at| (&text[..at], text[at]));
+    text.starts_with(b"condor_")
+        || prompt.is_some_and(|(before, sign)| {
+            !before.contains(&b'"') && (sign == b'$' || before.contains(&b'@') || before.starts_with(b"PS "))
+        })
+}
+
+/// Whether a value that starts and ends with these bytes can be whole. Parsing every value would cost
+/// twenty times the scan; a torn or wrapped line nearly always fails this instead, and is then parsed.
+#[inline(always)]
+pub fn looks_whole(first: u8, last: u8) -> bool {
+    const DIGIT: u8 = 1;
+    const LETTER: u8 = 2;
+    const QUOTE: u8 = 4;
+    const PAREN: u8 = 8;
+    const BRACKET: u8 = 16;
+    const BRACE: u8 = 32;
+    /// For each byte: the endings that it allows as a start, and the ending that it is.
+    static ROLES: [[u8; 256]; 2] = {
+        let mut roles = [[0; 256]; 2];
+        let mut byte = 0;
+        while byte < 256 {
+            (roles[0][byte], roles[1][byte]) = match byte as u8 {
+                b'0'..=b'9' => (DIGIT, DIGIT),
+                b'-' => (DIGIT, 0),
+                b'a'..=b'z' | b'A'..=b'Z' => (DIGIT | LETTER | PAREN, LETTER),
+                b'"' => (QUOTE, QUOTE),
+                b'(' => (PAREN, 0),
+                b')' => (0, PAREN),
+                b'[' => (BRACKET, 0),
+                b']' => (0, BRACKET),
+                b'{' => (BRACE, 0),
+                b'}' => (0, BRACE),
+                _ => (0, 0),
+            };
+            byte += 1;
+        }
+        roles
+    };
+    ROLES[0][usize::from(first)] & ROLES[1][usize::from(last)] != 0
+}

@@ -1,0 +1,179 @@
+//! The careful path, for a record that is not tidy: pasted, wrapped, torn, or several ads run together.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use classad::{Arena, Attribute, Attributes, Field, Name, Syntax, name_key};
+use hashbrown::HashMap;
+use memchr::memmem;
+
+use super::index::is_whole;
+use super::line::Line;
+use super::record::{IDENTITY, banner_field, distinct, is_other_job};
+use crate::format::Visitor;
+
+/// How many lines that look like attributes one value may take in, as a nested ad on several lines does.
+const MAX_NESTED_LINES: usize = 200;
+
+struct Entry<'a> {
+    at: usize,
+    name: &'a [u8],
+    /// The text, or why the line is damaged.
+    value: Result<Cow<'a, [u8]>, &'static str>,
+    after_blank: bool,
+    /// An ad starts here for certain.
+    restarts: bool,
+}
+
+/// Passes on the ads in `body` of `text`. The banner, if any, follows and ends at `end`.
+pub fn read(text: &[u8], body: Range<usize>, end: usize, banner: Option<&[u8]>, visitor: &mut dyn Visitor) {
+    let entries = entries(&text[..body.end], body.start, visitor.arena());
+    let several = holds_several(&entries);
+    let mut rest = &entries[..];
+    while let Some(first) = rest.first() {
+        let ad;
+        (ad, rest) = rest.split_at(if several { first_ad_len(rest) } else { rest.len() });
+        let next = rest.first();
+        if let Some((at, why)) = ad.iter().find_map(|entry| Some((entry.at, *entry.value.as_ref().err()?))) {
+            visitor.damaged(at, why);
+        } else if banner.is_some() && next.is_some_and(|next| !next.after_blank) {
+            visitor.damaged(first.at, "the ad breaks off before its banner");
+        } else if several && has_two_jobs(ad) {
+            visitor.damaged(first.at, "two ads run together with no banner or blank line between them");
+        } else {
+            let banner = banner.filter(|_| next.is_none());
+            visitor.record(first.at..next.map_or(end, |next| next.at), &RepairedAd { entries: ad, banner });
+        }
+    }
+}
+
+fn entries<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>> {
+    let line_from =
+        |at: usize| &text[at..memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len + 1)];
+    let (mut entries, mut after_blank, mut restarts) = (Vec::<Entry<'a>>::new(), false, false);
+    while at < text.len() {
+        let raw = line_from(at);
+        let mut next = at + raw.len();
+        let (name, value) = match Line::of(raw) {
+            _ if raw.contains(&0) => (&b""[..], Err("the ad holds NUL bytes")),
+            Line::Blank | Line::Remark => {
+                (at, after_blank) = (next, true);
+                continue;
+            }
+            Line::Other(_) => (&b""[..], Err("a line is not `Name = value`")),
+            Line::Attribute { name, value } => {
+                let mut value = Cow::Borrowed(value);
+                // Lines that are not attributes continue the value.
+                while let Line::Other(more) = Line::of(line_from(next))
+                    && !more.contains(&0)
+                {
+                    value.to_mut().extend([b" ", more].into_iter().flatten());
+                    next += line_from(next).len();
+                }
+                let parses = |value: &[u8]| classad::parse(value, Syntax::Old).is_ok();
+                let mut whole = if next == at + raw.len() { is_whole(&value, arena) } else { parses(&value) };
+                if !whole && value.contains(&b'[') {
+                    let (mut nested, mut end) = (value.to_vec(), next);
+                    for _ in 0..MAX_NESTED_LINES {
+                        let more = line_from(end);
+                        nested.extend([b" ", more.trim_ascii()].into_iter().flatten());
+                        end += more.len();
+                        if more.contains(&b']') && parses(&nested) {
+                            (value, next, whole) = (Cow::Owned(nested), end, true);
+                            break;
+                        }
+                    }
+                }
+                (name, if whole { Ok(value) } else { Err("a value is not a whole expression") })
+            }
+        };
+        let glued = glued_start(raw, entries.first(), value.is_err(), arena).filter(|&start| start > 0);
+        let value = if glued.is_some() { value.and(Err("the ad breaks off in mid-line")) } else { value };
+        entries.push(Entry { at, name, value, after_blank, restarts });
+        (at, after_blank, restarts) = (glued.map_or(next, |start| at + start), false, glued.is_some());
+    }
+    entries
+}
+
+/// Where the next ad starts within a line, if a writer died there and another carried on.
+fn glued_start(line: &[u8], first: Option<&Entry<'_>>, damaged: bool, arena: &Arena) -> Option<usize> {
+    let Some(first) = first.filter(|first| !first.name.is_empty()) else {
+        let after_nuls = memchr::memrchr(0, line)? + 1;
+        return line.starts_with(b"\0").then_some(after_nuls);
+    };
+    let start = memmem::rfind(line, first.name)
+        .filter(|start| line[start + first.name.len()..].starts_with(b" = "))?;
+    let parses =
+        matches!(Line::of(line), Line::Attribute { value, .. } if arena.parse(value, Syntax::Old).is_ok());
+    (damaged || !parses).then_some(start)
+}
+
+/// Without such evidence, a repeated name is only a later definition.
+fn holds_several(entries: &[Entry<'_>]) -> bool {
+    let starts_again =
+        |pair: &[Entry<'_>]| pair[0].name == entries[0].name && pair[1].name == entries[1].name;
+    entries.iter().any(|entry| entry.restarts)
+        || has_two_jobs(entries)
+        || entries.windows(2).skip(1).any(starts_again)
+}
+
+fn has_two_jobs(entries: &[Entry<'_>]) -> bool {
+    IDENTITY.iter().any(|identity| {
+        let mut earlier = None;
+        let mut values = entries
+            .iter()
+            .filter(|entry| entry.name == *identity)
+            .filter_map(|entry| entry.value.as_deref().ok());
+        values.any(|value| is_other_job(earlier.replace(value), value))
+    })
+}
+
+/// The next ad has begun by the first repeated name. It began at a blank line, at the name that this ad
+/// began with, or where the alphabetical order starts over.
+fn first_ad_len(entries: &[Entry<'_>]) -> usize {
+    let lower = |entry: &Entry<'_>| entry.name.to_ascii_lowercase();
+    let (mut seen, mut blank, mut descents) = (HashMap::new(), None, Vec::new());
+    for (number, entry) in entries.iter().enumerate() {
+        if number > 0 && entry.restarts {
+            return number;
+        }
+        if number > 0 && entry.after_blank {
+            blank = Some(number);
+        }
+        if entry.name.is_empty() {
+            continue;
+        }
+        if number > 0 && lower(entry) < lower(&entries[number - 1]) {
+            descents.push(number);
+        }
+        match (seen.insert(name_key(entry.name), number), blank, &descents[..]) {
+            (Some(earlier), Some(blank), _) if earlier < blank => return blank,
+            (Some(0), ..) => return number,
+            (Some(_), _, &[descent]) => return descent,
+            _ => {}
+        }
+    }
+    entries.len()
+}
+
+struct RepairedAd<'a> {
+    entries: &'a [Entry<'a>],
+    banner: Option<&'a [u8]>,
+}
+
+impl Entry<'_> {
+    fn text(&self) -> &[u8] {
+        self.value.as_deref().unwrap_or_default().trim_ascii_start()
+    }
+}
+
+impl Attributes for RepairedAd<'_> {
+    fn get<'a>(&'a self, name: &Name, _: &'a Arena) -> Option<Field<'a>> {
+        let entry = self.entries.iter().rfind(|entry| name.matches(entry.name));
+        entry.map(|entry| Field::Text(entry.text(), Syntax::Old)).or_else(|| banner_field(self.banner, name))
+    }
+
+    fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
+        distinct(self.entries.iter().map(|entry| (entry.name, entry.text())), arena)
+    }
+}

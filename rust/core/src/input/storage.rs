@@ -1,0 +1,85 @@
+//! Bytes that can be read at any offset, by several threads at once.
+//!
+//! Files are read, not mapped: a mapped log that gets truncated would kill the host process.
+
+use std::fs::{File, Metadata};
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Storage {
+    backing: Backing,
+    /// Fixed when first opened, so that every pass over a growing file sees the same records.
+    pub len: u64,
+    /// In epoch seconds.
+    pub modified: i64,
+}
+
+#[derive(Clone)]
+enum Backing {
+    File(Arc<File>),
+    Memory(Arc<[u8]>),
+}
+
+impl Storage {
+    pub fn file(file: File, metadata: &Metadata) -> Storage {
+        let modified = epoch_seconds(metadata.modified().unwrap_or_else(|_| SystemTime::now()));
+        Storage { backing: Backing::File(Arc::new(file)), len: metadata.len(), modified }
+    }
+
+    pub fn memory(bytes: Arc<[u8]>) -> Storage {
+        Storage { len: bytes.len() as u64, backing: Backing::Memory(bytes), modified: now() }
+    }
+
+    /// A nameless temporary file, holding whatever `write` puts in it.
+    pub fn temporary(write: impl FnOnce(&mut File) -> Result<()>) -> Result<Storage> {
+        let mut file = tempfile::tempfile().map_err(Storage::temporary_error)?;
+        write(&mut file)?;
+        let metadata = file.metadata().map_err(Storage::temporary_error)?;
+        Ok(Storage::file(file, &metadata))
+    }
+
+    pub fn temporary_error(error: io::Error) -> Error {
+        Error::io(&format!("a temporary file in {}", std::env::temp_dir().display()))(error)
+    }
+
+    /// Returns 0 at the end.
+    pub fn read_at(&self, offset: u64, space: &mut [u8]) -> io::Result<usize> {
+        let wanted = self.len.saturating_sub(offset).min(space.len() as u64) as usize;
+        let space = &mut space[..wanted];
+        match &self.backing {
+            _ if wanted == 0 => Ok(0),
+            Backing::Memory(bytes) => (&bytes[offset as usize..]).read(space),
+            #[cfg(unix)]
+            Backing::File(file) => std::os::unix::fs::FileExt::read_at(&**file, space, offset),
+            #[cfg(windows)]
+            Backing::File(file) => std::os::windows::fs::FileExt::seek_read(&**file, space, offset),
+        }
+    }
+
+    pub fn reader(&self) -> impl Read + Send + use<> {
+        Cursor { storage: self.clone(), offset: 0 }
+    }
+}
+
+struct Cursor {
+    storage: Storage,
+    offset: u64,
+}
+
+impl Read for Cursor {
+    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+        self.storage.read_at(self.offset, space).inspect(|&count| self.offset += count as u64)
+    }
+}
+
+pub fn now() -> i64 {
+    epoch_seconds(SystemTime::now())
+}
+
+fn epoch_seconds(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
+}

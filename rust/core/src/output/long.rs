@@ -1,0 +1,26 @@
+//! ClassAd long form: attributes as they were written, and a blank line after each ad.
+
+use classad::{Abort, Field, Syntax, write_name};
+
+use crate::engine::Row;
+
+pub fn print(row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
+    for &(name, field) in row.fields.all(row.arena) {
+        write_name(name, Syntax::Old, out);
+        out.extend_from_slice(b" = ");
+        let start = out.len();
+        match field {
+            Field::Text(text, Syntax::Old) => out.extend_from_slice(text),
+            Field::Value(value) => value.write(Syntax::Old, out),
+            other => other.to_expr(row.arena).write(Syntax::Old, out),
+        }
+        // Long form cannot hold a line break. HTCondor stores one as these two characters.
+        if memchr::memchr(b'\n', &out[start..]).is_some() {
+            let value = out.split_off(start);
+            out.extend(value.split(|&byte| byte == b'\n').collect::<Vec<_>>().join(&b"\\n"[..]));
+        }
+        out.push(b'\n');
+    }
+    out.push(b'\n');
+    Ok(())
+}

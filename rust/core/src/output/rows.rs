@@ -1,0 +1,93 @@
+//! Evaluated rows, packed so that the thread which turns them into Python objects has little left to do.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use classad::{Abort, Ad, Name};
+
+use crate::engine::{Row, Sink, Stream};
+use crate::query::Query;
+use crate::query::census::Names;
+use crate::query::pack::{Slices, pack_len, pack_value};
+
+/// The spellings of field names, numbered alike for every worker of a stream.
+#[derive(Default)]
+pub struct Spellings(Mutex<(hashbrown::HashMap<Vec<u8>, usize>, Vec<Name>)>);
+
+impl Spellings {
+    /// The names from a number on.
+    pub fn from(&self, first: usize) -> Vec<Name> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).1[first..].to_vec()
+    }
+
+    fn number(&self, name: &[u8]) -> usize {
+        let (numbers, names) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        *numbers.entry_ref(name).or_insert_with(|| {
+            names.push(Name::new(name));
+            names.len() - 1
+        })
+    }
+}
+
+/// Each row is its count of fields, the number of each field's name, and then each field's value.
+pub fn values(query: &Query, spellings: Arc<Spellings>) -> Stream<Slices> {
+    query.run(move || Values {
+        spellings: spellings.clone(),
+        names: Names::default(),
+        numbers: Vec::new(),
+        rows: Slices::default(),
+    })
+}
+
+struct Values {
+    spellings: Arc<Spellings>,
+    names: Names,
+    /// The shared number for each of `names`.
+    numbers: Vec<usize>,
+    rows: Slices,
+}
+
+impl Sink for Values {
+    type Batch = Slices;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+        let (fields, out) = (row.fields.all(row.arena), &mut self.rows.bytes);
+        pack_len(fields.len(), out);
+        for &(name, _) in fields {
+            let own = self.names.number(name);
+            if own == self.numbers.len() {
+                self.numbers.push(self.spellings.number(name));
+            }
+            let spelled_alike = self.names.names()[own].as_bytes() == name;
+            pack_len(if spelled_alike { self.numbers[own] } else { self.spellings.number(name) }, out);
+        }
+        for &(_, field) in fields {
+            pack_value(row.arena.field_plain(field, row.fields)?, out);
+        }
+        self.rows.close();
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Option<Slices> {
+        self.rows.take()
+    }
+}
+
+/// The rows as ads, with their expressions.
+pub fn ads(query: &Query) -> Stream<Vec<Ad>> {
+    query.run(|| Ads(Vec::new()))
+}
+
+struct Ads(Vec<Ad>);
+
+impl Sink for Ads {
+    type Batch = Vec<Ad>;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+        self.0.push(Ad::copy_of(row.fields, row.arena));
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Option<Vec<Ad>> {
+        Some(std::mem::take(&mut self.0)).filter(|ads| !ads.is_empty())
+    }
+}

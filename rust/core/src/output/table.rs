@@ -1,0 +1,147 @@
+//! Aligned columns, for people. The first rows set the widths, so that any number of rows can stream.
+
+use std::io::Write;
+
+use classad::{Abort, Value};
+
+use super::{Blocks, Cells, json, text};
+use crate::Result;
+use crate::engine::{Row, Sink, Stream, Wait};
+use crate::query::pack::Slices;
+use crate::query::{Heading, Query};
+
+const MEASURED_ROWS: usize = 1000;
+
+/// Each cell's text begins with one of these.
+const LEFT: u8 = 0;
+const RIGHT: u8 = 1;
+
+pub struct Table {
+    cells: Stream<Slices>,
+    titles: Slices,
+    /// The width of each column, and whether it holds numbers.
+    columns: Option<Vec<(usize, bool)>>,
+}
+
+impl Table {
+    pub fn new(query: &Query, headings: Vec<Heading>) -> Table {
+        let mut titles = Slices::default();
+        for heading in &headings {
+            titles.bytes.push(LEFT);
+            text::printable(heading.name.as_bytes(), &[], &mut titles.bytes);
+            titles.close();
+        }
+        let cells = query.run(move || CellTexts { cells: Cells::new(&headings), texts: Slices::default() });
+        Table { cells, titles, columns: None }
+    }
+}
+
+impl Blocks for Table {
+    fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
+        let mut out = Vec::new();
+        if let Some(columns) = &self.columns {
+            let Some(cells) = self.cells.next(wait)? else { return Ok(None) };
+            lay_out(&cells, columns, &mut out);
+            return Ok(Some(out));
+        }
+        let count = self.titles.len();
+        let (mut first, mut wanted) = (Vec::new(), count * MEASURED_ROWS);
+        while wanted > 0
+            && let Some(cells) = self.cells.next(wait)?
+        {
+            wanted = wanted.saturating_sub(cells.len());
+            first.push(cells);
+        }
+        let mut columns = vec![(0, false); count];
+        let cells = [&self.titles]
+            .into_iter()
+            .chain(&first)
+            .flat_map(|cells| (0..cells.len()).map(|index| cells.get(index)));
+        for (index, cell) in cells.take(count * (MEASURED_ROWS + 1)).enumerate() {
+            let (widest, numeric) = &mut columns[index % count];
+            (*widest, *numeric) = (width(&cell[1..]).max(*widest), *numeric || cell[0] == RIGHT);
+        }
+        [&self.titles].into_iter().chain(&first).for_each(|cells| lay_out(cells, &columns, &mut out));
+        self.columns = Some(columns);
+        Ok(Some(out))
+    }
+}
+
+fn lay_out(cells: &Slices, columns: &[(usize, bool)], out: &mut Vec<u8>) {
+    // Spaces are owed until something follows them, so that no line ends in any.
+    let mut owed = 0;
+    for (index, (place, &(widest, numeric))) in (0..cells.len()).zip(columns.iter().enumerate().cycle()) {
+        let cell = &cells.get(index)[1..];
+        let padding = widest.saturating_sub(width(cell));
+        owed += if numeric { padding } else { 0 };
+        if !cell.is_empty() {
+            out.resize(out.len() + std::mem::take(&mut owed), b' ');
+            out.extend_from_slice(cell);
+        }
+        owed += if numeric { 2 } else { padding + 2 };
+        if place + 1 == columns.len() {
+            out.push(b'\n');
+            owed = 0;
+        }
+    }
+}
+
+fn width(text: &[u8]) -> usize {
+    if text.is_ascii() {
+        text.len()
+    } else {
+        unicode_width::UnicodeWidthStr::width(&*String::from_utf8_lossy(text))
+    }
+}
+
+struct CellTexts {
+    cells: Cells,
+    texts: Slices,
+}
+
+impl Sink for CellTexts {
+    type Batch = Slices;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+        for (&value, heading) in self.cells.of(row)?.iter().zip(&self.cells.headings) {
+            let out = &mut self.texts.bytes;
+            out.push(if matches!(value, Value::Int(_) | Value::Real(_)) && !heading.is_time {
+                RIGHT
+            } else {
+                LEFT
+            });
+            match value {
+                Value::Undefined => {}
+                Value::Error => out.extend_from_slice(b"error"),
+                _ if heading.is_time && text::local_time(value, row.arena.zone(), out) => {}
+                Value::Int(value) => text::integer(value, out),
+                Value::Real(value) => rounded(value, out),
+                Value::Str(text) => text::printable(text, &[], out),
+                _ => {
+                    let mut nested = Vec::new();
+                    json::value(value, &mut nested);
+                    text::printable(&nested, &[], out);
+                }
+            }
+            self.texts.close();
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Option<Slices> {
+        self.texts.take()
+    }
+}
+
+/// Three decimals, or three digits of a value too small for that.
+fn rounded(value: f64, out: &mut Vec<u8>) {
+    match value.abs() {
+        0.1..1e12 => text::real((value * 1000.0).round() / 1000.0, out),
+        small @ 1e-4..0.1 => {
+            let scale = 10f64.powi(2 - small.log10().floor() as i32);
+            text::real((value * scale).round() / scale, out);
+        }
+        small if 0.0 < small && small < 1e-4 => _ = write!(out, "{value:.2e}"),
+        _ => text::real(value, out),
+    }
+}

@@ -1,0 +1,130 @@
+//! Groups and their aggregates. Each worker has its own groups, which are merged at the end.
+//!
+//! Every aggregate gives the same bits however its input was divided.
+
+mod exact;
+mod functions;
+mod groups;
+mod quantile;
+
+use std::any::Any;
+use std::sync::Arc;
+
+use classad::{Arena, Expr, Name, Value};
+pub use exact::ExactSum;
+pub use functions::is_function;
+pub use groups::{Grouped, Groups};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{Column, Heading, Relation, table};
+use crate::engine::{Position, Sources};
+use crate::{Error, Result};
+
+/// One group's state for one aggregate function. To add a function, implement this and list it in
+/// `functions.rs`.
+pub trait Aggregate: Default + Send + Sync + Serialize + DeserializeOwned + 'static {
+    /// Takes a plain value that is neither undefined nor an error. Returns false if it cannot be used.
+    fn update(&mut self, value: Value<'_>, position: Position) -> bool;
+
+    fn merge(&mut self, other: Self);
+
+    /// `parameter` is the function's second argument, if it has one.
+    fn result<'a>(&'a self, parameter: f64, arena: &'a Arena) -> Value<'a>;
+}
+
+/// The states of one aggregate for every group.
+trait States: Any + Send + Sync {
+    fn add_group(&mut self);
+    fn update(&mut self, group: usize, value: Value<'_>, position: Position) -> bool;
+    /// Moves `other`'s state for the group `from` into `group`. Both are states of the same aggregate.
+    fn merge(&mut self, group: usize, other: &mut dyn States, from: usize);
+    fn result<'a>(&'a self, group: usize, parameter: f64, arena: &'a Arena) -> Value<'a>;
+    fn save(&self) -> postcard::Result<Vec<u8>>;
+    fn load(&mut self, bytes: &[u8]) -> postcard::Result<()>;
+}
+
+impl<A: Aggregate> States for Vec<A> {
+    fn add_group(&mut self) {
+        self.push(A::default());
+    }
+
+    fn update(&mut self, group: usize, value: Value<'_>, position: Position) -> bool {
+        self[group].update(value, position)
+    }
+
+    fn merge(&mut self, group: usize, other: &mut dyn States, from: usize) {
+        let other: &mut Self = (other as &mut dyn Any).downcast_mut().expect("states of the same aggregate");
+        self[group].merge(std::mem::take(&mut other[from]));
+    }
+
+    fn result<'a>(&'a self, group: usize, parameter: f64, arena: &'a Arena) -> Value<'a> {
+        self[group].result(parameter, arena)
+    }
+
+    fn save(&self) -> postcard::Result<Vec<u8>> {
+        postcard::to_stdvec(self)
+    }
+
+    fn load(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        postcard::from_bytes(bytes).map(|states| *self = states)
+    }
+}
+
+/// An aggregate column, such as `hours=sum(wall_time / 3600)`.
+#[derive(Clone, Debug)]
+pub struct Measure {
+    pub name: Name,
+    function: &'static functions::Function,
+    argument: Expr,
+    parameter: f64,
+}
+
+impl Measure {
+    pub fn new(name: Name, call: &Expr) -> Result<Measure> {
+        let function = call.as_call().and_then(|(name, arguments)| Some((functions::find(name)?, arguments)));
+        let Some((function, arguments)) = function else {
+            return Err(Error::Query(format!(
+                "{call} is not an aggregate; use one of {}",
+                functions::usages()
+            )));
+        };
+        let (argument, parameter) = function.arguments(arguments).ok_or_else(|| {
+            Error::Query(format!("{call} has the wrong arguments; write it as {}", function.usage))
+        })?;
+        Ok(Measure { name, function, argument, parameter })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Grouping {
+    /// Without keys there is exactly one group, even of no rows.
+    pub keys: Vec<Column>,
+    pub measures: Vec<Measure>,
+}
+
+impl Grouping {
+    pub fn expressions(&self) -> impl Iterator<Item = &Expr> {
+        self.keys.iter().map(|key| &key.expr).chain(self.measures.iter().map(|measure| &measure.argument))
+    }
+
+    pub fn headings(&self, is_time: &dyn Fn(&Expr) -> bool) -> Vec<Heading> {
+        let keys = self.keys.iter().map(|key| (&key.name, is_time(&key.expr)));
+        let measures = self
+            .measures
+            .iter()
+            .map(|measure| (&measure.name, measure.function.keeps_unit && is_time(&measure.argument)));
+        keys.chain(measures).map(|(name, is_time)| Heading { name: name.clone(), is_time }).collect()
+    }
+}
+
+pub(super) fn grouped(input: Relation, grouping: &Grouping) -> Arc<dyn Sources> {
+    let grouping = grouping.clone();
+    table::deferred(move |feed| {
+        let (mut parts, each) = (Vec::new(), grouping.clone());
+        input.run(move || Groups::new(&each)).drain(&mut || feed.wait(), |part| parts.push(part))?;
+        let grouped = Grouped::merge(&grouping, parts);
+        feed.report().remarks.extend(grouped.remarks());
+        Ok(grouped)
+    })
+}

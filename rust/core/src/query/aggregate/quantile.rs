@@ -1,0 +1,66 @@
+//! Exact quantiles.
+
+use std::collections::HashMap;
+
+use classad::{Arena, Value};
+use serde::{Deserialize, Serialize};
+
+use super::Aggregate;
+use crate::engine::Position;
+
+/// Values are tallied in batches of this many, as long as they have few distinct values (seconds and
+/// megabytes do). Beyond that each one takes 8 bytes.
+const BATCH: usize = 4096;
+const MAX_TALLIED: usize = 1 << 17;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Quantile {
+    values: Vec<f64>,
+    /// How often each value occurred, by its bits.
+    tallies: HashMap<u64, u64, foldhash::fast::RandomState>,
+}
+
+impl Aggregate for Quantile {
+    #[inline]
+    fn update(&mut self, value: Value<'_>, _: Position) -> bool {
+        let Some(value) = value.as_f64().filter(|value| !value.is_nan()) else { return false };
+        self.values.push(value + 0.0);
+        if self.values.len() == BATCH && self.tallies.len() < MAX_TALLIED {
+            self.values.drain(..).for_each(|value| *self.tallies.entry(value.to_bits()).or_default() += 1);
+        }
+        true
+    }
+
+    fn merge(&mut self, mut other: Self) {
+        self.values.append(&mut other.values);
+        other.tallies.into_iter().for_each(|(bits, count)| *self.tallies.entry(bits).or_default() += count);
+    }
+
+    /// Interpolates between the two nearest values, as NumPy and SQL's `percentile_cont` do.
+    fn result(&self, fraction: f64, _: &Arena) -> Value<'_> {
+        let mut values = self.values.clone();
+        values.sort_unstable_by(f64::total_cmp);
+        let mut tallies: Vec<_> =
+            self.tallies.iter().map(|(&bits, &count)| (f64::from_bits(bits), count)).collect();
+        tallies.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let count = values.len() as u64 + self.tallies.values().sum::<u64>();
+        let Some(last) = count.checked_sub(1) else { return Value::Undefined };
+        let rank = fraction * last as f64;
+        let [low, high] = [rank.floor(), rank.ceil()].map(|rank| nth(&values, &tallies, rank as u64));
+        Value::Real(if low == high { low } else { low + (high - low) * rank.fract() })
+    }
+}
+
+/// The value of a rank among two sorted lists.
+fn nth(mut values: &[f64], tallies: &[(f64, u64)], mut rank: u64) -> f64 {
+    for &(tallied, count) in tallies {
+        let smaller = values.partition_point(|&value| value < tallied);
+        if rank < smaller as u64 {
+            break;
+        } else if rank < smaller as u64 + count {
+            return tallied;
+        }
+        (values, rank) = (&values[smaller..], rank - smaller as u64 - count);
+    }
+    values[rank as usize]
+}

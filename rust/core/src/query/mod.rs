@@ -1,0 +1,84 @@
+//! A [`Plan`] says what is wanted; a [`Query`] is one execution of it.
+
+pub mod aggregate;
+pub mod census;
+mod key;
+mod limit;
+pub mod pack;
+mod pipeline;
+mod plan;
+mod sort;
+pub mod table;
+pub mod time;
+mod watch;
+
+use std::sync::Arc;
+
+use classad::Name;
+pub use pipeline::Relation;
+pub use plan::{Column, Demand, Plan, SortKey, Step, parse};
+use watch::Watch;
+
+use crate::Result;
+use crate::engine::{Context, Report, Sink, Stream};
+use crate::input::Files;
+use crate::view;
+
+/// A column of a result.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Heading {
+    pub name: Name,
+    /// Its numbers are epoch seconds.
+    pub is_time: bool,
+}
+
+pub struct Query {
+    files: Arc<Files>,
+    result: Relation,
+    watch: Arc<Watch>,
+}
+
+impl Query {
+    /// Checks the plan and finds the files. Nothing is read yet.
+    pub fn new(plan: &Plan) -> Result<Query> {
+        let context = Context::new(plan.threads, plan.zone.clone(), plan.strict);
+        let steps = plan::arranged(&plan.steps);
+        let demand = Demand::of(&steps);
+        let watch = Arc::new(Watch::new(&steps));
+        let files = Arc::new(Files::find(&plan.locations, plan.read.clone(), plan.view.demand(&demand))?);
+        let rows = view::apply(plan.view, Relation::of(context, files.clone()), &demand);
+        let result = rows.watched(watch.clone()).then(&steps)?;
+        Ok(Query { files, result, watch })
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.result.context
+    }
+
+    /// The columns, unless each row has whatever fields its record has.
+    pub fn headings(&self) -> Option<&[Heading]> {
+        self.result.headings.as_deref()
+    }
+
+    /// Passes the result's rows to one sink on each worker.
+    pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Batch> {
+        self.result.run(sink)
+    }
+
+    /// The stored size of the input, if it is known in advance.
+    pub fn total_bytes(&self) -> Option<u64> {
+        self.files.total_bytes()
+    }
+
+    /// Whether the file at `path` is part of the input, and so must not be overwritten.
+    pub fn reads(&self, path: &std::path::Path) -> bool {
+        self.files.includes(path)
+    }
+
+    /// What the user should be told about the input read so far.
+    pub fn report(&self) -> Report {
+        let mut report = self.context().report.get();
+        report.remarks.extend(self.watch.remarks());
+        report
+    }
+}

@@ -1,0 +1,257 @@
+//! Turns steps into work. Filters and selections run in front of a worker's sink; a grouping, a sort or a
+//! limit becomes a new source on top of the relation so far.
+
+use std::sync::Arc;
+
+use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Name, Value, name_key};
+
+use super::plan::{self, Column, Step};
+use super::table::{Layout, Listed};
+use super::watch::{self, Watch, Watcher};
+use super::{Heading, aggregate, limit, sort, time};
+use crate::engine::{Context, Row, Sink, Sources, Stream};
+use crate::{Error, Result};
+
+/// Rows that can be streamed, any number of times.
+#[derive(Clone)]
+pub struct Relation {
+    pub context: Arc<Context>,
+    /// The columns, unless each row has whatever fields its record has.
+    pub headings: Option<Arc<[Heading]>>,
+    sources: Arc<dyn Sources>,
+    inline: Vec<Inline>,
+    watch: Option<Arc<Watch>>,
+    /// Rows answer to nothing but their headings.
+    closed: bool,
+    names_source_file: bool,
+}
+
+#[derive(Clone)]
+enum Inline {
+    Filter(Expr),
+    Select(Vec<Column>),
+}
+
+const SOURCE_FILE: u64 = name_key(b"source_file");
+
+impl Relation {
+    pub fn of(context: Arc<Context>, sources: Arc<dyn Sources>) -> Relation {
+        Relation {
+            context,
+            headings: None,
+            sources,
+            inline: Vec::new(),
+            watch: None,
+            closed: false,
+            names_source_file: false,
+        }
+    }
+
+    pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Batch> {
+        let (inline, watch, names_source_file) =
+            (self.inline.clone(), self.watch.clone(), self.names_source_file);
+        Stream::new(&self.context, &self.sources, move || Pipeline {
+            // Each worker has its own copy of a compiled regular expression, and so of its scratch space.
+            inline: inline.clone(),
+            watcher: watch.clone().map(Watcher::new),
+            names_source_file,
+            sink: sink(),
+        })
+    }
+
+    pub(super) fn watched(self, watch: Arc<Watch>) -> Relation {
+        Relation { watch: Some(watch), ..self }
+    }
+
+    /// Makes `source_file` a field of each row, if it is among `names`.
+    pub fn naming(mut self, names: &[Name]) -> Relation {
+        self.names_source_file |= !self.closed && names.iter().any(|name| name.key() == SOURCE_FILE);
+        self
+    }
+
+    pub fn then(mut self, mut steps: &[Step]) -> Result<Relation> {
+        self = self.naming(&plan::references(plan::on_records(steps)));
+        while let [step, rest @ ..] = steps {
+            self.check(step)?;
+            steps = rest;
+            self = match step {
+                Step::Filter(expr) | Step::Guard(expr) => {
+                    self.inline.push(Inline::Filter(expr.optimized()));
+                    self
+                }
+                Step::Select(columns) => {
+                    let (headings, columns) = self.selection(columns)?;
+                    self.inline.push(Inline::Select(columns));
+                    Relation { headings: Some(headings), closed: true, ..self }
+                }
+                Step::Group(grouping) => {
+                    let headings = distinct(grouping.headings(&|expr| self.is_time(expr)))?;
+                    self.above(aggregate::grouped(self.clone(), grouping), Some(headings))
+                }
+                Step::Limit(count) => {
+                    self.above(limit::limited(self.clone(), *count, self.layout(rest)), None)
+                }
+                Step::Sort(keys) => {
+                    // A sort keeps only the rows and columns that the next steps will ask for.
+                    let (mut limit, mut select) = (None, None);
+                    loop {
+                        match steps.first() {
+                            Some(Step::Limit(count)) if limit.is_none() => limit = Some(*count),
+                            Some(step @ Step::Select(columns)) if select.is_none() => {
+                                self.check(step)?;
+                                select = Some(self.selection(columns)?);
+                            }
+                            _ => break,
+                        }
+                        steps = &steps[1..];
+                    }
+                    let (headings, columns) = select.unzip();
+                    let layout = columns.map_or_else(|| self.layout(steps), Layout::Columns);
+                    self.above(sort::sorted(self.clone(), keys, limit, layout), headings)
+                }
+            };
+        }
+        Ok(self)
+    }
+
+    /// The relation of a source that reads this one, and has `headings` if it changes the columns.
+    fn above(&self, sources: Arc<dyn Sources>, headings: Option<Arc<[Heading]>>) -> Relation {
+        let closed = self.closed || headings.is_some();
+        Relation {
+            headings: headings.or(self.headings.clone()),
+            closed,
+            ..Relation::of(self.context.clone(), sources)
+        }
+    }
+
+    /// How to store these rows for the steps that follow.
+    fn layout(&self, later: &[Step]) -> Layout {
+        match &self.headings {
+            Some(headings) if self.closed => {
+                Layout::Values(headings.iter().map(|heading| heading.name.clone()).collect())
+            }
+            _ => Layout::Fields { also: plan::references(plan::on_records(later)) },
+        }
+    }
+
+    fn selection(&self, columns: &[Column]) -> Result<(Arc<[Heading]>, Vec<Column>)> {
+        let heading =
+            |column: &Column| Heading { name: column.name.clone(), is_time: self.is_time(&column.expr) };
+        let optimized =
+            columns.iter().map(|column| Column { name: column.name.clone(), expr: column.expr.optimized() });
+        Ok((distinct(columns.iter().map(heading).collect())?, optimized.collect()))
+    }
+
+    fn is_time(&self, expr: &Expr) -> bool {
+        let Some(name) = expr.as_attr() else { return time::is_bucket(expr) };
+        let heading =
+            self.headings.iter().flat_map(|headings| headings.iter()).find(|heading| heading.name == *name);
+        heading.map_or_else(|| time::is_time_field(name.as_bytes()), |heading| heading.is_time)
+    }
+
+    fn check(&self, step: &Step) -> Result<()> {
+        if let Some(unknown) = step.expressions().into_iter().flat_map(Expr::unknown_functions).next() {
+            let hint = match aggregate::is_function(&unknown) {
+                true => "; it is an aggregate, which stands alone in an aggregate column".into(),
+                false => watch::suggestion(&unknown, classad::function_names()),
+            };
+            return Err(Error::Query(format!("there is no function {unknown}(){hint}")));
+        }
+        let Some(headings) = self.headings.as_ref().filter(|_| self.closed) else { return Ok(()) };
+        let is_column =
+            |name: &Name| watch::is_built_in(name) || headings.iter().any(|heading| heading.name == *name);
+        plan::references([step]).into_iter().find(|name| !is_column(name)).map_or(Ok(()), |missing| {
+            let names: Vec<_> = headings.iter().map(|heading| heading.name.as_str()).collect();
+            Err(Error::Query(format!(
+                "there is no column {missing} at this point; the columns are {}",
+                names.join(", ")
+            )))
+        })
+    }
+}
+
+fn distinct(headings: Vec<Heading>) -> Result<Arc<[Heading]>> {
+    let mut seen = hashbrown::HashSet::new();
+    match headings.iter().find(|heading| !seen.insert(heading.name.clone())) {
+        Some(twice) => {
+            Err(Error::Query(format!("two columns are named {}; give one another name", twice.name)))
+        }
+        None => Ok(headings.into()),
+    }
+}
+
+struct Pipeline<S> {
+    inline: Vec<Inline>,
+    watcher: Option<Watcher>,
+    names_source_file: bool,
+    sink: S,
+}
+
+impl<S: Sink> Sink for Pipeline<S> {
+    type Batch = S::Batch;
+
+    #[inline]
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+        let with_source = WithSource(row);
+        let mut row = if self.names_source_file { Row { fields: &with_source, ..*row } } else { *row };
+        if let Some(watcher) = &mut self.watcher
+            && watcher.saw_all(&row)
+        {
+            self.watcher = None;
+        }
+        for step in &self.inline {
+            match step {
+                Inline::Filter(expr) if row.arena.eval(expr, row.fields)?.is_true() => {}
+                Inline::Filter(_) => return Ok(()),
+                Inline::Select(columns) => {
+                    let cells = row.arena.bump().alloc_slice_try_fill_iter(columns.iter().map(|column| {
+                        Ok((
+                            column.name.as_bytes(),
+                            Field::Value(row.arena.eval_plain(&column.expr, row.fields)?),
+                        ))
+                    }))?;
+                    row = Row { fields: row.arena.bump().alloc(Listed::new(cells)), text: &[], ..row };
+                }
+            }
+        }
+        self.sink.row(&row)
+    }
+
+    fn flush(&mut self) -> Option<S::Batch> {
+        self.watcher.iter_mut().for_each(Watcher::next_piece);
+        self.sink.flush()
+    }
+
+    fn finish(&mut self) -> Option<S::Batch> {
+        self.sink.finish()
+    }
+
+    /// A filter selects a row only if each of its conjuncts is true, whatever their order.
+    fn could_match(&mut self, known: &[Name], fields: &dyn Attributes, arena: &Arena) -> bool {
+        let filters = self
+            .inline
+            .iter()
+            .map_while(|step| if let Inline::Filter(expr) = step { Some(expr) } else { None });
+        let decided =
+            |expr: &&Expr| expr.is_pure() && expr.references().iter().all(|name| known.contains(name));
+        let mut verdicts =
+            filters.flat_map(Expr::conjuncts).filter(decided).map(|expr| arena.eval(expr, fields));
+        // Until every named field has been met, skipping records could make one seem missing.
+        self.watcher.as_ref().is_some_and(|watcher| !watcher.is_done())
+            || (verdicts.all(|verdict| verdict.map_or(true, Value::is_true))
+                && (!self.inline.is_empty() || self.sink.could_match(known, fields, arena)))
+    }
+}
+
+struct WithSource<'a>(&'a Row<'a>);
+
+impl Attributes for WithSource<'_> {
+    fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        let path = || Field::Value(Value::Str(self.0.origin.path.as_bytes()));
+        self.0.fields.get(name, arena).or_else(|| (name.key() == SOURCE_FILE).then(path))
+    }
+
+    fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
+        self.0.fields.all(arena)
+    }
+}

@@ -1,0 +1,161 @@
+//! Rows that outlive the text that they came from: packed into bytes, and offered as a source again.
+
+use std::sync::{Arc, OnceLock};
+
+use classad::{Abort, Arena, Attribute, Attributes, Field, Name, Value};
+
+use super::pack::{Unpacker, pack_bytes, pack_field, pack_len, pack_optional, pack_value};
+use super::plan::Column;
+use crate::Result;
+use crate::engine::{Feed, Origin, Row, Source, Sources};
+
+/// A row that is already a list of cells.
+pub struct Listed<'a>(&'a [Attribute<'a>]);
+
+impl<'a> Listed<'a> {
+    pub fn new(cells: &'a [Attribute<'a>]) -> Self {
+        Listed(cells)
+    }
+}
+
+impl Attributes for Listed<'_> {
+    fn get<'a>(&'a self, name: &Name, _: &'a Arena) -> Option<Field<'a>> {
+        self.0.iter().find(|(spelling, _)| name.matches(spelling)).map(|&(_, field)| field)
+    }
+
+    fn all<'a>(&'a self, _: &'a Arena) -> &'a [Attribute<'a>] {
+        self.0
+    }
+}
+
+/// What is kept of each row.
+#[derive(Clone)]
+pub enum Layout {
+    /// The cells of a row that has exactly these columns.
+    Values(Vec<Name>),
+    /// The values of expressions.
+    Columns(Vec<Column>),
+    /// Every field with its name, unevaluated, and `also` some that may answer only by name.
+    Fields { also: Vec<Name> },
+}
+
+impl Layout {
+    pub fn pack(&self, row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
+        match self {
+            Layout::Values(_) => {
+                row.fields.all(row.arena).iter().for_each(|&(_, field)| pack_field(field, out))
+            }
+            Layout::Columns(columns) => {
+                for column in columns {
+                    pack_value(row.arena.eval_plain(&column.expr, row.fields)?, out);
+                }
+            }
+            Layout::Fields { also } => {
+                let fields = row.fields.all(row.arena);
+                pack_len(fields.len(), out);
+                for &(name, field) in fields {
+                    pack_bytes(name, out);
+                    pack_field(field, out);
+                }
+                for name in also {
+                    pack_optional(row.fields.get(name, row.arena), out);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A packed row as a record.
+    pub fn unpack<'a>(&'a self, bytes: &'a [u8]) -> Packed<'a> {
+        Packed { layout: self, bytes }
+    }
+}
+
+pub struct Packed<'a> {
+    layout: &'a Layout,
+    bytes: &'a [u8],
+}
+
+impl Packed<'_> {
+    /// The listed cells, and the bytes after them.
+    fn cells<'a>(&'a self, arena: &'a Arena) -> (&'a [Attribute<'a>], Unpacker<'a>) {
+        let mut reader = Unpacker::new(self.bytes, arena);
+        let mut cell =
+            |name: &'a Name| (name.as_bytes(), reader.field().unwrap_or(Field::Value(Value::Undefined)));
+        let cells = match self.layout {
+            Layout::Values(names) => arena.bump().alloc_slice_fill_iter(names.iter().map(cell)),
+            Layout::Columns(columns) => {
+                arena.bump().alloc_slice_fill_iter(columns.iter().map(|column| cell(&column.name)))
+            }
+            Layout::Fields { .. } => arena.bump().alloc_slice_fill_with(reader.len(), |_| {
+                (reader.bytes(), reader.field().unwrap_or(Field::Value(Value::Undefined)))
+            }),
+        };
+        (cells, reader)
+    }
+}
+
+impl Attributes for Packed<'_> {
+    fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        let (cells, mut rest) = self.cells(arena);
+        let listed = cells.iter().find(|(spelling, _)| name.matches(spelling)).map(|&(_, field)| field);
+        let Layout::Fields { also } = self.layout else { return listed };
+        listed.or_else(|| also.iter().map(|kept| (kept, rest.field())).find(|(kept, _)| *kept == name)?.1)
+    }
+
+    fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
+        self.cells(arena).0
+    }
+}
+
+/// Rows in memory.
+pub trait Table: Send + Sync + 'static {
+    fn rows(&self) -> usize;
+
+    /// Passes the row to `each`.
+    fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()>;
+}
+
+/// A source that builds its table when first opened, and keeps it for later passes.
+pub fn deferred<T: Table>(
+    build: impl Fn(&mut Feed<'_>) -> Result<T> + Send + Sync + 'static,
+) -> Arc<dyn Sources> {
+    Arc::new(Deferred {
+        build: Box::new(move |feed| Ok(Arc::new(Pieces(build(feed)?)))),
+        built: OnceLock::new(),
+    })
+}
+
+type Build = dyn Fn(&mut Feed<'_>) -> Result<Arc<dyn Source>> + Send + Sync;
+
+struct Deferred {
+    build: Box<Build>,
+    built: OnceLock<Arc<dyn Source>>,
+}
+
+impl Sources for Deferred {
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn open(&self, _: usize, feed: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
+        let table = self.built.get().cloned().map_or_else(|| (self.build)(feed), Ok)?;
+        Ok(Some(self.built.get_or_init(|| table).clone()))
+    }
+}
+
+struct Pieces<T>(T);
+
+const PIECE_ROWS: usize = 1024;
+
+impl<T: Table> Source for Pieces<T> {
+    fn pieces(&self) -> Option<usize> {
+        Some(self.0.rows().div_ceil(PIECE_ROWS).max(1))
+    }
+
+    fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
+        let (origin, mut rows) =
+            (Origin::default(), piece * PIECE_ROWS..self.0.rows().min((piece + 1) * PIECE_ROWS));
+        rows.try_for_each(|index| self.0.row(index, &mut |fields| feed.row(&origin, index as u64, fields)))
+    }
+}

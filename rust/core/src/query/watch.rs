@@ -1,0 +1,94 @@
+//! Notices the fields that a query names and no record has, which are nearly always misspelt.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use classad::Name;
+use hashbrown::HashSet;
+
+use super::plan::{self, Step};
+use crate::engine::Row;
+
+/// Suggestions come from each worker's first records, and from the first record of each piece.
+const FIRST_SAMPLES: usize = 100;
+const MAX_CANDIDATES: usize = 10_000;
+
+pub struct Watch(Mutex<Seen>);
+
+struct Seen {
+    missing: Vec<Name>,
+    candidates: HashSet<Vec<u8>>,
+}
+
+impl Watch {
+    pub fn new(steps: &[Step]) -> Watch {
+        let mut missing =
+            plan::references(plan::on_records(steps).iter().filter(|step| !matches!(step, Step::Guard(_))));
+        missing.retain(|name| !is_built_in(name));
+        Watch(Mutex::new(Seen { missing, candidates: HashSet::new() }))
+    }
+
+    pub fn remarks(&self) -> Vec<String> {
+        let seen = self.lock();
+        let candidates = || seen.candidates.iter().filter_map(|name| str::from_utf8(name).ok());
+        let remark = |name| format!("no record read has the field {name}{}", suggestion(name, candidates()));
+        seen.missing.iter().filter(|_| !seen.candidates.is_empty()).map(remark).collect()
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Seen> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// One worker's side of a [`Watch`].
+pub struct Watcher {
+    watch: Arc<Watch>,
+    missing: Vec<Name>,
+    samples_due: usize,
+}
+
+impl Watcher {
+    pub fn new(watch: Arc<Watch>) -> Watcher {
+        let missing = watch.lock().missing.clone();
+        Watcher { watch, missing, samples_due: FIRST_SAMPLES }
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.missing.is_empty()
+    }
+
+    pub fn saw_all(&mut self, row: &Row<'_>) -> bool {
+        let before = self.missing.len();
+        self.missing.retain(|name| row.fields.get(name, row.arena).is_none());
+        if self.missing.len() < before {
+            self.watch.lock().missing.retain(|name| self.missing.contains(name));
+        }
+        if !self.is_done() && self.samples_due > 0 {
+            self.samples_due -= 1;
+            let fields = row.fields.all(row.arena);
+            let candidates = &mut self.watch.lock().candidates;
+            for (name, _) in fields.iter().take(MAX_CANDIDATES.saturating_sub(candidates.len())) {
+                candidates.get_or_insert_with(*name, <[u8]>::to_vec);
+            }
+        }
+        self.is_done()
+    }
+
+    pub fn next_piece(&mut self) {
+        self.missing.clone_from(&self.watch.lock().missing);
+        self.samples_due = self.samples_due.max(1);
+    }
+}
+
+pub fn is_built_in(name: &Name) -> bool {
+    name.matches(b"CurrentTime")
+}
+
+/// "; did you mean X?", or nothing if no candidate is near.
+pub fn suggestion<'a>(name: &Name, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let wanted = name.as_str().to_ascii_lowercase();
+    let scored = candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&wanted, &candidate.to_ascii_lowercase()), candidate));
+    let best = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)));
+    best.map_or(String::new(), |(_, nearest)| format!("; did you mean {nearest}?"))
+}
