@@ -57,3 +57,15 @@ def check_case(folder, case):
             case["stdout"].encode() if "stdout" in case else (folder / case["stdout_file"]).read_bytes()
         )
         assert done.stdout.decode("latin-1") == expected.decode("latin-1")
+
+
+def history(ads):
+    """A history file of ads given as dicts. `None` is written as undefined."""
+
+    def literal(value):
+        if isinstance(value, str):
+            return '"' + value.replace('"', '\\"') + '"'
+        return "undefined" if value is None else repr(value)
+
+    lines = ("".join(f"{name} = {literal(value)}\n" for name, value in ad.items()) + "***\n" for ad in ads)
+    return "".join(lines).encode()

@@ -6,8 +6,8 @@ pub mod events;
 pub mod field_table;
 pub mod parquet;
 pub mod structured;
-#[cfg(test)]
-pub(crate) mod testing;
+#[cfg(any(test, fuzzing))]
+pub mod testing;
 
 use std::ops::Range;
 
@@ -39,17 +39,24 @@ pub struct Hints {
 /// How much of a file detection sees.
 pub const HEAD_BYTES: usize = 256 << 10;
 
+pub type Detector = fn(&[u8], &Hints) -> Option<Box<dyn Format>>;
+
 /// Recognises a file from its head: up to [`HEAD_BYTES`], which may end in mid-line.
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
-    type Detector = fn(&[u8], &Hints) -> Option<Box<dyn Format>>;
     const DETECTORS: [(Kind, Detector); 4] = [
         (Kind::Events, events::detect),
         (Kind::Accounting, accounting::detect),
         (Kind::Ads, structured::detect),
         (Kind::Ads, ads::detect),
     ];
-    let mut allowed = DETECTORS.iter().filter(|(kind, _)| hints.kind.is_none_or(|wanted| wanted == *kind));
-    allowed.find_map(|(_, detect)| detect(head, hints))
+    let first = |wanted: Option<Kind>, hints: &Hints| {
+        let mut allowed = DETECTORS.iter().filter(|(kind, _)| wanted.is_none_or(|wanted| wanted == *kind));
+        allowed.find_map(|(_, detect)| detect(head, hints))
+    };
+    let unprompted = Hints { kind: None, ..*hints };
+    // The user's word settles a doubt about a file that they named. It does not make ads into events.
+    let is_doubtful = || hints.kind.is_some() && !hints.unnamed && first(None, &unprompted).is_none();
+    first(hints.kind, &unprompted).or_else(|| is_doubtful().then(|| first(hints.kind, hints))?)
 }
 
 /// The side of a line on which one record ends and the next begins.

@@ -1,11 +1,11 @@
-//! Runs a format on text in memory, for the formats' own tests.
+//! Runs a format on text in memory, for the formats' own tests and fuzz targets.
 
 use std::ops::Range;
 
 use classad::{Arena, Attributes, Name, Syntax};
 use jiff::tz::TimeZone;
 
-use super::{Chunk, Edge, Format, Hints, Reread, Visitor, detect};
+use super::{Chunk, Detector, Edge, Format, Hints, Kind, Reread, Visitor, detect};
 
 /// Each record's evaluated fields in ClassAd notation, and the offsets of what was not a record.
 #[derive(Debug, Default, PartialEq)]
@@ -26,9 +26,24 @@ impl Found {
 /// Detects the format and reads `text`, checking that cutting it at every boundary changes nothing and
 /// that each field is the same by name as in the listing.
 pub fn read(text: &[u8], hints: &Hints) -> Found {
-    let format = detect(text, hints).expect("the format is recognised");
-    let whole = read_cut(&*format, text, &[]);
-    assert_eq!(read_cut(&*format, text, &boundaries(&*format, text)), whole, "cut at every boundary");
+    read_as(&*detect(text, hints).expect("the format is recognised"), text)
+}
+
+/// Makes the checks of [`read`] on any text that `detect` accepts.
+pub fn fuzz(text: &[u8], kind: Kind, detect: Detector) {
+    // These would differ between two readings.
+    let varies = ["random", "time(", "currenttime"]
+        .iter()
+        .any(|name| text.windows(name.len()).any(|part| part.eq_ignore_ascii_case(name.as_bytes())));
+    let hints = Hints { kind: Some(kind), modified: 1_800_000_000, ..Hints::default() };
+    if let Some(format) = detect(text, &hints).filter(|_| !varies) {
+        read_as(&*format, text);
+    }
+}
+
+fn read_as(format: &dyn Format, text: &[u8]) -> Found {
+    let whole = read_cut(format, text, &[]);
+    assert_eq!(read_cut(format, text, &boundaries(format, text)), whole, "cut at every boundary");
     whole
 }
 
