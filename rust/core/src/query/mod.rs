@@ -41,13 +41,19 @@ pub struct Query {
 impl Query {
     /// Checks the plan and finds the files. Nothing is read yet.
     pub fn new(plan: &Plan) -> Result<Query> {
+        Query::feeding(plan, &[])
+    }
+
+    /// `own` are steps that the caller's sinks carry out themselves. They only say which fields are needed.
+    pub fn feeding(plan: &Plan, own: &[Step]) -> Result<Query> {
         let context = Context::new(plan.threads, plan.zone.clone(), plan.strict);
         let steps = plan::arranged(&plan.steps);
-        let demand = Demand::of(&steps);
-        let watch = Arc::new(Watch::new(&steps));
+        let all_steps = [&steps[..], own].concat();
+        let demand = Demand::of(&all_steps);
+        let watch = Arc::new(Watch::new(&all_steps));
         let files = Arc::new(Files::find(&plan.locations, plan.read.clone(), plan.view.demand(&demand))?);
         let rows = view::apply(plan.view, Relation::of(context, files.clone()), &demand);
-        let result = rows.watched(watch.clone()).then(&steps)?;
+        let result = rows.watched(watch.clone()).naming(&demand.names).then(&steps)?;
         Ok(Query { files, result, watch })
     }
 
