@@ -151,8 +151,9 @@ impl Clock {
                 Timestamp::from_second(seconds).ok().map(|instant| arena.zone().to_datetime(instant))
             }),
         };
-        let text = arena.bump().alloc_slice_fill_copy(19 + date.fraction.len(), 0);
-        text[19..].copy_from_slice(date.fraction);
+        let fraction = if date.fraction.iter().any(|&digit| digit > b'0') { date.fraction } else { b"" };
+        let text = arena.bump().alloc_slice_fill_copy(19 + fraction.len(), 0);
+        text[19..].copy_from_slice(fraction);
         match local.map(|local| write!(&mut text[..19], "{local}")) {
             Some(Ok(())) => Value::Str(text),
             _ => Value::Error,
