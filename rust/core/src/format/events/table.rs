@@ -66,7 +66,8 @@ impl<'t> Table<'t> {
         let text = &line[colon + 1..];
         if self.is_open {
             let name = line.iter().position(|&byte| !(byte.is_ascii_graphic() && byte != b':'));
-            self.rows.push(Row { resource: &line[..name.unwrap_or(colon)], text, cells: OnceCell::new() });
+            let resource = &line[..name.unwrap_or(colon)];
+            self.rows.extend((!resource.is_empty()).then(|| Row { resource, text, cells: OnceCell::new() }));
         } else if text != self.heading {
             (self.heading, self.layout) = (text, Layout::of(self.words(text).as_slice()));
         }
