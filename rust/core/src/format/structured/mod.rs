@@ -62,6 +62,17 @@ trait Notation: Send + Sync {
     }
 }
 
+/// The length of the comment that starts `text` and ends with `closer`. It is bounded so that a file of
+/// unclosed comments takes linear time.
+fn comment_length(text: &[u8], opener: &[u8], closer: &[u8]) -> Result<usize, Fault> {
+    const LIMIT: usize = 16 << 10;
+    match memchr::memmem::find(&text[opener.len()..text.len().min(LIMIT)], closer) {
+        Some(length) => Ok(opener.len() + length + closer.len()),
+        None if text.len() < LIMIT => Err(Fault::Cut),
+        None => Err(Fault::Malformed(0)),
+    }
+}
+
 /// Appends a value that is inside a list or an ad, in new syntax. An expression that does not parse becomes
 /// `error`, so that it cannot change the meaning of what surrounds it.
 fn write_nested(field: Field<'_>, arena: &Arena, out: &mut Vec<u8>) {

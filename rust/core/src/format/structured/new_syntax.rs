@@ -2,7 +2,7 @@
 
 use classad::{Arena, Field, MAX_NESTING, Syntax};
 
-use super::{Fault, Member, Notation};
+use super::{Fault, Member, Notation, comment_length};
 
 pub struct NewSyntax;
 
@@ -133,7 +133,7 @@ fn quoted_end(text: &[u8], start: usize) -> Result<usize, Fault> {
 fn comment(text: &[u8]) -> Result<Option<usize>, Fault> {
     Ok(match text {
         [b'/', b'/', ..] => Some(memchr::memchr(b'\n', text).unwrap_or(text.len())),
-        [b'/', b'*', rest @ ..] => Some(memchr::memmem::find(rest, b"*/").ok_or(Fault::Cut)? + 4),
+        [b'/', b'*', ..] => Some(comment_length(text, b"/*", b"*/")?),
         [b'/'] => return Err(Fault::Cut),
         _ => None,
     })

@@ -151,6 +151,14 @@ fn other_programs_files_are_not_claimed() {
 }
 
 #[test]
+fn an_unclosed_comment_is_damage() {
+    for (ad, opener) in [(XML, "<!--"), (NEW, "[ a = 1 /*")] {
+        let found = ads(format!("{ad}{opener}{}", ad.repeat(100)));
+        assert_eq!((found.records.len(), found.damaged), (101, vec![ad.len()]));
+    }
+}
+
+#[test]
 fn deep_nesting_is_damage() {
     for (ad, opener) in [(JSON, "{\"a\":"), (XML, "<c><a n=\"a\">"), (NEW, "[a=")] {
         let found = ads(format!("{ad}\n{ad}\n{}\n{ad}\n", opener.repeat(50_000)));

@@ -5,7 +5,7 @@
 
 use classad::{Arena, Field, MAX_NESTING, Syntax, Value, write_name};
 
-use super::{Fault, Member, Notation, write_nested};
+use super::{Fault, Member, Notation, comment_length, write_nested};
 
 pub struct Xml;
 
@@ -17,7 +17,7 @@ impl Notation for Xml {
     fn separator(&self, text: &[u8]) -> Option<usize> {
         const WRAPPERS: [&[u8]; 4] = [b"<?xml", b"<!DOCTYPE classads", b"<classads", b"</classads"];
         if text.starts_with(b"<!--") {
-            return memchr::memmem::find(text, b"-->").map(|end| end + 3);
+            return comment_length(text, b"<!--", b"-->").ok();
         }
         WRAPPERS.iter().find(|wrapper| text.starts_with(wrapper))?;
         memchr::memchr(b'>', text).map(|end| end + 1)
