@@ -1,5 +1,20 @@
+//! What `fastlog qacct` prints for a query.
+
+use fastlog_dropins::qacct::{self, Summary};
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use crate::query::{Blocks, Query};
+
+/// The fields to group by, the selected value of others, and whether hosts are compared without domains.
+type SummarySpec = (Vec<String>, Vec<(String, Vec<u8>)>, bool);
+
+#[pyfunction]
+fn qacct_report(query: &Query, list_jobs: bool, summary: Option<SummarySpec>, terminal: bool) -> Blocks {
+    let summary =
+        summary.map(|(grouped, selected, ignore_domains)| Summary::new(&grouped, &selected, ignore_domains));
+    query.blocks(qacct::report(&query.core, list_jobs, summary, terminal))
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(qacct_report, module)?)
 }
