@@ -9,11 +9,10 @@ import random
 import subprocess
 import time
 
-import pytest
-from support import COMMAND, DATA, cases, check_case, output, run
-
 import fastlog
+import pytest
 from fastlog.cli.qacct import selection
+from support import COMMAND, DATA, cases, check_case, output, run
 
 FOLDER = DATA / "gridengine"
 
