@@ -74,26 +74,40 @@ pub fn window<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
 /// Appends `base + i` for each set bit `i` of `mask`. It writes `STEP` entries at a time and keeps the
 /// right number, so choose a `STEP` that most masks do not exceed and no branch will be mispredicted.
 #[inline(always)]
-pub fn push_bits<const STEP: usize>(mut mask: u64, base: u32, positions: &mut Vec<u32>) {
-    positions.reserve(64 + STEP);
-    let length = positions.len() + mask.count_ones() as usize;
-    let mut slot = positions.spare_capacity_mut().as_mut_ptr().cast::<u32>();
-    loop {
-        for _ in 0..STEP {
-            // SAFETY: the loop ends within STEP writes of the last set bit, so it makes at most
-            // 64 + STEP writes, which is what was reserved.
-            unsafe {
-                slot.write(base.wrapping_add(mask.trailing_zeros()));
-                slot = slot.add(1);
+pub fn push_bits<const STEP: usize>(mask: u64, base: u32, positions: &mut Vec<u32>) {
+    push_masks::<STEP>(&[[0; 64]], base, positions, |_| mask);
+}
+
+/// [`push_bits`] for the mask of each block in turn, with `base` moving on by 64.
+#[inline(always)]
+pub fn push_masks<const STEP: usize>(
+    blocks: &[[u8; 64]],
+    mut base: u32,
+    positions: &mut Vec<u32>,
+    mut mask_of: impl FnMut(&[u8; 64]) -> u64,
+) {
+    for run in blocks.chunks(32) {
+        positions.reserve(run.len() * 64 + STEP);
+        let (memory, mut length) = (positions.as_mut_ptr(), positions.len());
+        for block in run {
+            let (mut mask, mut slot) = (mask_of(block), length);
+            length += mask.count_ones() as usize;
+            loop {
+                for _ in 0..STEP {
+                    // SAFETY: each block adds at most 64 to `length`, and writing ends within STEP slots of
+                    // it, which is what was reserved.
+                    unsafe { memory.add(slot).write(base.wrapping_add(mask.trailing_zeros())) };
+                    (mask, slot) = (mask & mask.wrapping_sub(1), slot + 1);
+                }
+                if slot >= length {
+                    break;
+                }
             }
-            mask &= mask.wrapping_sub(1);
+            base = base.wrapping_add(64);
         }
-        if mask == 0 {
-            break;
-        }
+        // SAFETY: one entry was written for every set bit.
+        unsafe { positions.set_len(length) };
     }
-    // SAFETY: one entry was written for every set bit.
-    unsafe { positions.set_len(length) };
 }
 
 #[cfg(test)]

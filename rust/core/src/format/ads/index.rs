@@ -6,7 +6,7 @@ use std::ops::Range;
 use classad::{Arena, Syntax};
 
 use super::line::{Line, looks_whole};
-use crate::vector::{self, Kernel, Simd, push_bits, window};
+use crate::vector::{self, Kernel, Simd, push_bits, push_masks, window};
 
 /// The tag of a line that is not `Name = value` in the usual spacing, with a value that looks whole.
 pub const UNUSUAL: u8 = 0;
@@ -22,8 +22,7 @@ pub struct Index {
 
 #[inline(always)]
 pub fn tag(first: u8, last: u8, len: usize) -> u8 {
-    let mixed = usize::from(first & 31) * 37 + usize::from(last & 31) * 8 + len * 3;
-    (mixed as u8).max(1)
+    ((first & 31) * 8).wrapping_add(last & 31).wrapping_add((len as u8).wrapping_mul(37)).max(1)
 }
 
 impl Index {
@@ -43,7 +42,7 @@ impl Index {
     }
 
     /// The name and the value of a line that has a tag.
-    #[inline]
+    #[inline(always)]
     pub fn attribute<'a>(&self, text: &'a [u8], line: usize) -> (&'a [u8], &'a [u8]) {
         let text = &text[self.span(line)];
         let name_len = match self.name_lens[line] {
@@ -81,47 +80,117 @@ impl Kernel for Indexer<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Index {
         let text = self.0;
-        let mut starts = Vec::with_capacity(text.len() / 24 + 80);
-        starts.push(0);
-        let (blocks, _) = text.as_chunks::<64>();
-        let mut base = 1;
-        for block in blocks {
-            push_bits::<4>(simd.equal(block, b'\n'), base, &mut starts);
-            base += 64;
-        }
-        push_bits::<4>(simd.equal(&window(text, blocks.len() * 64), b'\n'), base, &mut starts);
-        if text.last().is_some_and(|&last| last != b'\n') {
-            starts.push(text.len() as u32 + 1);
-        }
-
-        let (mut tags, mut name_lens) = (vec![UNUSUAL; starts.len() - 1], vec![0; starts.len() - 1]);
-        for ((bounds, tag), name_len) in starts.windows(2).zip(&mut tags).zip(&mut name_lens) {
-            let (start, end) = (bounds[0] as usize, bounds[1] as usize - 1);
-            (*tag, *name_len) = match text.get(start..).and_then(<[u8]>::first_chunk) {
-                Some(head) => classify(simd, head, text, end),
-                None => classify(simd, &window(text, start), text, end),
-            };
+        let starts = line_starts(simd, text);
+        let lines = starts.len() - 1;
+        let (mut tags, mut name_lens) = (Vec::with_capacity(lines), Vec::with_capacity(lines));
+        let mut samples = Samples { edges: [0; _], name_lens: [0; _], name_ends: [0; _] };
+        for first in (0..lines).step_by(BATCH) {
+            // One start more than there are lines: it shows how the last of them ends.
+            let batch = &starts[first..=lines.min(first + BATCH)];
+            samples.take_all(simd, text, batch);
+            tags.extend_from_slice(&samples.tags()[..batch.len() - 1]);
+            name_lens.extend_from_slice(&samples.name_lens[..batch.len() - 1]);
         }
         Index { starts, tags, name_lens }
     }
 }
 
-/// The tag and the name's length for the line that begins with `head` and ends at `end` of `text`.
 #[inline(always)]
-fn classify<S: Simd>(simd: S, head: &[u8; 68], text: &[u8], end: usize) -> (u8, u8) {
-    // Spaces, quotes, stars and control bytes all sort below the digits, so any of them ends the name.
-    let mut len = simd.below(&window(head, 0), b'0').trailing_zeros() as usize;
-    if len == 32 {
-        len += simd.below(&window(head, 32), b'0').trailing_zeros() as usize;
+fn line_starts<S: Simd>(simd: S, text: &[u8]) -> Vec<u32> {
+    let mut starts = Vec::with_capacity(text.len() / 24);
+    starts.push(0);
+    let (blocks, _) = text.as_chunks::<64>();
+    push_masks::<4>(
+        blocks,
+        1,
+        &mut starts,
+        #[inline(always)]
+        |block| simd.equal(block, b'\n'),
+    );
+    let rest = blocks.len() * 64;
+    push_bits::<4>(simd.equal(&window(text, rest), b'\n'), rest as u32 + 1, &mut starts);
+    if text.last().is_some_and(|&last| last != b'\n') {
+        starts.push(text.len() as u32 + 1);
     }
-    let byte_before = |at: usize| text.get(at.wrapping_sub(1)).copied().unwrap_or(0);
-    let last = match byte_before(end) {
-        b'\r' => byte_before(end - 1),
-        last => last,
-    };
-    let after_name = u32::from_le_bytes(window(head, len));
-    let usual = after_name << 8 == u32::from_le_bytes(*b"\0 = ")
-        && len > 0
-        && looks_whole((after_name >> 24) as u8, last);
-    if usual { (tag(head[0], head[len - 1], len), len as u8) } else { (UNUSUAL, 0) }
+    starts
+}
+
+const BATCH: usize = 256;
+
+/// A line's start, with the end of the line before it and room for a name of 64 bytes and what follows.
+type Around = [u8; BEHIND + 72];
+const BEHIND: usize = 3;
+
+/// The few bytes of each line that decide its tag. Gathering them first lets the compiler vectorize the
+/// decision, which is a fifth faster than deciding line by line.
+struct Samples {
+    /// The two bytes before the previous line's `\n`, the `\n`, and this line's first byte.
+    edges: [u32; BATCH + 1],
+    name_lens: [u8; BATCH + 1],
+    /// The name's last byte, the three after it, and the start of the value.
+    name_ends: [u64; BATCH + 1],
+}
+
+impl Samples {
+    #[inline(always)]
+    fn take_all<S: Simd>(&mut self, simd: S, text: &[u8], starts: &[u32]) {
+        let starts = &starts[..starts.len().min(BATCH + 1)];
+        for (line, &start) in starts.iter().enumerate() {
+            let place = (start as usize).checked_sub(BEHIND);
+            match place.and_then(|place| text.get(place..place + size_of::<Around>())?.first_chunk()) {
+                Some(around) => self.take(line, around, name_len(simd, around, 0)),
+                None => self.name_lens[line] = 32,
+            }
+        }
+        // Long names and the very ends of the text are rare, and would slow down that loop for all.
+        let mut line = 0;
+        while let Some(skipped) = memchr::memchr(32, &self.name_lens[line..starts.len()]) {
+            line += skipped;
+            let around = around(text, starts[line] as usize);
+            let len = name_len(simd, &around, 0);
+            self.take(line, &around, if len == 32 { len + name_len(simd, &around, 32) } else { len });
+            line += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, line: usize, around: &Around, name_len: usize) {
+        self.edges[line] = u32::from_le_bytes(window(around, 0));
+        self.name_lens[line] = name_len as u8;
+        self.name_ends[line] = u64::from_le_bytes(window(around, BEHIND + name_len - 1));
+    }
+
+    #[inline(always)]
+    fn tags(&self) -> [u8; BATCH] {
+        let (mut tags, mut firsts, mut lasts, mut openers, mut closers) =
+            ([0; BATCH], [0; BATCH], [0; BATCH], [0; BATCH], [0; BATCH]);
+        for line in 0..BATCH {
+            let (name_end, line_end) = (self.name_ends[line], self.edges[line + 1]);
+            let spaced = (name_end as u32) >> 8 == u32::from_le_bytes(*b" = \0");
+            openers[line] = if spaced { (name_end >> 32) as u8 } else { 0 };
+            closers[line] = if (line_end >> 8) as u8 == b'\r' { line_end } else { line_end >> 8 } as u8;
+            (firsts[line], lasts[line]) = ((self.edges[line] >> 24) as u8, name_end as u8);
+        }
+        for line in 0..BATCH {
+            let len = self.name_lens[line];
+            let usual = (len > 0) & looks_whole(openers[line], closers[line]);
+            tags[line] = if usual { tag(firsts[line], lasts[line], len.into()) } else { UNUSUAL };
+        }
+        tags
+    }
+}
+
+/// Up to 32 bytes of a name, from `skip` bytes in. Spaces, quotes, stars and control bytes all sort below
+/// the digits, so any of them ends it.
+#[inline(always)]
+fn name_len<S: Simd>(simd: S, around: &Around, skip: usize) -> usize {
+    simd.below(&window(around, BEHIND + skip), b'0').trailing_zeros() as usize
+}
+
+#[inline(always)]
+fn around(text: &[u8], start: usize) -> Around {
+    match start.checked_sub(BEHIND) {
+        Some(place) => window(text, place),
+        None => std::array::from_fn(|at| text.get((start + at).wrapping_sub(BEHIND)).copied().unwrap_or(0)),
+    }
 }

@@ -67,33 +67,11 @@ fn is_prompt(text: &[u8]) -> bool {
 /// twenty times the scan; a torn or wrapped line nearly always fails this instead, and is then parsed.
 #[inline(always)]
 pub fn looks_whole(first: u8, last: u8) -> bool {
-    const DIGIT: u8 = 1;
-    const LETTER: u8 = 2;
-    const QUOTE: u8 = 4;
-    const PAREN: u8 = 8;
-    const BRACKET: u8 = 16;
-    const BRACE: u8 = 32;
-    /// For each byte: the endings that it allows as a start, and the ending that it is.
-    static ROLES: [[u8; 256]; 2] = {
-        let mut roles = [[0; 256]; 2];
-        let mut byte = 0;
-        while byte < 256 {
-            (roles[0][byte], roles[1][byte]) = match byte as u8 {
-                b'0'..=b'9' => (DIGIT, DIGIT),
-                b'-' => (DIGIT, 0),
-                b'a'..=b'z' | b'A'..=b'Z' => (DIGIT | LETTER | PAREN, LETTER),
-                b'"' => (QUOTE, QUOTE),
-                b'(' => (PAREN, 0),
-                b')' => (0, PAREN),
-                b'[' => (BRACKET, 0),
-                b']' => (0, BRACKET),
-                b'{' => (BRACE, 0),
-                b'}' => (0, BRACE),
-                _ => (0, 0),
-            };
-            byte += 1;
-        }
-        roles
-    };
-    ROLES[0][usize::from(first)] & ROLES[1][usize::from(last)] != 0
+    // No short circuits, so that it vectorizes.
+    let (is_digit, is_letter) =
+        (|byte: u8| byte.wrapping_sub(b'0') < 10, |byte: u8| (byte | 32).wrapping_sub(b'a') < 26);
+    let number = (is_digit(first) | (first == b'-')) & is_digit(last);
+    let word = is_letter(first) & (is_letter(last) | is_digit(last) | (last == b')'));
+    let bracketed = ((first == b'[') | (first == b'{')) & (last == first.wrapping_add(2));
+    number | word | bracketed | ((first == b'"') & (last == b'"')) | ((first == b'(') & (last == b')'))
 }
