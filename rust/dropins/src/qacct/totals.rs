@@ -50,14 +50,16 @@ impl Collector {
             }
             keys.push(0);
         }
-        let mut usage = Usage::default();
-        for (amount, field) in usage.iter_mut().zip(&self.measures) {
-            match value(row, field) {
+        rows.push((keys.len(), Usage::default()));
+        let Some((_, usage)) = rows.last_mut() else { return };
+        for (index, amount) in usage.iter_mut().enumerate() {
+            match value(row, &self.measures[index]) {
+                // qacct counts only each row's whole seconds of wall time.
+                Value::Real(real) if index == 0 => *amount = real as i64 as f64,
                 Value::Real(real) => *amount = real,
                 other => *unreadable += u64::from(other.is_error()),
             }
         }
-        rows.push((keys.len(), usage));
     }
 
     pub fn take(&mut self) -> Usages {
@@ -91,14 +93,11 @@ impl Totals {
 
     pub fn add(&mut self, usages: &Usages) {
         let mut start = 0;
-        for &(end, mut usage) in &usages.rows {
+        for &(end, ref usage) in &usages.rows {
             let key = &usages.keys[start..end];
             let index = self.by_spelling.get(key).copied().unwrap_or_else(|| self.group_of(key));
-            // qacct counts only each row's whole seconds of wall time.
-            usage[0] = usage[0] as i64 as f64;
-            for (total, amount) in self.groups[index].usage.iter_mut().zip(usage) {
-                *total += amount;
-            }
+            let total = &mut self.groups[index].usage;
+            *total = std::array::from_fn(|measure| total[measure] + usage[measure]);
             start = end;
         }
         self.unreadable += usages.unreadable;

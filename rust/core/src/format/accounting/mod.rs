@@ -14,7 +14,7 @@ use self::line::{Line, Lines};
 use self::row::Row;
 use self::split::Masks;
 use super::{Chunk, Edge, Format, Hints, Kind, Visitor};
-use crate::vector::bits::Bits;
+use crate::vector::bits::{self, Bits};
 use crate::vector::{Kernel, Simd, dispatch};
 
 /// The line by which a file that has no rows yet is known.
@@ -55,17 +55,21 @@ impl Format for Accounting {
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
-        dispatch(Reader { text: chunk.text, bits: Bits::detect(), visitor });
+        #[cfg(target_arch = "x86_64")]
+        if let Some(bits) = bits::Bmi2::detect() {
+            return dispatch(Reader { text: chunk.text, bits, visitor });
+        }
+        dispatch(Reader { text: chunk.text, bits: bits::Portable, visitor });
     }
 }
 
-struct Reader<'a> {
+struct Reader<'a, B> {
     text: &'a [u8],
-    bits: Bits,
+    bits: B,
     visitor: &'a mut dyn Visitor,
 }
 
-impl Kernel for Reader<'_> {
+impl<B: Bits> Kernel for Reader<'_, B> {
     type Output = ();
 
     #[inline(always)]

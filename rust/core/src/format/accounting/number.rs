@@ -52,16 +52,19 @@ fn value(word: u64) -> u64 {
     fours.wrapping_mul(10_000 << 32 | 1) >> 32
 }
 
-/// The number in `text[cell]`, correctly rounded, if it has six places and is below 10^9, as most are.
+/// The number in `text[cell]`, correctly rounded, if it is short and has six places or none, as most are.
 #[inline(always)]
 pub fn commonest_real(text: &[u8], cell: &Range<usize>) -> Option<f64> {
     #[cfg(target_arch = "x86_64")]
-    return Some(in_ones(crate::vector::decimal::millionths(
-        text.get(..cell.end)?.last_chunk()?,
-        cell.end - cell.start,
-    )?));
+    {
+        let (window, width): (&Window, _) = (text.get(..cell.end)?.last_chunk()?, cell.end - cell.start);
+        match width {
+            1..8 => Some(digits(window, 0, width)? as i64 as f64),
+            _ => Some(in_ones(crate::vector::decimal::millionths(window.last_chunk()?, width)?)),
+        }
+    }
     #[cfg(not(target_arch = "x86_64"))]
-    return usual_real(text, cell);
+    usual_real(text, cell)
 }
 
 /// Below 2^53 both operands are exact, so the one rounding is that of the division.

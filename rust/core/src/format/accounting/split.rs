@@ -17,6 +17,9 @@ const STANDARD: usize = 45;
 /// The length of the run of numbers from `priority` to `ru_nivcsw`, by which a row is known inside another.
 const USAGE_RUN: usize = 24;
 
+/// The most blocks of 64 bytes in a row that [`Masks`] takes.
+const BLOCKS: usize = 256;
+
 /// Bit `i` is set if standard field `i` holds a number.
 const NUMERIC: u64 = {
     let (mut mask, mut index) = (0, 0);
@@ -47,21 +50,19 @@ fn is_a_dialect(count: usize) -> bool {
 }
 
 /// A row's separators as bitmasks. A field is looked up only when it is wanted.
-pub struct Masks {
-    separators: [u64; Self::BLOCKS],
+pub struct Masks<B> {
+    separators: [u64; BLOCKS],
     /// How many separators come before each block.
-    before: [u8; Self::BLOCKS],
+    before: [u8; BLOCKS],
     /// The block of each separator, with room to fill in 64 at once.
     block_of: [u8; 256],
     count: usize,
-    bits: Bits,
+    bits: B,
 }
 
-impl Masks {
-    const BLOCKS: usize = 256;
-
-    pub fn new(bits: Bits) -> Self {
-        Self { separators: [0; Self::BLOCKS], before: [0; Self::BLOCKS], block_of: [0; 256], count: 0, bits }
+impl<B: Bits> Masks<B> {
+    pub fn new(bits: B) -> Self {
+        Self { separators: [0; BLOCKS], before: [0; BLOCKS], block_of: [0; 256], count: 0, bits }
     }
 
     /// If `text` starts with a plain, whole line, splits it and gives its length with the line end.
@@ -90,7 +91,7 @@ impl Masks {
         let (mut carry, mut last_was_separator) = (false, 0);
         let (bits, blocks) = (self.bits, text.as_chunks::<64>().0);
         let mut index = 0;
-        while index < blocks.len().min(Self::BLOCKS) && count <= EXTRA {
+        while index < blocks.len().min(BLOCKS) && count <= EXTRA {
             let block = &blocks[index];
             let controls = simd.between(block, 0, b'\r');
             let mut separators = simd.equal(block, b':');
@@ -121,7 +122,7 @@ impl Masks {
     }
 }
 
-impl Cells for Masks {
+impl<B: Bits> Cells for Masks<B> {
     #[inline(always)]
     fn count(&self) -> usize {
         self.count

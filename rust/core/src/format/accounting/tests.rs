@@ -236,13 +236,13 @@ fn any_noise() -> impl Strategy<Value = Vec<u8>> {
 
 /// The cells of a row that the masks take.
 #[derive(Clone, Copy)]
-struct Split<'a>(&'a [u8], Bits);
+struct Split<'a>(&'a [u8]);
 
 impl Kernel for Split<'_> {
     type Output = Option<Vec<usize>>;
 
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let mut masks = Masks::new(self.1);
+        let mut masks = Masks::new(bits::Portable);
         masks.split(simd, self.0)?;
         let arena = Arena::new(TimeZone::UTC);
         assert_eq!(Row { text: self.0, cells: &masks, report: None }.all(&arena).len(), masks.count());
@@ -260,9 +260,9 @@ proptest! {
         let at = at.min(text.len() - 1);
         text.splice(at..(at + lost).min(text.len() - 1), noise);
         let padded = [&text[..], &[b':'; 64]].concat();
-        let ends = dispatch(Split(&padded, Bits::detect()));
+        let ends = dispatch(Split(&padded));
         prop_assert!(ends.is_some() || !is_plain);
-        prop_assert_eq!(&ends, &Split(&padded, Bits::PORTABLE).run(Scalar));
+        prop_assert_eq!(&ends, &Split(&padded).run(Scalar));
         if let Some(ends) = ends {
             let mut listed = Listed::default();
             prop_assert_eq!(listed.split(line::trim(&text)), Ok(()));
