@@ -24,6 +24,12 @@ pub trait Attributes {
 
     /// Every attribute, in order and without duplicate names.
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>];
+
+    /// A number that is the same only for records with the same names in the same order, in which each
+    /// field that has a value has it of the same type. Times may differ in having a fraction.
+    fn shape(&self) -> Option<u64> {
+        None
+    }
 }
 
 impl Field<'_> {

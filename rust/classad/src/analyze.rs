@@ -88,6 +88,15 @@ impl Expr {
         pure
     }
 
+    /// Whether the value may depend on the time zone.
+    pub fn reads_zone(&self) -> bool {
+        let mut reads = false;
+        self.walk(&mut |expr| {
+            reads |= matches!(expr, Expr::Call(call) if call.inputs() == Some(Inputs::Zone))
+        });
+        reads
+    }
+
     /// Visits this expression and all within it, parents first.
     pub fn walk<'e>(&'e self, visit: &mut dyn FnMut(&'e Expr)) {
         visit(self);

@@ -1,12 +1,15 @@
 //! Which fields a result has, and of what types: a first pass for outputs that must name their columns
 //! before their rows.
 
-use classad::{Abort, Name, Syntax, Value, name_key};
+mod types;
+
+use classad::{Abort, Field, Name, Syntax, Value, name_key};
 use hashbrown::HashTable;
+pub use types::{Kinds, Types, microseconds};
 
 use super::{Heading, Query, time};
 use crate::Result;
-use crate::engine::{Position, Row, Sink, Wait};
+use crate::engine::{Position, Row, Sink, Stream, Wait};
 
 /// Numbers names in the order of their first appearance, ignoring case.
 #[derive(Clone, Default)]
@@ -46,6 +49,14 @@ impl Names {
         Some(self.previous)
     }
 
+    /// Like [`Names::find`], among names that were made UTF-8.
+    #[inline]
+    pub fn find_text(&mut self, name: &[u8]) -> Option<usize> {
+        self.find(name).or_else(|| {
+            if name.is_ascii() { None } else { self.find(String::from_utf8_lossy(name).as_bytes()) }
+        })
+    }
+
     #[cold]
     fn add(&mut self, name: &[u8]) -> usize {
         self.previous = self.names.len();
@@ -57,47 +68,6 @@ impl Names {
     }
 }
 
-/// A set of the types that a column's values have.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Types(u8);
-
-impl Types {
-    pub const NONE: Types = Types(0);
-    pub const BOOL: Types = Types(1);
-    pub const INT: Types = Types(2);
-    pub const REAL: Types = Types(4);
-    pub const TEXT: Types = Types(8);
-    pub const LIST: Types = Types(16);
-    pub const AD: Types = Types(32);
-    const NAMES: [&str; 6] = ["boolean", "integer", "real", "text", "list", "ad"];
-
-    /// Undefined and errors have no type. Absolute and relative times count as their seconds.
-    #[inline]
-    pub fn of(value: Value<'_>) -> Types {
-        match value {
-            Value::Undefined | Value::Error => Types::NONE,
-            Value::Bool(_) => Types::BOOL,
-            Value::Int(_) | Value::AbsTime { .. } => Types::INT,
-            Value::Real(_) | Value::RelTime(_) => Types::REAL,
-            Value::Str(_) => Types::TEXT,
-            Value::List(_) | Value::LazyList(_) => Types::LIST,
-            Value::Map(_) | Value::LazyAd(_) => Types::AD,
-        }
-    }
-
-    pub const fn with(self, other: Types) -> Types {
-        Types(self.0 | other.0)
-    }
-
-    pub fn names(self) -> impl Iterator<Item = &'static str> {
-        Self::NAMES
-            .into_iter()
-            .enumerate()
-            .filter(move |(bit, _)| self.0 >> bit & 1 == 1)
-            .map(|(_, name)| name)
-    }
-}
-
 /// What is known of one field.
 #[derive(Clone, Debug)]
 pub struct FieldFacts {
@@ -105,6 +75,8 @@ pub struct FieldFacts {
     /// The rows that have the field.
     pub count: u64,
     pub types: Types,
+    /// All that [`Detail::Marks`] gave.
+    pub marks: u8,
     /// Its first value that is defined, as a literal.
     pub example: Option<(Position, Vec<u8>)>,
     /// Its first row, and its place in that row.
@@ -118,37 +90,31 @@ pub struct Census {
     pub fields: Vec<FieldFacts>,
 }
 
+/// How much a census finds out. Less is quicker.
+#[derive(Clone, Copy)]
+pub enum Detail {
+    /// Names and counts.
+    Names,
+    /// Names and types.
+    Types,
+    /// Names, counts, types and examples.
+    Examples,
+    /// Names, counts, types, and the marks that this function gives a field, its value and its heading.
+    Marks(fn(Field<'_>, Value<'_>, &Heading) -> u8),
+}
+
 impl Query {
     /// Reads the whole result once; it can be run again afterwards. Types and examples are found only
     /// `with_values`.
     pub fn census(&self, with_values: bool, wait: Wait<'_>) -> Result<Census> {
+        self.census_in(if with_values { Detail::Examples } else { Detail::Names }, wait)
+    }
+
+    pub fn census_in(&self, detail: Detail, wait: Wait<'_>) -> Result<Census> {
         self.files.allow_second_pass();
-        let (mut names, mut census) = (Names::default(), Census::default());
-        let mut merge = |part: Census| {
-            census.rows += part.rows;
-            for facts in part.fields {
-                match census.fields.get_mut(names.number(facts.heading.name.as_bytes())) {
-                    Some(known) => known.merge(facts),
-                    None => census.fields.push(facts),
-                }
-            }
-        };
-        // Declared columns come first, and are there even if no row is.
-        let declared = self.headings().unwrap_or_default().iter().enumerate();
-        merge(Census {
-            rows: 0,
-            fields: declared
-                .map(|(place, heading)| FieldFacts::new(heading.clone(), (Position::default(), place)))
-                .collect(),
-        });
-        let declared = self.headings().is_some();
-        self.run(move || Counter { names: Names::default(), census: Census::default(), with_values })
-            .drain(wait, merge)?;
+        let census = Census::take(self.headings(), self.run(move || Counter::new(detail)), wait)?;
         self.context().report.close();
         self.context().bytes_read.store(0, std::sync::atomic::Ordering::Relaxed);
-        if !declared {
-            census.fields.sort_by_key(|facts| facts.first);
-        }
         Ok(census)
     }
 
@@ -161,14 +127,39 @@ impl Query {
     }
 }
 
+impl Census {
+    /// Adds up the workers' counts. `declared` columns come first, and are there even if no row is.
+    fn take(declared: Option<&[Heading]>, parts: Stream<Census>, wait: Wait<'_>) -> Result<Census> {
+        let headings = declared.unwrap_or_default();
+        let mut names = Names::of(headings.iter().map(|heading| &heading.name));
+        let facts =
+            |(place, heading): (_, &Heading)| FieldFacts::new(heading.clone(), (Position::default(), place));
+        let mut census = Census { rows: 0, fields: headings.iter().enumerate().map(facts).collect() };
+        parts.drain(wait, |part| {
+            census.rows += part.rows;
+            for facts in part.fields {
+                match census.fields.get_mut(names.number(facts.heading.name.as_bytes())) {
+                    Some(known) => known.merge(facts),
+                    None => census.fields.push(facts),
+                }
+            }
+        })?;
+        if declared.is_none() {
+            census.fields.sort_by_key(|facts| facts.first);
+        }
+        Ok(census)
+    }
+}
+
 impl FieldFacts {
     fn new(heading: Heading, first: (Position, usize)) -> FieldFacts {
-        FieldFacts { heading, count: 0, types: Types::NONE, example: None, first }
+        FieldFacts { heading, count: 0, types: Types::default(), marks: 0, example: None, first }
     }
 
     fn merge(&mut self, other: FieldFacts) {
         self.count += other.count;
-        self.types = self.types.with(other.types);
+        self.types.merge(other.types);
+        self.marks |= other.marks;
         self.example = self.example.take().into_iter().chain(other.example).min();
         if other.first < self.first {
             (self.first, self.heading.name) = (other.first, other.heading.name);
@@ -179,7 +170,15 @@ impl FieldFacts {
 struct Counter {
     names: Names,
     census: Census,
-    with_values: bool,
+    detail: Detail,
+    /// A shape whose types are all known, and a row that had it. Later rows of that shape tell nothing new.
+    settled: Option<(u64, Position)>,
+}
+
+impl Counter {
+    fn new(detail: Detail) -> Counter {
+        Counter { names: Names::default(), census: Census::default(), detail, settled: None }
+    }
 }
 
 impl Sink for Counter {
@@ -187,6 +186,10 @@ impl Sink for Counter {
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         self.census.rows += 1;
+        let mut shape = if matches!(self.detail, Detail::Types) { row.fields.shape() } else { None };
+        if self.settled.is_some_and(|(settled, at)| Some(settled) == shape && at < row.position) {
+            return Ok(());
+        }
         for (place, &(name, field)) in row.fields.all(row.arena).iter().enumerate() {
             let (number, fields) = (self.names.number(name), &mut self.census.fields);
             let new = || {
@@ -202,18 +205,25 @@ impl Sink for Counter {
             }
             let facts = &mut fields[number];
             facts.count += 1;
-            if self.with_values {
-                let value = row.arena.field(field, row.fields)?;
-                facts.types = facts.types.with(Types::of(value));
-                if facts.example.as_ref().is_none_or(|(position, _)| row.position < *position)
-                    && Types::of(value) != Types::NONE
+            if matches!(self.detail, Detail::Names) {
+                continue;
+            }
+            let value = row.arena.field_plain(field, row.fields)?;
+            facts.types.add(value);
+            let has_type = Kinds::of(value) != Kinds::NONE;
+            match self.detail {
+                Detail::Marks(marks) => facts.marks |= marks(field, value, &facts.heading),
+                Detail::Examples
+                    if has_type && facts.example.as_ref().is_none_or(|(first, _)| row.position < *first) =>
                 {
                     let mut text = Vec::new();
-                    row.arena.plain(value)?.write(Syntax::Old, &mut text);
+                    value.write(Syntax::Old, &mut text);
                     facts.example = Some((row.position, text));
                 }
+                _ => shape = shape.filter(|_| has_type || facts.heading.is_time),
             }
         }
+        self.settled = shape.map(|shape| (shape, row.position)).or(self.settled);
         Ok(())
     }
 
