@@ -1,0 +1,107 @@
+//! What an accounting row says about its run.
+
+use twox_hash::XxHash3_64;
+
+use super::record::{Key, Record};
+use crate::format::accounting::category::{Unit, hard_request};
+use crate::view::columns::Fact::*;
+use crate::view::columns::{State, set};
+use crate::view::facts::Facts;
+use crate::view::gridengine::{Entries, Entry, Role};
+use crate::view::rows::JobId;
+
+const MIB: f64 = 1_048_576.0;
+
+#[inline]
+pub fn extract(row: &Record<'_>, entries: &mut Entries) -> Option<()> {
+    let named = |key| row.text(key).filter(|text| *text != b"NONE");
+    let id = JobId::new(row.integer(Key::job_number)?, row.integer(Key::task_number).unwrap_or(0).max(0));
+    let failed = row.integer(Key::failed).unwrap_or(0);
+    let mut run = row.facts();
+    run.set_text(Owner, row.text(Key::owner));
+    run.set_text(Group, row.text(Key::group));
+    run.set_text(Project, named(Key::project));
+    run.set_text(JobName, row.text(Key::job_name));
+    run.set_text(Queue, row.text(Key::qname).filter(is_known));
+    run.set_text(Host, row.text(Key::hostname).filter(is_known));
+    run.set(Submit, row.positive(Key::submission_time));
+    run.set(Start, row.positive(Key::start_time));
+    run.set(End, row.positive(Key::end_time));
+    run.set(Wall, row.amount(Key::ru_wallclock));
+    run.set(Cpu, row.amount(Key::cpu));
+    run.set(Cpus, row.positive(Key::slots));
+    // Memory is sampled, so a short job may have only the kernel's figure.
+    let sampled = row.positive(Key::maxvmem).map(|bytes| bytes / MIB);
+    run.set(MemoryUsed, sampled.or_else(|| Some(row.positive(Key::ru_maxrss)? / 1024.0)));
+    if let Some(category) = row.text(Key::category) {
+        requests(row, category, &mut run);
+    }
+
+    // Migrating, rescheduling, and the error state that `qmod -c` clears.
+    let is_requeued = matches!(failed, 24 | 25 | 30);
+    let task = named(Key::pe_taskid);
+    let role = if row.is_true(Key::interim) {
+        Role::Interim
+    } else if task.is_some() {
+        Role::Task
+    } else if is_requeued {
+        Role::Requeued
+    } else if failed != 0 && !run.has(Start) {
+        Role::NotStarted
+    } else {
+        Role::Last
+    };
+    ending(row, failed, &mut run);
+
+    let time = run.get(End).or(run.get(Submit)).unwrap_or(0.0);
+    let id = id.unwrap_or(JobId::UNKNOWN);
+    let seed = id.0 ^ time.to_bits().rotate_left(24) ^ (failed as u64).rotate_left(20);
+    let fingerprint = XxHash3_64::oneshot_with_seed(seed, task.or(run.text(Owner)).unwrap_or_default());
+    entries.push(Entry { id, role, time, fingerprint }, |out| {
+        run.pack(row.wanted.facts | set(&[Owner, JobName]), out)
+    });
+    Some(())
+}
+
+/// Univa writes these for a job that never got a slot.
+fn is_known(text: &&[u8]) -> bool {
+    !matches!(*text, b"UNKNOWN" | b"(null)")
+}
+
+#[inline]
+fn ending(row: &Record<'_>, failed: i64, run: &mut Facts<'_>) {
+    let status = row.amount(Key::exit_status).filter(|_| run.has(Start));
+    match status {
+        Some(status @ 129.0..=192.0) => run.set(Signal, status - 128.0),
+        status => run.set(ExitCode, status),
+    }
+    let is_rescheduled = matches!(failed, 24 | 25);
+    let was_deleted =
+        || [Key::qdel_info, Key::deleted_by].iter().any(|&key| row.text(key).is_some_and(|by| by != b"NONE"));
+    run.outcome = Some(match status {
+        _ if is_rescheduled => State::Requeued,
+        Some(0.0) if failed == 0 => State::Succeeded,
+        Some(_) if was_deleted() => State::Removed,
+        _ => State::Failed,
+    });
+    run.set(Starts, f64::from(run.has(Start) || is_rescheduled));
+    run.set(Evictions, f64::from(is_rescheduled));
+    let is_lost = failed != 0 || run.outcome == Some(State::Removed);
+    run.set(Wasted, if is_lost { run.get(Wall) } else { Some(0.0) });
+}
+
+/// Requests are for each slot.
+#[inline]
+fn requests(row: &Record<'_>, category: &[u8], run: &mut Facts<'_>) {
+    let slots = run.get(Cpus).unwrap_or(1.0);
+    let first = |names: &[&str], unit| names.iter().find_map(|name| hard_request(category, name, unit));
+    if row.wants(MemoryRequested) {
+        let bytes = first(&["h_vmem", "mem_free", "m_mem_free"], Unit::Bytes);
+        run.set(MemoryRequested, bytes.map(|bytes| bytes / MIB * slots));
+    }
+    if row.wants(Gpus) {
+        let may_ask = memchr::memchr_iter(b'u', category).any(|at| category[..at].ends_with(b"gp"));
+        let gpus = may_ask.then(|| first(&["gpu", "gpus", "ngpus", "gpu_card"], Unit::Number));
+        run.set(Gpus, gpus.flatten().unwrap_or(0.0) * slots);
+    }
+}

@@ -1,0 +1,141 @@
+//! What an event says about its job.
+
+use memchr::{memchr, memchr_iter, memchr2, memchr3};
+
+use super::ads::{describe, machine, requests};
+use super::record::{Key, Record};
+use crate::view::columns::Fact::*;
+use crate::view::columns::{State, set};
+use crate::view::facts::Facts;
+use crate::view::htcondor::{Happening, Note};
+use crate::view::rows::JobId;
+
+#[inline]
+pub fn extract(event: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
+    let code = event.integer(Key::EventTypeNumber)?;
+    let happening = match code {
+        0 => Happening::Submit,
+        1 => Happening::Execute,
+        2 | 4 | 7 | 24 => Happening::Interrupt,
+        5 => Happening::Terminate,
+        9 => Happening::Remove,
+        10 => Happening::Suspend,
+        11 => Happening::Resume,
+        12 => Happening::Hold,
+        13 => Happening::Release,
+        46 => Happening::Skip,
+        3 | 6 | 14 | 15 | 22 | 23 | 40 => Happening::Activity,
+        // The ids in an execute point's own log are those of slots.
+        100.. => return None,
+        _ => Happening::Remark,
+    };
+    // Events of a whole cluster have no proc, and DAGMan logs nodes that have no job under cluster 0.
+    let id =
+        JobId::new(event.integer(Key::Cluster).filter(|&cluster| cluster > 0)?, event.integer(Key::Proc)?)?;
+    let time = event.number(Key::timestamp);
+    Note::write(id, happening, time, notes, |out| {
+        if code != 40 || event.has_own() {
+            facts(event, code).pack(event.wanted.facts | set(&[Queue]), out);
+        }
+    });
+    Some(())
+}
+
+fn facts<'a>(event: &Record<'a>, code: i64) -> Facts<'a> {
+    let mut facts = event.facts();
+    match code {
+        0 => {
+            facts.set_text(Queue, event.text(Key::SubmitHost).and_then(host_at));
+            facts.set_text(JobName, event.text(Key::LogNotes).and_then(dag_node));
+        }
+        1 | 14 => {
+            let slot = event.text(Key::SlotName).map(machine);
+            facts.set_text(Host, slot.or_else(|| host_at(event.text(Key::ExecuteHost)?)));
+        }
+        4 => {
+            usage(event, &mut facts);
+            facts.set(Evictions, 1.0);
+            facts.set(Wasted, event.is_true(Key::Checkpointed).then_some(0.0));
+            if event.is_true(Key::TerminatedAndRequeued) {
+                exit(event, &mut facts);
+                facts.outcome = Some(State::Requeued);
+            }
+        }
+        5 => {
+            exit(event, &mut facts);
+            usage(event, &mut facts);
+            facts.set(TotalCpu, event.text(Key::TotalRemoteUsage).and_then(cpu_seconds));
+            facts.set(TotalSent, event.amount(Key::TotalSentBytes));
+            facts.set(TotalReceived, event.amount(Key::TotalReceivedBytes));
+        }
+        6 => facts.set(MemoryUsed, event.amount(Key::MemoryUsage)),
+        7 => bytes(event, &mut facts),
+        12 => {
+            facts.set(HoldCode, event.amount(Key::HoldReasonCode));
+            facts.set_text(HoldReason, event.text(Key::HoldReason));
+        }
+        28 => describe(event, &mut facts),
+        _ => {}
+    }
+    facts
+}
+
+fn exit(event: &Record<'_>, facts: &mut Facts<'_>) {
+    if let Some(code) = event.number(Key::ReturnValue) {
+        facts.set(ExitCode, code);
+        facts.outcome = Some(if code == 0.0 { State::Succeeded } else { State::Failed });
+    } else if let Some(signal) = event.number(Key::TerminatedBySignal) {
+        facts.set(Signal, signal);
+        facts.outcome = Some(State::Failed);
+    }
+}
+
+fn usage(event: &Record<'_>, facts: &mut Facts<'_>) {
+    facts.set(Cpu, event.text(Key::RunRemoteUsage).and_then(cpu_seconds));
+    bytes(event, facts);
+    requests(event, Key::Cpus, facts);
+    facts.set(MemoryUsed, event.amount(Key::MemoryUsage));
+    facts.set(MemoryAllocated, event.amount(Key::Memory));
+    facts.set(DiskUsed, event.kib(Key::DiskUsage));
+    facts.set(DiskAllocated, event.kib(Key::Disk));
+}
+
+fn bytes(event: &Record<'_>, facts: &mut Facts<'_>) {
+    facts.set(Sent, event.amount(Key::SentBytes));
+    facts.set(Received, event.amount(Key::ReceivedBytes));
+}
+
+/// The sum of `Usr 0 00:01:00, Sys 0 00:00:02`, which is in days, hours, minutes and seconds.
+fn cpu_seconds(usage: &[u8]) -> Option<f64> {
+    let mut numbers = usage.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    let mut seconds = 0.0;
+    for unit in [86400.0, 3600.0, 60.0, 1.0, 86400.0, 3600.0, 60.0, 1.0] {
+        let number = numbers
+            .next()?
+            .iter()
+            .fold(0_u32, |sum, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit & 15)));
+        seconds += unit * f64::from(number);
+    }
+    Some(seconds)
+}
+
+/// The name in `<192.0.2.1:9618?alias=ap.example.org&noUDP>`, or failing that the address.
+fn host_at(address: &[u8]) -> Option<&[u8]> {
+    let address = address.strip_prefix(b"<")?;
+    if let Some(equals) = memchr_iter(b'=', address).find(|&at| address[..at].ends_with(b"alias")) {
+        let name = &address[equals + 1..];
+        return Some(&name[..memchr2(b'&', b'>', name).unwrap_or(name.len())]);
+    }
+    match address.strip_prefix(b"[") {
+        Some(ipv6) => Some(&ipv6[..memchr(b']', ipv6)?]),
+        None => Some(&address[..memchr3(b':', b'?', b'>', address)?]),
+    }
+}
+
+/// From `DAG Node: fit` or `[ DAGNodeName = "fit" ]`.
+fn dag_node(notes: &[u8]) -> Option<&[u8]> {
+    const NAME: &[u8] = b"DAGNodeName";
+    notes.strip_prefix(b"DAG Node: ").or_else(|| {
+        notes[memchr::memmem::find(notes.strip_prefix(b"[")?, NAME)?..].split(|&byte| byte == b'"').nth(1)
+    })
+}

@@ -1,0 +1,249 @@
+//! What is known of a job or a run, the ways in which such knowledge adds up, and its packed form.
+
+use bumpalo::Bump;
+
+use super::columns::Fact::{self, *};
+use super::columns::{FactSet, State, set};
+use crate::query::pack::pack_bytes;
+
+const TEXTS: usize = Own as usize + 1;
+const NUMBERS: usize = Status as usize - TEXTS;
+const TEXT_FACTS: FactSet = (1 << TEXTS) - 1;
+
+pub const EVERYTHING: FactSet = FactSet::MAX;
+/// What was submitted, which holds for each run.
+pub const DESCRIPTION: FactSet =
+    set(&[Owner, Group, Project, JobName, Queue, Own, Submit, Cpus, Gpus, MemoryRequested, DiskRequested]);
+pub const SLOT: FactSet = set(&[Host, MemoryAllocated, DiskAllocated]);
+pub const PEAKS: FactSet = set(&[MemoryUsed, DiskUsed]);
+pub const EXIT: FactSet = set(&[ExitCode, Signal]);
+pub const SPANS: FactSet = set(&[RunningSpans, HeldSpans]);
+pub const HOLD: FactSet = set(&[HoldCode, HoldReason]);
+
+#[derive(Clone, Default)]
+pub struct Facts<'a> {
+    known: FactSet,
+    pub status: Option<State>,
+    pub outcome: Option<State>,
+    texts: [&'a [u8]; TEXTS],
+    numbers: [f64; NUMBERS],
+}
+
+#[inline]
+fn members(mut facts: FactSet) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let first = (facts != 0).then(|| facts.trailing_zeros() as usize);
+        facts &= facts.wrapping_sub(1);
+        first
+    })
+}
+
+impl<'a> Facts<'a> {
+    #[inline]
+    pub fn has(&self, fact: Fact) -> bool {
+        self.known >> fact as u8 & 1 == 1
+    }
+
+    #[inline]
+    pub fn get(&self, fact: Fact) -> Option<f64> {
+        self.has(fact).then(|| self.numbers[fact as usize - TEXTS])
+    }
+
+    #[inline]
+    pub fn text(&self, fact: Fact) -> Option<&'a [u8]> {
+        self.has(fact).then(|| self.texts[fact as usize])
+    }
+
+    /// `None` changes nothing.
+    #[inline]
+    pub fn set(&mut self, fact: Fact, number: impl Into<Option<f64>>) {
+        if let Some(number) = number.into() {
+            self.known |= 1 << fact as u8;
+            self.numbers[fact as usize - TEXTS] = number;
+        }
+    }
+
+    #[inline]
+    pub fn set_text(&mut self, fact: Fact, text: Option<&'a [u8]>) {
+        if let Some(text @ [_, ..]) = text {
+            self.known |= 1 << fact as u8;
+            self.texts[fact as usize] = text;
+        }
+    }
+
+    /// A list of times is kept as a text.
+    pub fn set_times(&mut self, fact: Fact, times: &[f64], bump: &'a Bump) {
+        self.known |= set(&[fact]);
+        self.texts[fact as usize] =
+            bump.alloc_slice_fill_iter(times.iter().map(|time| time.to_le_bytes())).as_flattened();
+    }
+
+    pub fn times(&self, fact: Fact) -> Option<impl ExactSizeIterator<Item = f64>> {
+        Some(self.text(fact)?.as_chunks().0.iter().map(|&time| f64::from_le_bytes(time)))
+    }
+
+    #[inline]
+    pub fn forget(&mut self, facts: FactSet) {
+        self.known &= !facts;
+    }
+
+    /// The time from one fact to another, unless the clock went back in between.
+    #[inline]
+    pub fn between(&self, from: Fact, to: Fact) -> Option<f64> {
+        elapsed(self.get(from), self.get(to))
+    }
+
+    /// Takes these facts from a later word on the same thing.
+    #[inline]
+    pub fn update(&mut self, later: &Facts<'a>, facts: FactSet, bump: &'a Bump) {
+        let own = self.text(Own).zip(later.text(Own)).filter(|_| facts & set(&[Own]) != 0);
+        self.copy(later, facts);
+        self.set_text(Own, own.map(|(earlier, later)| either(later, earlier, bump)));
+    }
+
+    /// Takes those of these facts that are unknown.
+    #[inline]
+    pub fn fill(&mut self, other: &Facts<'a>, facts: FactSet, bump: &'a Bump) {
+        let own = self.text(Own).zip(other.text(Own)).filter(|_| facts & set(&[Own]) != 0);
+        self.copy(other, facts & !self.known);
+        self.set_text(Own, own.map(|(first, second)| either(first, second, bump)));
+    }
+
+    #[inline]
+    pub fn copy(&mut self, other: &Facts<'a>, facts: FactSet) {
+        let facts = facts & other.known;
+        members(facts & TEXT_FACTS).for_each(|at| self.texts[at] = other.texts[at]);
+        members(facts >> TEXTS).for_each(|at| self.numbers[at] = other.numbers[at]);
+        self.known |= facts;
+    }
+
+    /// Combines these numbers with another's. One that only the other knows is taken as it is.
+    #[inline]
+    pub fn combine(&mut self, other: &Facts<'a>, facts: FactSet, how: impl Fn(f64, f64) -> f64) {
+        for at in members((facts & self.known & other.known) >> TEXTS) {
+            self.numbers[at] = how(self.numbers[at], other.numbers[at]);
+        }
+        self.copy(other, facts & !self.known);
+    }
+
+    /// Counts a run, the latest so far, towards its job.
+    pub fn add_run(&mut self, run: &Facts<'a>) {
+        const SUMS: FactSet = set(&[Wall, Wasted, Cpu, Sent, Received, Starts, Evictions]);
+        self.combine(run, SUMS, |total, more| total + more);
+        self.combine(run, PEAKS, f64::max);
+        self.combine(run, set(&[Submit, Start]), |first, _| first);
+        if run.get(Starts) != Some(0.0) || run.has(Wall) {
+            self.forget(set(&[LastWall]));
+            self.set(LastWall, run.get(Wall));
+        }
+    }
+
+    /// Counts all of a job's runs. Its load is that of the runs that have both a CPU and a wall time.
+    pub fn add_runs(&mut self, runs: &[Facts<'a>], bump: &'a Bump) {
+        let (mut cpu, mut wall) = (0.0, 0.0);
+        for run in runs {
+            self.add_run(run);
+            self.update(run, (DESCRIPTION | SLOT) & !set(&[Submit]), bump);
+            if let Some(times) = run.get(Cpu).zip(run.get(Wall)) {
+                (cpu, wall) = (cpu + times.0, wall + times.1);
+            }
+        }
+        self.set(Load, ratio(Some(cpu), Some(wall)));
+    }
+
+    /// Appends those of `facts` that are known. Most numbers are whole, and take half the room.
+    #[inline]
+    pub fn pack(&self, facts: FactSet, out: &mut Vec<u8>) {
+        let known = self.known & facts;
+        if known == 0 && self.status.is_none() && self.outcome.is_none() {
+            return;
+        }
+        let state = |state: Option<State>| state.map_or(0xf, |state| state as u64);
+        let header = known | state(self.status) << 56 | state(self.outcome) << 60;
+        let (mut packed, mut len, mut wide) = ([0; 12 + 8 * NUMBERS], 12, 0_u32);
+        for at in members(known >> TEXTS) {
+            let number = self.numbers[at];
+            let is_wide = f64::from(number as u32) != number;
+            let bits = if is_wide { number.to_bits() } else { u64::from(number as u32) };
+            packed[len..len + 8].copy_from_slice(&bits.to_le_bytes());
+            len += 4 << usize::from(is_wide);
+            wide |= u32::from(is_wide) << at;
+        }
+        packed[..8].copy_from_slice(&header.to_le_bytes());
+        packed[8..12].copy_from_slice(&wide.to_le_bytes());
+        out.extend_from_slice(&packed[..len]);
+        members(known & TEXT_FACTS).for_each(|at| pack_bytes(self.texts[at], out));
+    }
+
+    /// Becomes the facts at the start of `bytes`, and returns what follows them.
+    #[inline]
+    pub fn unpack(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
+        if bytes.is_empty() {
+            (self.known, self.status, self.outcome) = (0, None, None);
+            return bytes;
+        }
+        let (header, wide) = (u64::from_le_bytes(take(&mut bytes)), u32::from_le_bytes(take(&mut bytes)));
+        let state = |code: u64| State::ALL.get(code as usize & 0xf).map(|&(state, _)| state);
+        (self.known, self.status, self.outcome) =
+            (header << 8 >> 8, state(header >> 56), state(header >> 60));
+        for at in members(self.known >> TEXTS) {
+            self.numbers[at] = match wide >> at & 1 {
+                0 => u32::from_le_bytes(take(&mut bytes)).into(),
+                _ => f64::from_le_bytes(take(&mut bytes)),
+            };
+        }
+        members(self.known & TEXT_FACTS).for_each(|at| self.texts[at] = take_bytes(&mut bytes));
+        bytes
+    }
+
+    #[inline]
+    pub fn of(bytes: &'a [u8]) -> Facts<'a> {
+        let mut facts = Facts::default();
+        facts.unpack(bytes);
+        facts
+    }
+}
+
+#[inline]
+pub fn elapsed(from: Option<f64>, to: Option<f64>) -> Option<f64> {
+    let seconds = to? - from?;
+    // Epoch seconds leave a float too few digits for more than microseconds.
+    (seconds >= 0.0).then(|| (seconds * 1e6 + 0.5) as u64 as f64 / 1e6)
+}
+
+#[inline]
+pub fn ratio(part: Option<f64>, whole: Option<f64>) -> Option<f64> {
+    Some(part? / whole.filter(|&whole| whole > 0.0)?)
+}
+
+#[inline]
+pub fn take<const N: usize>(bytes: &mut &[u8]) -> [u8; N] {
+    let Some((&first, rest)) = bytes.split_first_chunk() else { return [0; N] };
+    *bytes = rest;
+    first
+}
+
+/// Reads what [`pack_bytes`] wrote.
+#[inline]
+pub fn take_bytes<'a>(bytes: &mut &'a [u8]) -> &'a [u8] {
+    let len = u32::from_le_bytes(take(bytes));
+    bytes.split_off(..len as usize).unwrap_or_default()
+}
+
+/// The packed value of each field in [`Fact::Own`]. It is empty if the record lacks the field.
+pub fn own_fields(mut own: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || (!own.is_empty()).then(|| take_bytes(&mut own)))
+}
+
+/// Each own field from `first` if it is there, and otherwise from `second`.
+fn either<'a>(first: &'a [u8], second: &'a [u8], bump: &'a Bump) -> &'a [u8] {
+    let pairs = || own_fields(first).zip(own_fields(second));
+    if pairs().all(|(first, second)| !first.is_empty() || second.is_empty()) {
+        return first;
+    }
+    let mut merged = bumpalo::collections::Vec::with_capacity_in(first.len() + second.len(), bump);
+    for value in pairs().map(|(first, second)| if first.is_empty() { second } else { first }) {
+        merged.extend_from_slices_copy(&[&(value.len() as u32).to_le_bytes(), value]);
+    }
+    merged.into_bump_slice()
+}

@@ -1,0 +1,114 @@
+//! The source of a view's rows. One worker at a time files extracts under their jobs, then passes its
+//! turn and makes rows of the jobs that are complete.
+//!
+//! Grid Engine jobs flow through. Any later file may say more of an HTCondor job, so those come last.
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::Extract;
+use super::columns::Wanted;
+use super::gridengine::{Ledger, Settled};
+use super::htcondor::{Dossiers, Shelf};
+use super::rows::{Rows, Scheduler};
+use crate::Result;
+use crate::engine::{Feed, Source, Sources, Stream, Wait};
+
+/// Extracts in file order.
+pub trait Supply: Send + 'static {
+    fn next(&mut self, wait: Wait<'_>) -> Result<Option<Extract>>;
+}
+
+impl Supply for Stream<Extract> {
+    fn next(&mut self, wait: Wait<'_>) -> Result<Option<Extract>> {
+        Stream::next(self, wait)
+    }
+}
+
+const DOSSIERS_PER_PIECE: usize = 1024;
+
+pub fn sources<S: Supply>(
+    wanted: Wanted,
+    supply: impl Fn() -> Result<S> + Send + Sync + 'static,
+) -> Arc<dyn Sources> {
+    Arc::new(Folded { wanted, supply })
+}
+
+struct Folded<F> {
+    wanted: Wanted,
+    supply: F,
+}
+
+impl<S: Supply, F: Fn() -> Result<S> + Send + Sync> Sources for Folded<F> {
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn open(&self, _: usize, _: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
+        let progress = Progress {
+            reading: Some(((self.supply)()?, Shelf::new(&self.wanted))),
+            ledger: Ledger::default(),
+            dossiers: Arc::default(),
+            dossiers_taken: 0,
+        };
+        Ok(Some(Arc::new(Pass { wanted: self.wanted.clone(), progress: Mutex::new(progress) })))
+    }
+}
+
+struct Pass<S> {
+    wanted: Wanted,
+    progress: Mutex<Progress<S>>,
+}
+
+struct Progress<S> {
+    reading: Option<(S, Shelf)>,
+    ledger: Ledger,
+    /// What the shelf becomes at the end of the input.
+    dossiers: Arc<Dossiers>,
+    dossiers_taken: usize,
+}
+
+enum Work {
+    GridEngine(Settled),
+    HtCondor(Arc<Dossiers>, Range<usize>),
+}
+
+impl<S: Supply> Progress<S> {
+    fn next(&mut self, wait: Wait<'_>) -> Result<Option<Work>> {
+        loop {
+            if let Some(settled) = self.ledger.settle(self.reading.is_none()) {
+                return Ok(Some(Work::GridEngine(settled)));
+            }
+            let Some((supply, shelf)) = &mut self.reading else { break };
+            if let Some(extract) = supply.next(wait)? {
+                shelf.add(&extract.path, &extract.notes);
+                self.ledger.add(&extract.path, extract.entries);
+            } else if let Some((_, shelf)) = self.reading.take() {
+                self.dossiers = Arc::new(shelf.close());
+            }
+        }
+        let range = self.dossiers_taken..self.dossiers.count().min(self.dossiers_taken + DOSSIERS_PER_PIECE);
+        self.dossiers_taken = range.end;
+        Ok((!range.is_empty()).then(|| Work::HtCondor(self.dossiers.clone(), range)))
+    }
+}
+
+impl<S: Supply> Source for Pass<S> {
+    fn pieces(&self) -> Option<usize> {
+        None
+    }
+
+    fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
+        let work = self.progress.lock().unwrap_or_else(PoisonError::into_inner).next(&mut || feed.wait())?;
+        feed.pass_turn(work.is_some());
+        match work {
+            Some(Work::GridEngine(settled)) => {
+                settled.rows(&mut Rows::new(feed, &self.wanted, Scheduler::GridEngine, piece))
+            }
+            Some(Work::HtCondor(dossiers, range)) => {
+                dossiers.rows(range, &mut Rows::new(feed, &self.wanted, Scheduler::HtCondor, piece))
+            }
+            None => Ok(()),
+        }
+    }
+}

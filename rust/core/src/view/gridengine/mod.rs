@@ -1,0 +1,157 @@
+//! Makes jobs of accounting rows. Most rows are a whole job; the [`Ledger`] brings the others together.
+
+mod ledger;
+mod repeats;
+
+use bumpalo::Bump;
+use serde::{Deserialize, Serialize};
+
+pub use self::ledger::Ledger;
+use super::columns::Fact::*;
+use super::columns::{State, set};
+use super::facts::{EXIT, Facts, PEAKS, ratio};
+use super::rows::{JobId, Rows};
+use crate::Result;
+use crate::query::pack::Slices;
+
+/// What a row is to its job.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Role {
+    /// The run that ended the job.
+    Last,
+    /// A run after which the job went back to the queue.
+    Requeued,
+    /// An attempt that failed before the job ran, and may be made again.
+    NotStarted,
+    /// The usage of one task of a parallel run.
+    Task,
+    /// The usage of a run up to some midnight.
+    Interim,
+    /// An earlier file has this row too.
+    Repeat,
+}
+
+impl Role {
+    fn is_part_of_run(self) -> bool {
+        matches!(self, Role::Task | Role::Interim)
+    }
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Entry {
+    pub id: JobId,
+    pub role: Role,
+    /// The end, or failing that the submission, or 0.
+    pub time: f64,
+    /// The same for a row of an accounting file and its twin in the reporting file.
+    pub fingerprint: u64,
+}
+
+/// Rows, each with its packed facts.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Entries {
+    list: Vec<Entry>,
+    facts: Slices,
+}
+
+impl Entries {
+    #[inline]
+    pub fn push(&mut self, entry: Entry, pack: impl FnOnce(&mut Vec<u8>)) {
+        self.list.push(entry);
+        pack(&mut self.facts.bytes);
+        self.facts.close();
+    }
+
+    /// The entries so far, leaving room for as many again.
+    pub fn take(&mut self) -> Entries {
+        let room = Vec::with_capacity(self.list.len());
+        Entries {
+            list: std::mem::replace(&mut self.list, room),
+            facts: self.facts.take().unwrap_or_default(),
+        }
+    }
+}
+
+/// A row that waits for the rest of its job.
+struct Held {
+    /// Counts all rows of the input.
+    number: u64,
+    entry: Entry,
+    facts: Box<[u8]>,
+}
+
+/// Complete jobs.
+#[derive(Default)]
+pub struct Settled {
+    entries: Entries,
+    jobs: Vec<Job>,
+}
+
+enum Job {
+    /// The entry at this index.
+    Whole(usize),
+    /// Runs, each after its parts.
+    Gathered(Vec<Held>),
+}
+
+impl Settled {
+    pub fn rows(&self, rows: &mut Rows<'_, '_>) -> Result<()> {
+        let bump = Bump::new();
+        let (mut job, mut runs) = (Facts::default(), Vec::new());
+        for settled in &self.jobs {
+            runs.clear();
+            let id = match settled {
+                &Job::Whole(index) => {
+                    job.unpack(self.entries.facts.get(index));
+                    job.status = job.outcome;
+                    job.set(LastWall, job.get(Wall));
+                    job.set(Load, ratio(job.get(Cpu), job.get(Wall)));
+                    if rows.wants_runs() {
+                        runs.push(job.clone());
+                    }
+                    self.entries.list[index].id
+                }
+                Job::Gathered(held) => {
+                    let each_run = held.split_inclusive(|row| !row.entry.role.is_part_of_run());
+                    runs.extend(each_run.map(run));
+                    job = total(&runs, &bump);
+                    held[0].entry.id
+                }
+            };
+            rows.job(id, &mut job, &mut runs, &bump)?;
+        }
+        Ok(())
+    }
+}
+
+/// A run from its parts and then its own row, which is missing if it has not ended.
+fn run(rows: &[Held]) -> Facts<'_> {
+    let (last, parts) = (&rows[rows.len() - 1], &rows[..rows.len() - 1]);
+    let mut run = Facts::of(&last.facts);
+    for part in parts {
+        let facts = Facts::of(&part.facts);
+        run.combine(&facts, set(&[Cpu]), |total, more| total + more);
+        run.combine(&facts, set(&[Start]), f64::min);
+        // The tasks' peaks are added, as Grid Engine does when it writes one row for them all.
+        run.combine(&facts, PEAKS, |a, b| if part.entry.role == Role::Task { a + b } else { a.max(b) });
+    }
+    if last.entry.role.is_part_of_run() {
+        run.forget(EXIT | set(&[End, Wall, Wasted]));
+        run.outcome = Some(State::Running);
+    }
+    run
+}
+
+fn total<'a>(runs: &[Facts<'a>], bump: &'a Bump) -> Facts<'a> {
+    let (mut job, last) = (Facts::default(), &runs[runs.len() - 1]);
+    job.add_runs(runs, bump);
+    job.status = match last.outcome {
+        Some(State::Requeued) if job.has(Start) => Some(State::Idle),
+        Some(State::Requeued) => Some(State::Failed),
+        outcome => outcome,
+    };
+    if job.status.is_some_and(State::is_final) {
+        job.copy(last, EXIT | set(&[End]));
+    }
+    job
+}

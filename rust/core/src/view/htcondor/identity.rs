@@ -1,0 +1,151 @@
+//! Decides which of the dossiers that have one id are of the same job. Ids repeat between access points,
+//! and on one that wraps or is installed afresh, so the id alone proves nothing.
+
+use super::note::{Happening, Note};
+use super::{File, SAME_MOMENT};
+use crate::view::columns::Fact;
+use crate::view::facts::Facts;
+
+/// A job may be started again this long after it was logged as ending, if the schedd crashed in between.
+const AFTERMATH: f64 = 3600.0;
+
+/// A dossier is compared with this many jobs, the nearest by submission time.
+const CANDIDATES: usize = 256;
+
+/// What a dossier offers as proof.
+#[derive(Clone, Copy)]
+pub struct Witness<'a> {
+    pub notes: &'a [u8],
+    /// Which of the jobs with this id it is of.
+    pub job: usize,
+    pub is_log: bool,
+    pub submitted: Option<f64>,
+    file: u32,
+    folder: u64,
+    queue: Option<&'a [u8]>,
+    first: f64,
+    pub last: f64,
+    pub ended: Option<f64>,
+    executes: bool,
+    is_one_run: bool,
+}
+
+impl<'a> Witness<'a> {
+    pub fn new(notes: &'a [u8], number: u32, file: &'a File) -> Witness<'a> {
+        let opening = Note::take(&mut { notes });
+        let (facts, is_log) = (Facts::of(opening.facts), !opening.happening.is_ad());
+        let mut witness = Witness {
+            notes,
+            job: 0,
+            is_log,
+            submitted: facts.get(Fact::Submit).filter(|_| !is_log),
+            file: number,
+            folder: file.folder,
+            queue: facts.text(Fact::Queue).or(file.queue.as_deref().filter(|_| is_log)),
+            first: opening.time,
+            last: opening.time,
+            ended: facts.get(Fact::End).filter(|_| opening.happening == Happening::JobAd),
+            executes: false,
+            is_one_run: !is_log && opening.happening != Happening::JobAd,
+        };
+        for note in Note::all(notes).filter(|note| !note.happening.is_aside()) {
+            witness.last = witness.last.max(note.time);
+            match note.happening {
+                Happening::Submit => witness.submitted = note.known_time(),
+                Happening::Execute => witness.executes = true,
+                happening if happening.ends_job() => witness.ended = note.known_time(),
+                _ => {}
+            }
+        }
+        witness
+    }
+
+    /// Events may be logged a moment before the submission.
+    fn rank(&self) -> f64 {
+        self.submitted.unwrap_or(self.first + SAME_MOMENT + 1.0)
+    }
+
+    /// Whether both are from one access point, if that can be told. A log may have only its address.
+    fn same_queue(&self, other: &Witness<'_>) -> Option<bool> {
+        let (ours, theirs) = self.queue.zip(other.queue)?;
+        if self.is_log == other.is_log {
+            return Some(ours.eq_ignore_ascii_case(theirs));
+        }
+        let (log, ad) = if self.is_log { (ours, theirs) } else { (theirs, ours) };
+        let is_address = log.contains(&b':') || !log.iter().any(u8::is_ascii_alphabetic);
+        let machine = ad.rsplit(|&byte| byte == b'@').next()?;
+        (!is_address).then(|| log.eq_ignore_ascii_case(machine))
+    }
+
+    fn ends_with(&self, other: &Witness<'_>) -> bool {
+        self.ended.zip(other.ended).is_some_and(|(a, b)| (a - b).abs() <= SAME_MOMENT)
+    }
+
+    fn is_of(&self, known: &Witness<'_>) -> bool {
+        let (same_queue, same_kind) = (self.same_queue(known), self.is_log == known.is_log);
+        if self.submitted.is_none() && self.is_log && known.is_log && self.file == known.file {
+            return known.ended.is_none() || !self.executes || self.first <= known.last + AFTERMATH;
+        }
+        if same_queue == Some(false) {
+            // A schedd's name need not be that of its machine.
+            let together =
+                self.submitted.zip(known.submitted).is_none_or(|(a, b)| (a - b).abs() <= SAME_MOMENT);
+            return !same_kind && together && self.ends_with(known);
+        }
+        match (self.submitted, known.submitted) {
+            (Some(ours), Some(theirs)) if !self.is_log && !known.is_log => ours == theirs,
+            (Some(ours), Some(theirs)) => {
+                let apart = ours - theirs;
+                let is_shifted = self.file != known.file && (apart - zone_shift(apart)).abs() <= SAME_MOMENT;
+                // A job is logged when it materializes, which may be long after its cluster's `QDate`.
+                let overlap = !same_kind && ours <= known.last && theirs <= self.last;
+                (if same_kind { apart.abs() < 1.0 } else { apart.abs() <= SAME_MOMENT })
+                    || (same_queue == Some(true) && (overlap || (is_shifted && zone_shift(apart) != 0.0)))
+                    || (overlap && self.ends_with(known))
+            }
+            _ if self.ends_with(known) => true,
+            _ if !self.is_log => self.is_one_run && known.is_one_run && self.file == known.file,
+            _ => {
+                same_queue.unwrap_or(self.folder == known.folder)
+                    && (known.ended.is_none() || self.first <= known.last + AFTERMATH)
+            }
+        }
+    }
+
+    fn extend(&mut self, later: &Witness<'a>) {
+        (self.file, self.folder) = (later.file, later.folder);
+        self.queue = self.queue.or(later.queue);
+        self.last = self.last.max(later.last);
+        self.ended = self.ended.or(later.ended);
+    }
+}
+
+/// The difference between two time zones that is nearest to `seconds`. A log's dates seldom name theirs.
+pub fn zone_shift(seconds: f64) -> f64 {
+    (seconds / 1800.0).round().clamp(-28.0, 28.0) * 1800.0
+}
+
+/// All that its logs, and all that its ads, have shown of a job.
+pub type Known<'a> = [Option<Witness<'a>>; 2];
+
+/// Numbers the jobs, and sorts the witnesses by job and then by time. `jobs` is only room to work in.
+pub fn identify<'a>(witnesses: &mut [Witness<'a>], jobs: &mut Vec<Known<'a>>) {
+    jobs.clear();
+    witnesses.sort_by(|a, b| a.rank().total_cmp(&b.rank()));
+    for witness in witnesses.iter_mut() {
+        let kind = usize::from(witness.is_log);
+        let matches = |in_same_file: bool| {
+            (0..jobs.len()).rev().take(CANDIDATES).find(|&job| {
+                let known = jobs[job][kind].as_ref().or(jobs[job][1 - kind].as_ref());
+                known
+                    .is_some_and(|known| (known.file == witness.file) == in_same_file && witness.is_of(known))
+            })
+        };
+        witness.job = matches(true).or_else(|| matches(false)).unwrap_or(jobs.len());
+        if witness.job == jobs.len() {
+            jobs.push([None, None]);
+        }
+        jobs[witness.job][kind].get_or_insert(*witness).extend(witness);
+    }
+    witnesses.sort_by_key(|witness| witness.job);
+}

@@ -1,0 +1,153 @@
+//! Makes jobs of HTCondor's events and ads. The [`Shelf`] keeps a dossier for each job in each file,
+//! [`identity`] finds the dossiers of one job, and [`Replay`] makes its runs from its events.
+
+mod ads;
+mod identity;
+mod note;
+mod replay;
+mod shelf;
+
+use std::num::NonZero;
+use std::ops::Range;
+
+use bumpalo::Bump;
+
+use self::ads::{Ads, reconcile};
+use self::identity::{Witness, identify, zone_shift};
+pub use self::note::{Happening, Note};
+use self::replay::{Replay, interleave};
+pub use self::shelf::Shelf;
+use super::facts::Facts;
+use super::rows::{JobId, Rows};
+use crate::Result;
+
+/// The records that one change of state leaves are at most this many seconds apart.
+pub const SAME_MOMENT: f64 = 2.0;
+
+/// A job and its runs.
+type Account<'r, 'a> = (&'r mut Facts<'a>, &'r mut [Facts<'a>]);
+
+/// In the order in which they begin in the input.
+#[derive(Default)]
+pub struct Dossiers {
+    list: Vec<Dossier>,
+    notes: Vec<u8>,
+    files: Vec<File>,
+}
+
+struct Dossier {
+    id: JobId,
+    notes: Range<usize>,
+    file: u32,
+    /// The next dossier with this id.
+    next: Option<NonZero<u32>>,
+    is_first: bool,
+}
+
+struct File {
+    folder: u64,
+    /// The access point of its first submit event.
+    queue: Option<Box<[u8]>>,
+}
+
+impl Dossiers {
+    pub fn count(&self) -> usize {
+        self.list.len()
+    }
+
+    /// The jobs whose ids first appear in these dossiers.
+    pub fn rows(&self, range: Range<usize>, rows: &mut Rows<'_, '_>) -> Result<()> {
+        let bump = Bump::new();
+        let mut builder = Builder {
+            replay: Replay::new(rows.wanted.facts, &bump),
+            ads: Ads::default(),
+            events: Default::default(),
+            bump: &bump,
+        };
+        let (mut witnesses, mut known) = (Vec::new(), Vec::new());
+        for first in self.list[range].iter().filter(|dossier| dossier.is_first) {
+            if first.next.is_none() {
+                builder.alone(first.id, &self.notes[first.notes.clone()], rows)?;
+                continue;
+            }
+            let chain =
+                std::iter::successors(Some(first), |dossier| Some(&self.list[dossier.next?.get() as usize]));
+            witnesses.clear();
+            witnesses.extend(chain.map(|dossier| {
+                Witness::new(
+                    &self.notes[dossier.notes.clone()],
+                    dossier.file,
+                    &self.files[dossier.file as usize],
+                )
+            }));
+            identify(&mut witnesses, &mut known);
+            for job in witnesses.chunk_by(|a, b| a.job == b.job) {
+                builder.together(first.id, job, rows)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Its memory serves one job after another.
+struct Builder<'a> {
+    replay: Replay<'a>,
+    ads: Ads<'a>,
+    /// The events so far, those of the next log, and room to interleave them.
+    events: [Vec<Note<'a>>; 3],
+    bump: &'a Bump,
+}
+
+impl<'a> Builder<'a> {
+    fn alone(&mut self, id: JobId, notes: &'a [u8], rows: &mut Rows<'_, '_>) -> Result<()> {
+        let is_ad = Note::take(&mut { notes }).happening.is_ad();
+        let account = if is_ad {
+            self.ads.read(Note::all(notes), self.bump)
+        } else {
+            self.replay.play(Note::all(notes))
+        };
+        account.map_or(Ok(()), |(job, runs)| rows.job(id, job, runs, self.bump))
+    }
+
+    fn together(&mut self, id: JobId, witnesses: &[Witness<'a>], rows: &mut Rows<'_, '_>) -> Result<()> {
+        let [events, next, both] = &mut self.events;
+        events.clear();
+        let logs = || witnesses.iter().filter(|witness| witness.is_log);
+        let submitted = logs().find_map(|log| log.submitted);
+        for log in logs() {
+            let shift = log.submitted.zip(submitted).map_or(0.0, |(its, first)| zone_shift(its - first));
+            next.clear();
+            next.extend(Note::all(log.notes).map(|note| Note { time: note.time - shift, ..note }));
+            // Only the events from the log's first second on can have twins in it.
+            let overlap = events
+                .iter()
+                .rev()
+                .take_while(|note| note.second() >= next[0].second() || note.happening == Happening::Digest)
+                .count();
+            both.clear();
+            interleave(&events[events.len() - overlap..], next, both);
+            events.truncate(events.len() - overlap);
+            events.append(both);
+        }
+        let ads = witnesses.iter().filter(|witness| !witness.is_log).flat_map(|ad| Note::all(ad.notes));
+        let from_log = self.replay.play(events.iter().copied());
+        let account = match (from_log, self.ads.read(ads, self.bump)) {
+            (Some(log), Some(ads)) => {
+                let latest = |is_log| {
+                    witnesses.iter().filter(|w| w.is_log == is_log).map(|w| w.last).fold(0.0, f64::max)
+                };
+                let is_from_queue =
+                    witnesses.iter().any(|witness| !witness.is_log && witness.ended.is_some());
+                Some(reconcile(
+                    log,
+                    ads,
+                    is_from_queue,
+                    latest(false) > latest(true) + SAME_MOMENT,
+                    self.bump,
+                ))
+            }
+            (log, ads) => log.or(ads),
+        };
+        account.map_or(Ok(()), |(job, runs)| rows.job(id, job, runs, self.bump))
+    }
+}

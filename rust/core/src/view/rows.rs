@@ -1,0 +1,159 @@
+//! Passes finished jobs on as the rows of a view. Cells are made when they are asked for.
+
+use bumpalo::Bump;
+use classad::{Arena, Attribute, Attributes, Field, Name, Value};
+
+use super::View;
+use super::columns::Fact::{self, *};
+use super::columns::{Column, State, Wanted};
+use super::facts::{DESCRIPTION, Facts, elapsed, own_fields, ratio};
+use crate::Result;
+use crate::engine::{Feed, Origin};
+use crate::query::pack::Unpacker;
+
+/// A cluster and a proc, or a job number and a task number.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+pub struct JobId(pub u64);
+
+impl JobId {
+    pub const UNKNOWN: JobId = JobId(u64::MAX);
+
+    #[inline]
+    pub fn new(job: i64, part: i64) -> Option<JobId> {
+        Some(JobId(u64::from(u32::try_from(job).ok()?) << 32 | u64::from(u32::try_from(part).ok()?)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scheduler {
+    HtCondor,
+    GridEngine,
+}
+
+pub struct Rows<'f, 'w> {
+    feed: &'f mut Feed<'w>,
+    pub wanted: &'f Wanted,
+    scheduler: Scheduler,
+    origin: Origin,
+    offset: u64,
+}
+
+impl<'f, 'w> Rows<'f, 'w> {
+    /// The rows of one piece. Its number comes first in their offsets, which keeps them in order.
+    pub fn new(feed: &'f mut Feed<'w>, wanted: &'f Wanted, scheduler: Scheduler, piece: usize) -> Self {
+        Rows { feed, wanted, scheduler, origin: Origin::default(), offset: (piece as u64) << 32 }
+    }
+
+    pub fn wants_runs(&self) -> bool {
+        self.wanted.view == View::Runs
+    }
+
+    pub fn job<'a>(
+        &mut self,
+        id: JobId,
+        job: &mut Facts<'a>,
+        runs: &mut [Facts<'a>],
+        bump: &'a Bump,
+    ) -> Result<()> {
+        if !self.wants_runs() {
+            job.set(Wait, job.between(Submit, Start));
+            return self.row(id, job);
+        }
+        let (mut number, mut idle_since) = (0.0, job.get(Submit));
+        for run in runs {
+            let next = number + 1.0;
+            number = run.get(Run).unwrap_or(next).max(next);
+            run.status = job.status;
+            run.fill(job, DESCRIPTION, bump);
+            run.set(Run, number);
+            run.set(Submit, job.get(Submit));
+            run.set(Wait, elapsed(idle_since.filter(|_| number == next), run.get(Start)));
+            run.set(LastWall, run.get(Wall));
+            run.set(Load, ratio(run.get(Cpu), run.get(Wall)));
+            if self.scheduler == Scheduler::HtCondor {
+                run.set(Holds, run.outcome.map(|outcome| f64::from(outcome == State::Held)));
+            }
+            idle_since = run.get(End);
+            self.row(id, run)?;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn row(&mut self, id: JobId, facts: &Facts<'_>) -> Result<()> {
+        self.offset += 1;
+        self.feed.row(
+            &self.origin,
+            self.offset,
+            &Row { id, scheduler: self.scheduler, facts, wanted: self.wanted },
+        )
+    }
+}
+
+struct Row<'r> {
+    id: JobId,
+    scheduler: Scheduler,
+    facts: &'r Facts<'r>,
+    wanted: &'r Wanted,
+}
+
+impl Row<'_> {
+    #[inline(always)]
+    fn cell<'a>(&'a self, column: Column, arena: &'a Arena) -> Value<'a> {
+        let state = |state: Option<State>| Some(Value::Str(state?.name().as_bytes()));
+        let value = match column {
+            Column::Id => self.id_text(arena).map(Value::Str),
+            Column::Status => state(self.facts.status),
+            Column::Outcome => state(self.facts.outcome),
+            Column::Efficiency => ratio(self.facts.get(Load), self.facts.get(Cpus)).map(Value::Real),
+            Column::Text(fact) => self.facts.text(fact).map(Value::Str),
+            Column::Count(fact) | Column::Time(fact) => self.facts.get(fact).map(whole),
+            Column::Amount(fact) => self.facts.get(fact).map(Value::Real),
+            Column::Spans(fact) => self.spans(fact, arena),
+        };
+        value.unwrap_or(Value::Undefined)
+    }
+
+    #[inline(never)]
+    fn id_text<'a>(&self, arena: &'a Arena) -> Option<&'a [u8]> {
+        let JobId(id) = Some(self.id).filter(|&id| id != JobId::UNKNOWN)?;
+        let mut text = bumpalo::collections::Vec::with_capacity_in(24, arena.bump());
+        text.extend_from_slice_copy(itoa::Buffer::new().format(id >> 32).as_bytes());
+        if id as u32 != 0 || self.scheduler == Scheduler::HtCondor {
+            text.extend_from_slices_copy(&[b".", itoa::Buffer::new().format(id as u32).as_bytes()]);
+        }
+        Some(text.into_bump_slice())
+    }
+
+    #[inline(never)]
+    fn spans<'a>(&self, fact: Fact, arena: &'a Arena) -> Option<Value<'a>> {
+        Some(Value::List(arena.bump().alloc_slice_fill_iter(self.facts.times(fact)?.map(whole))))
+    }
+
+    #[inline(never)]
+    fn own<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        let position = self.wanted.own.iter().position(|own| own == name)?;
+        Unpacker::new(own_fields(self.facts.text(Fact::Own)?).nth(position)?, arena).field()
+    }
+}
+
+#[inline]
+fn whole<'a>(number: f64) -> Value<'a> {
+    if number as i64 as f64 == number { Value::Int(number as i64) } else { Value::Real(number) }
+}
+
+impl Attributes for Row<'_> {
+    fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        match self.wanted.column(name) {
+            Some(column) => Some(Field::Value(self.cell(column, arena))),
+            None => self.own(name, arena),
+        }
+    }
+
+    fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
+        let mut all = bumpalo::collections::Vec::with_capacity_in(40, arena.bump());
+        let columns = self.wanted.columns();
+        all.extend(columns.map(|(name, column)| (name.as_bytes(), Field::Value(self.cell(column, arena)))));
+        all.into_bump_slice()
+    }
+}
