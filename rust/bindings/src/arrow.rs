@@ -15,15 +15,22 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 
 use crate::error::{QueryError, to_python};
-use crate::query::Query;
+use crate::query::{Blocks, Query};
 
 const SCHEMA: &CStr = c"arrow_schema";
 const STREAM: &CStr = c"arrow_array_stream";
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(parquet, module)?)?;
     module.add_class::<Frame>()?;
     module.add_class::<Batches>()?;
     module.add_class::<Batch>()
+}
+
+/// The result as a Parquet file.
+#[pyfunction]
+fn parquet(py: Python<'_>, query: &Query) -> PyResult<Blocks> {
+    Ok(query.blocks(query.detached(py, |wait| fastlog_core::format::parquet::export(&query.core, wait))?))
 }
 
 /// A query whose column types are known.

@@ -1,22 +1,52 @@
-//! Parquet files, read by row group and column rather than as text.
+//! Parquet files, read by row group and column rather than as text, and written.
+//!
+//! A file that has a [`Layout`] holds whole records, and gives them back as they were. Any other is a table.
+
+mod cells;
+mod encode;
+mod export;
+mod file;
+mod group;
+mod layout;
+mod prune;
+mod record;
+mod source;
+mod spelling;
+mod writer;
 
 use std::sync::Arc;
 
+pub use encode::Encoder;
+pub use export::export;
+pub use file::ParquetFile;
+pub use layout::Layout;
+pub use source::RowGroups;
+pub use spelling::DETAIL;
+pub use writer::Writer;
+
+use crate::Result;
 use crate::engine::{Feed, Source};
 use crate::format::Hints;
 use crate::input::Storage;
 use crate::query::Demand;
-use crate::{Error, Result};
 
 pub const MAGIC: &[u8] = b"PAR1";
 
 /// `None` if there is nothing to read.
 pub fn open(
     path: &str,
-    _stored: Storage,
-    _hints: &Hints,
-    _demand: &Demand,
-    _feed: &mut Feed<'_>,
+    stored: Storage,
+    hints: &Hints,
+    demand: &Demand,
+    feed: &mut Feed<'_>,
 ) -> Result<Option<Arc<dyn Source>>> {
-    Err(Error::format(path, "Parquet cannot be read yet"))
+    // Jobs write Parquet too, so in a folder only whole records count.
+    let may_be_output = hints.unnamed && hints.kind.is_none() && !crate::archive::is_part(path.as_ref());
+    if may_be_output && !file::holds_records(&stored) {
+        feed.report().passed_over.add(1, || path.to_owned());
+        return Ok(None);
+    }
+    let file = Arc::new(ParquetFile::open(path, stored, Some(demand))?);
+    let groups = 0..file.row_groups().len();
+    Ok(Some(Arc::new(RowGroups::new(file, groups, hints.kind, demand))))
 }

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use arrow_array::cast::AsArray;
 use arrow_array::{
-    ArrayRef, BinaryArray, BooleanArray, Float64Array, Int64Array, ListArray, NullArray, StringArray,
+    ArrayRef, BinaryArray, BooleanArray, Float64Array, Int64Array, ListArray, MapArray, NullArray, StringArray,
     StructArray, TimestampMicrosecondArray,
 };
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
-use classad::{Abort, Field, Value};
+use classad::Value;
 
-use crate::engine::Row;
 use crate::output::{json, text};
 use crate::query::census::{Kinds, Names, microseconds};
 
@@ -47,7 +47,7 @@ impl Column {
             DataType::Float64 => Values::Real(Vec::new()),
             DataType::Timestamp(..) => Values::Time(Vec::new()),
             DataType::Utf8 | DataType::Binary => Values::Text(Vec::new(), Vec::new()),
-            DataType::List(item) => Values::List(Vec::new(), Box::new(Column::new(item.data_type()))),
+            DataType::List(item) | DataType::Map(item, _) => Values::List(Vec::new(), Box::new(Column::new(item.data_type()))),
             DataType::Struct(members) => {
                 let mut names = Box::<Names>::default();
                 members.iter().for_each(|member| _ = names.number(member.name().as_bytes()));
@@ -56,22 +56,6 @@ impl Column {
             _ => Values::Null,
         };
         Column { data_type: data_type.clone(), values, len: 0, gaps: Vec::new() }
-    }
-
-    /// Sets row `at` to the value of one of the fields of `row`.
-    #[inline(always)]
-    pub fn set_field(
-        &mut self,
-        at: usize,
-        field: &Field<'_>,
-        row: &Row<'_>,
-    ) -> Result<Result<(), Misfit>, Abort> {
-        Ok(match field {
-            Field::Value(value) if !matches!(value, Value::LazyList(_) | Value::LazyAd(_)) => {
-                self.set(at, value)
-            }
-            _ => self.set(at, &row.arena.field_plain(*field, row.fields)?),
-        })
     }
 
     /// Sets a row that comes after all that were set before. `plain` has its lists and ads evaluated.
@@ -184,6 +168,10 @@ impl Column {
                 items.take(items.len)?,
                 nulls,
             )?),
+            (Values::List(starts, entries), DataType::Map(entry, _)) => {
+                let (offsets, entries) = (offsets(starts, entries.len)?, entries.take(entries.len)?);
+                Arc::new(MapArray::try_new(entry.clone(), offsets, entries.as_struct().clone(), nulls, false)?)
+            }
             (Values::Struct(_, columns), DataType::Struct(members)) => {
                 let arrays = columns.iter_mut().map(|column| column.take(len)).collect::<Result<_, _>>()?;
                 Arc::new(StructArray::try_new(members.clone(), arrays, nulls)?)
@@ -197,7 +185,7 @@ impl Column {
 
 impl Misfit {
     #[cold]
-    fn of(value: Value<'_>) -> Misfit {
+    pub fn of(value: Value<'_>) -> Misfit {
         Misfit(format!("{value:.60}").into())
     }
 }

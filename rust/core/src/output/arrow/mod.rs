@@ -1,21 +1,23 @@
 //! Results as Arrow batches. Workers fill the columns of each piece; the reader joins small pieces.
 
 mod column;
+mod join;
 pub mod schema;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{ArrowError, SchemaRef};
-use classad::Abort;
-pub use column::{Column, Misfit};
+use classad::{Abort, Field, Value};
+use column::Column;
+pub use column::Misfit;
 
-use crate::engine::{Place, Row, Sink, Stream, Wait};
+use crate::engine::{Place, Position, Row, Sink, Stream, Wait};
 use crate::query::Query;
 use crate::query::census::Names;
 use crate::{Error, Result};
 
 /// A batch is full at either size.
-const BATCH_ROWS: usize = 1 << 16;
-const BATCH_BYTES: usize = 8 << 20;
+const BATCH_ROWS: usize = 1 << 15;
+const BATCH_BYTES: usize = 16 << 20;
 
 /// The rows of `query` under the columns of `schema`. Other fields are left out.
 pub fn batches(query: &Query, schema: &SchemaRef) -> Batches {
@@ -23,27 +25,30 @@ pub fn batches(query: &Query, schema: &SchemaRef) -> Batches {
     Batches::joining(query.run(move || Filler::new(schema.clone())))
 }
 
-pub struct Batches(Stream<Result<RecordBatch>>);
+/// The rows of one piece, and the end of the last one's text.
+pub type Piece = (RecordBatch, Position);
+
+pub struct Batches {
+    pieces: Stream<Result<Piece>>,
+    /// The end of the text of the last row that was given out.
+    pub end: Position,
+}
 
 impl Batches {
-    pub fn joining(pieces: Stream<Result<RecordBatch>>) -> Batches {
-        Batches(pieces)
+    pub fn joining(pieces: Stream<Result<Piece>>) -> Batches {
+        Batches { pieces, end: Position::default() }
     }
 
     pub fn next(&mut self, wait: Wait<'_>) -> Result<Option<RecordBatch>> {
         let (mut pieces, mut rows, mut bytes) = (Vec::new(), 0, 0);
         while rows < BATCH_ROWS && bytes < BATCH_BYTES {
-            let Some(piece) = self.0.next(wait)?.transpose()? else { break };
+            let Some((piece, end)) = self.pieces.next(wait)?.transpose()? else { break };
             rows += piece.num_rows();
-            bytes += piece.columns().iter().map(|column| column.get_buffer_memory_size()).sum::<usize>();
+            bytes += piece.get_array_memory_size();
             pieces.push(piece);
+            self.end = end;
         }
-        match &pieces[..] {
-            [] | [_] => Ok(pieces.pop()),
-            [first, ..] => {
-                arrow_select::concat::concat_batches(first.schema_ref(), &pieces).map(Some).map_err(bug)
-            }
-        }
+        if pieces.len() < 2 { Ok(pieces.pop()) } else { join::join(&pieces).map(Some).map_err(bug) }
     }
 }
 
@@ -54,16 +59,35 @@ fn bug(error: ArrowError) -> Error {
 /// The columns of one piece, as they are filled row by row.
 pub struct Table {
     schema: SchemaRef,
-    pub columns: Vec<Column>,
+    columns: Vec<Column>,
     /// The rows that are complete, and so the number of the one being filled.
-    pub rows: usize,
+    rows: usize,
+    end: Position,
     failure: Option<Error>,
 }
 
 impl Table {
     pub fn new(schema: SchemaRef) -> Table {
         let columns = schema.fields().iter().map(|field| Column::new(field.data_type())).collect();
-        Table { schema, columns, rows: 0, failure: None }
+        Table { schema, columns, rows: 0, end: Position::default(), failure: None }
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    /// Sets a cell of the row being filled. `advice` is for the user if it does not fit.
+    #[inline(always)]
+    pub fn set(&mut self, column: usize, plain: &Value<'_>, row: &Row<'_>, advice: &str) {
+        if let Err(misfit) = self.columns[column].set(self.rows, plain) {
+            self.reject(column, row, misfit, advice);
+        }
+    }
+
+    #[inline]
+    pub fn end_row(&mut self, row: &Row<'_>) {
+        self.rows += 1;
+        self.end = Position { offset: row.position.offset + row.text.len() as u64, ..row.position };
     }
 
     /// The piece will give this error, about the first value that did not fit, in place of its batch.
@@ -78,13 +102,13 @@ impl Table {
     }
 
     /// The batch so far, if it has any rows, leaving the columns empty.
-    pub fn take(&mut self) -> Option<Result<RecordBatch>> {
+    pub fn take(&mut self) -> Option<Result<Piece>> {
         let rows = Some(std::mem::take(&mut self.rows)).filter(|&rows| rows > 0)?;
         let arrays: Result<Vec<_>, _> = self.columns.iter_mut().map(|column| column.take(rows)).collect();
         let options = RecordBatchOptions::new().with_row_count(Some(rows));
         let batch = arrays
             .and_then(|arrays| RecordBatch::try_new_with_options(self.schema.clone(), arrays, &options));
-        Some(self.failure.take().map_or_else(|| batch.map_err(bug), Err))
+        Some(self.failure.take().map_or_else(|| Ok((batch.map_err(bug)?, self.end)), Err))
     }
 }
 
@@ -105,7 +129,7 @@ impl Filler {
 }
 
 impl Sink for Filler {
-    type Batch = Result<RecordBatch>;
+    type Batch = Result<Piece>;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         let (fields, shape) = (row.fields.all(row.arena), row.fields.shape());
@@ -116,11 +140,15 @@ impl Sink for Filler {
         }
         for ((_, field), &place) in fields.iter().zip(&self.places) {
             let Some(place) = place else { continue };
-            if let Err(misfit) = self.table.columns[place].set_field(self.table.rows, field, row)? {
-                self.table.reject(place, row, misfit, "give it a wider type in schema=");
+            const ADVICE: &str = "give it a wider type in schema=";
+            match field {
+                Field::Value(value) if !matches!(value, Value::LazyList(_) | Value::LazyAd(_)) => {
+                    self.table.set(place, value, row, ADVICE);
+                }
+                _ => self.table.set(place, &row.arena.field_plain(*field, row.fields)?, row, ADVICE),
             }
         }
-        self.table.rows += 1;
+        self.table.end_row(row);
         Ok(())
     }
 

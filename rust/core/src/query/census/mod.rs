@@ -3,7 +3,7 @@
 
 mod types;
 
-use classad::{Abort, Field, Name, Syntax, Value, name_key};
+use classad::{Abort, Arena, Field, Name, Syntax, Value, name_key};
 use hashbrown::HashTable;
 pub use types::{Kinds, Types, microseconds};
 
@@ -100,7 +100,7 @@ pub enum Detail {
     /// Names, counts, types and examples.
     Examples,
     /// Names, counts, types, and the marks that this function gives a field, its value and its heading.
-    Marks(fn(Field<'_>, Value<'_>, &Heading) -> u8),
+    Marks(fn(Field<'_>, Value<'_>, &Heading, &Arena) -> u8),
 }
 
 impl Query {
@@ -212,7 +212,7 @@ impl Sink for Counter {
             facts.types.add(value);
             let has_type = Kinds::of(value) != Kinds::NONE;
             match self.detail {
-                Detail::Marks(marks) => facts.marks |= marks(field, value, &facts.heading),
+                Detail::Marks(marks) => facts.marks |= marks(field, value, &facts.heading, row.arena),
                 Detail::Examples
                     if has_type && facts.example.as_ref().is_none_or(|(first, _)| row.position < *first) =>
                 {

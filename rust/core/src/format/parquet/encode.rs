@@ -1,0 +1,117 @@
+//! Whole records as the columns of a [`Layout`].
+
+use std::sync::{Arc, LazyLock};
+
+use classad::{Abort, Attribute, Field, Name, Value};
+
+use super::layout::{Fixed, KINDS, Layout, OTHER, RESPELLED};
+use super::spelling;
+use crate::Result;
+use crate::engine::{Row, Sink};
+use crate::output::arrow::{Misfit, Piece, Table};
+use crate::query::Heading;
+use crate::query::census::{Kinds, Names};
+
+static RECORD_TYPE: LazyLock<Name> = LazyLock::new(|| Name::new("record_type"));
+
+/// Only a change between the census and this pass can bring a value that has no place.
+const CHANGED: &str = "the input changed while it was read; try again";
+
+pub struct Encoder {
+    table: Table,
+    names: Names,
+    attributes: Vec<(Heading, Kinds, Option<usize>)>,
+    has_others: bool,
+    order: Vec<u8>,
+    text: Vec<u8>,
+}
+
+impl Encoder {
+    /// What makes an encoder for each worker.
+    pub fn maker(layout: &Layout) -> impl Fn() -> Encoder + Send + Sync + use<> {
+        let (layout, schema) = (Arc::new(layout.clone()), layout.schema());
+        move || {
+            let attributes = layout.attributes.iter().zip(layout.text_columns());
+            Encoder {
+                table: Table::new(schema.clone()),
+                names: layout.names(),
+                attributes: attributes.map(|(attribute, text)| (attribute.heading(), attribute.native(), text)).collect(),
+                has_others: layout.has_others,
+                order: Vec::new(),
+                text: Vec::new(),
+            }
+        }
+    }
+
+    #[inline]
+    fn attribute(&mut self, number: usize, &(name, field): &Attribute<'_>, row: &Row<'_>) -> Result<(), Abort> {
+        let (heading, native, text_column) = &self.attributes[number];
+        if heading.name.as_bytes() == name {
+            self.order.extend_from_slice(&(number as u16).to_le_bytes());
+        } else {
+            self.order.extend_from_slice(&(number as u16 | RESPELLED).to_le_bytes());
+            self.order.extend_from_slice(name);
+        }
+        let value = row.arena.field_plain(field, row.fields)?;
+        self.table.set(number, &value, row, CHANGED);
+        if spelling::marks(field, value, heading, row.arena) != 0 || !native.has(Kinds::of(value)) {
+            self.text.clear();
+            spelling::write_field(field, row.arena, &mut self.text);
+            match *text_column {
+                Some(column) => self.table.set(column, &Value::Str(&self.text), row, CHANGED),
+                None => self.table.reject(number, row, Misfit::of(value), CHANGED),
+            }
+        }
+        Ok(())
+    }
+
+    /// An entry of the map of attributes that have no column.
+    fn other<'a>(&mut self, &(name, field): &Attribute<'_>, row: &Row<'a>) -> Value<'a> {
+        self.order.extend_from_slice(&OTHER.to_le_bytes());
+        self.text.clear();
+        spelling::write_bytes(name, &mut self.text);
+        let name_len = self.text.len();
+        spelling::write_field(field, row.arena, &mut self.text);
+        let (name, text) = row.arena.bump().alloc_slice_copy(&self.text).split_at(name_len);
+        Value::Map(row.arena.bump().alloc([(&b"key"[..], Value::Str(name)), (&b"value"[..], Value::Str(text))]))
+    }
+}
+
+impl Sink for Encoder {
+    type Batch = Result<Piece>;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+        let mut others = bumpalo::collections::Vec::new_in(row.arena.bump());
+        self.order.clear();
+        for attribute in row.fields.all(row.arena) {
+            match self.names.find(attribute.0) {
+                Some(number) => self.attribute(number, attribute, row)?,
+                None => others.push(self.other(attribute, row)),
+            }
+        }
+        let record_type = match row.fields.get(&RECORD_TYPE, row.arena) {
+            Some(Field::Value(word @ Value::Str(_))) => word,
+            _ => Value::Undefined,
+        };
+        let kind = KINDS.iter().find(|(kind, _)| *kind == row.origin.kind).map_or("", |(_, word)| word);
+        let cells = [
+            (Fixed::SourceFile, Value::Str(row.origin.path.as_bytes())),
+            (Fixed::RecordType, record_type),
+            (Fixed::Kind, Value::Str(kind.as_bytes())),
+            (Fixed::Order, Value::Str(&self.order)),
+            (Fixed::Others, if others.is_empty() { Value::Undefined } else { Value::List(&others) }),
+        ];
+        for (fixed, value) in cells {
+            self.table.set(fixed.among(self.table.width()), &value, row, CHANGED);
+        }
+        if let (Some(&other), false) = (others.first(), self.has_others) {
+            self.table.reject(Fixed::Others.among(self.table.width()), row, Misfit::of(other), CHANGED);
+        }
+        self.table.end_row(row);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Option<Self::Batch> {
+        self.table.take()
+    }
+}

@@ -1,0 +1,216 @@
+//! An open Parquet file: its footer, and its columns one row group at a time.
+
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, new_null_array};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use bytes::Bytes;
+use classad::Name;
+use hashbrown::HashMap;
+use parquet::arrow::ProjectionMask;
+use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::errors::ParquetError;
+use parquet::file::metadata::{
+    FooterTail, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+    RowGroupMetaData,
+};
+use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::statistics::Statistics;
+use parquet::schema::types::SchemaDescriptor;
+
+use super::layout::{self, Layout};
+use crate::input::Storage;
+use crate::query::Demand;
+use crate::{Error, Result};
+
+pub struct ParquetFile {
+    pub path: Arc<str>,
+    /// `None` for a plain table.
+    pub layout: Option<Layout>,
+    pub schema: SchemaRef,
+    pub(super) bytes: Chunks,
+    /// The columns that answer to names.
+    pub(super) columns: HashMap<Name, usize>,
+    /// The column of each attribute's source text, if it has one.
+    pub(super) text_columns: Vec<Option<usize>>,
+    /// The leaf of each column that is not nested.
+    leaves: Vec<Option<usize>>,
+    reader: ArrowReaderMetadata,
+}
+
+impl ParquetFile {
+    /// Most of a footer is statistics. With a `demand`, those are decoded only where they may be of use.
+    pub fn open(path: &str, stored: Storage, demand: Option<&Demand>) -> Result<ParquetFile> {
+        let bytes = Chunks(stored);
+        let metadata = Arc::new(decode(path, || metadata(&bytes, demand))?);
+        let layout = value(&metadata, layout::KEY).map(Layout::from_json).transpose();
+        let layout = layout.map_err(|why| Error::format(path, format!("the archive cannot be read: {why}")))?;
+        let open = |options| decode(path, || ArrowReaderMetadata::try_new(metadata.clone(), options));
+        // Other tools keep the metadata of a file whose columns they change. Theirs is a plain table.
+        let is_intact = |layout: &Layout| {
+            let (schema, written) = (layout.schema(), metadata.file_metadata().schema_descr().root_schema());
+            let mut fields = schema.fields().iter().zip(written.get_fields());
+            fields.all(|(field, written)| field.name() == written.name()).then_some(schema)
+        };
+        let records = layout.and_then(|layout| {
+            let schema = is_intact(&layout)?;
+            Some((open(ArrowReaderOptions::new().with_schema(with_dictionaries(&schema))).ok()?, schema, Some(layout)))
+        });
+        let table = || {
+            let reader = open(ArrowReaderOptions::new().with_skip_arrow_metadata(true))?;
+            Ok::<_, Error>((reader.clone(), reader.schema().clone(), None))
+        };
+        let (reader, schema, layout) = records.map_or_else(table, Ok)?;
+
+        let named = layout.as_ref().map_or(schema.fields().len(), |layout| layout.attributes.len());
+        let columns = (0..named).rev().map(|column| (Name::new(schema.field(column).name()), column)).collect();
+        let (mut leaves, written) = (vec![None; schema.fields().len()], reader.parquet_schema());
+        for leaf in (0..written.num_columns()).filter(|&leaf| written.get_column_root(leaf).is_primitive()) {
+            leaves[written.get_column_root_idx(leaf)] = Some(leaf);
+        }
+        let text_columns = layout.as_ref().map(Layout::text_columns).unwrap_or_default();
+        Ok(ParquetFile { path: path.into(), layout, schema, bytes, columns, text_columns, leaves, reader })
+    }
+
+    pub fn len(&self) -> u64 {
+        self.bytes.0.len
+    }
+
+    pub fn row_groups(&self) -> &[RowGroupMetaData] {
+        self.reader.metadata().row_groups()
+    }
+
+    pub(super) fn statistics(&self, group: usize, column: usize) -> Option<&Statistics> {
+        self.row_groups()[group].column(self.leaves[column]?).statistics()
+    }
+
+    pub(super) fn read_column(&self, group: usize, column: usize) -> Result<ArrayRef> {
+        let rows = self.row_groups()[group].num_rows() as usize;
+        if self.statistics(group, column).and_then(Statistics::null_count_opt) == Some(rows as u64) {
+            return Ok(new_null_array(&DataType::Null, rows));
+        }
+        decode(&self.path, || {
+            let mut batches = ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.reader.clone())
+                .with_projection(ProjectionMask::roots(self.reader.parquet_schema(), [column]))
+                .with_row_groups(vec![group])
+                .with_batch_size(rows)
+                .build()?;
+            let batch = batches.next().transpose()?.filter(|batch| batch.num_rows() == rows);
+            let array = batch.and_then(|batch| batch.columns().first().cloned());
+            array.ok_or_else(|| ParquetError::General("a column is shorter than its row group".into()))
+        })
+    }
+
+    /// What [`Writer::attach`](super::Writer::attach) stored.
+    pub fn attachment(&self, key: &str) -> Result<Option<Bytes>> {
+        let place = value(self.reader.metadata(), key).and_then(|place| place.split_once('+'));
+        let place = place.and_then(|(start, len)| start.parse().ok().zip(len.parse().ok()));
+        place.map(|(start, len)| self.bytes.get_bytes(start, len)).transpose().map_err(failure(&self.path))
+    }
+}
+
+/// Whether the footer has a layout, which takes no decoding to tell.
+pub fn holds_records(stored: &Storage) -> bool {
+    footer(&Chunks(stored.clone())).is_ok_and(|footer| memchr::memmem::rfind(&footer, layout::KEY.as_bytes()).is_some())
+}
+
+fn footer(bytes: &Chunks) -> Result<Bytes, ParquetError> {
+    let cut_short = || ParquetError::EOF("the file is cut short".into());
+    let end = bytes.len().checked_sub(8).ok_or_else(cut_short)?;
+    let len = FooterTail::try_from(&bytes.get_bytes(end, 8)?[..])?.metadata_length();
+    bytes.get_bytes(end.checked_sub(len as u64).ok_or_else(cut_short)?, len)
+}
+
+fn metadata(bytes: &Chunks, demand: Option<&Demand>) -> Result<ParquetMetaData, ParquetError> {
+    let footer = footer(bytes)?;
+    let mut options = ParquetMetaDataOptions::new();
+    if let Some(demand) = demand {
+        let schema = ParquetMetaDataReader::decode_schema(&footer)?;
+        options.set_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        options.set_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        if !demand.lists_all {
+            options.set_column_stats_policy(ParquetStatisticsPolicy::skip_except(&leaves_of(&schema, &demand.names)));
+        }
+        options.set_schema(schema);
+    }
+    ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))
+}
+
+/// The leaves that tell of these names, and of where records come from.
+fn leaves_of(schema: &SchemaDescriptor, names: &[Name]) -> Vec<usize> {
+    let is_wanted = |column: &str| {
+        let attribute = column.strip_suffix(":expr").unwrap_or(column).as_bytes();
+        matches!(column, "source_file" | "fastlog:kind") || names.iter().any(|name| name.matches(attribute))
+    };
+    (0..schema.num_columns()).filter(|&leaf| is_wanted(schema.columns()[leaf].name())).collect()
+}
+
+fn value<'m>(metadata: &'m ParquetMetaData, key: &str) -> Option<&'m str> {
+    metadata.file_metadata().key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
+}
+
+/// Text mostly repeats, so each value is decoded once.
+fn with_dictionaries(schema: &Schema) -> SchemaRef {
+    let field = |field: &Arc<Field>| match field.data_type() {
+        text @ (DataType::Utf8 | DataType::Binary) => {
+            Arc::new(Field::new_dictionary(field.name(), DataType::Int32, text.clone(), true))
+        }
+        _ => field.clone(),
+    };
+    Arc::new(Schema::new(schema.fields().iter().map(field).collect::<Vec<_>>()))
+}
+
+/// Runs the library on bytes that may be corrupt, which can make it panic.
+fn decode<T>(path: &str, work: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
+    Error::catching(|| work().map_err(failure(path))).map_err(|error| match error {
+        Error::Internal(why) | Error::Format { why, .. } => Error::format(path, format!("cannot be read as Parquet: {why}")),
+        other => other,
+    })
+}
+
+/// For `map_err`.
+pub(super) fn failure(path: &str) -> impl FnOnce(ParquetError) -> Error {
+    move |error| match error {
+        ParquetError::External(cause) => {
+            cause.downcast().map_or_else(|other| Error::format(path, other.to_string()), |cause| Error::io(path)(*cause))
+        }
+        other => Error::format(path, other.to_string()),
+    }
+}
+
+/// Storage as the library reads it.
+#[derive(Clone)]
+pub(super) struct Chunks(Storage);
+
+pub(super) struct Cursor(Storage, u64);
+
+impl Read for Cursor {
+    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+        self.0.read_at(self.1, space).inspect(|&count| self.1 += count as u64)
+    }
+}
+
+impl Length for Chunks {
+    fn len(&self) -> u64 {
+        self.0.len
+    }
+}
+
+impl ChunkReader for Chunks {
+    type T = BufReader<Cursor>;
+
+    /// This is how a page's header is read, which is short.
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        Ok(BufReader::with_capacity(256, Cursor(self.0.clone(), start)))
+    }
+
+    fn get_bytes(&self, start: u64, len: usize) -> Result<Bytes, ParquetError> {
+        if start.saturating_add(len as u64) > self.0.len {
+            return Err(ParquetError::EOF("the file is cut short".into()));
+        }
+        let mut bytes = vec![0; len];
+        Cursor(self.0.clone(), start).read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
+}

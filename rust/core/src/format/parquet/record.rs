@@ -1,0 +1,99 @@
+//! A row of a Parquet file as a record.
+
+use classad::{Arena, Attribute, Attributes, Field, Name, Value, name_key};
+
+use super::cells::Cells;
+use super::group::Group;
+use super::layout::{Fixed, OTHER, RESPELLED};
+use super::spelling;
+use crate::format::structured::without_duplicates;
+
+/// A column that the query names, and whose cells are the field's values wherever they are not null.
+pub struct Shortcut<'g> {
+    pub key: u64,
+    pub cells: &'g Cells,
+}
+
+pub struct Record<'g> {
+    pub group: &'g Group,
+    pub shortcuts: &'g [Shortcut<'g>],
+    pub row: usize,
+}
+
+impl Attributes for Record<'_> {
+    fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        if let Some(shortcut) = self.shortcuts.iter().find(|shortcut| shortcut.key == name.key())
+            && let Some(value) = shortcut.cells.get(self.row, arena)
+        {
+            return Some(Field::Value(value));
+        }
+        self.find(name, arena)
+    }
+
+    fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
+        let file = &self.group.file;
+        let Some(layout) = &file.layout else {
+            let fields = file.schema.fields().iter().enumerate();
+            let all = fields.map(|(column, field)| (field.name().as_bytes(), self.cell(column, arena)));
+            let all = arena.bump().alloc_slice_fill_iter(all);
+            return if file.columns.len() == all.len() { all } else { without_duplicates(all, arena) };
+        };
+        let mut order = self.group.fixed(Fixed::Order).text(self.row).unwrap_or_default();
+        let mut all = bumpalo::collections::Vec::with_capacity_in(order.len() / 2, arena.bump());
+        let mut others = self.others(arena);
+        while let Some((&entry, rest)) = order.split_first_chunk() {
+            let entry = u16::from_le_bytes(entry);
+            order = rest;
+            let number = usize::from(entry & !RESPELLED);
+            if entry == OTHER {
+                all.extend(others.next());
+            } else if let Some(attribute) = layout.attributes.get(number) {
+                let respelled = if entry & RESPELLED == 0 { None } else { order.split_off(..attribute.name.len()) };
+                let name = respelled.unwrap_or(attribute.name.as_bytes());
+                all.extend(self.attribute(number, arena).map(|field| (name, field)));
+            }
+        }
+        all.into_bump_slice()
+    }
+}
+
+impl Record<'_> {
+    #[inline(never)]
+    fn find<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        const RECORD_TYPE: u64 = name_key(b"record_type");
+        match (self.group.file.columns.get(name), &self.group.file.layout) {
+            (Some(&number), Some(_)) => self.attribute(number, arena),
+            (Some(&column), None) => Some(self.cell(column, arena)),
+            (None, None) => None,
+            (None, Some(_)) => match self.others(arena).find(|(other, _)| name.matches(other)) {
+                Some((_, field)) => Some(field),
+                None if name.key() == RECORD_TYPE => self.group.fixed(Fixed::RecordType).get(self.row, arena).map(Field::Value),
+                None => None,
+            },
+        }
+    }
+
+    /// In a plain table, null is undefined.
+    #[inline]
+    fn cell<'a>(&'a self, column: usize, arena: &'a Arena) -> Field<'a> {
+        Field::Value(self.group.cells(column).get(self.row, arena).unwrap_or(Value::Undefined))
+    }
+
+    /// An attribute as it was written.
+    #[inline]
+    fn attribute<'a>(&'a self, number: usize, arena: &'a Arena) -> Option<Field<'a>> {
+        match self.group.file.text_columns[number].and_then(|column| self.group.cells(column).text(self.row)) {
+            Some(text) => Some(spelling::field(text, arena)),
+            None => self.group.cells(number).get(self.row, arena).map(Field::Value),
+        }
+    }
+
+    fn others<'a>(&'a self, arena: &'a Arena) -> impl Iterator<Item = Attribute<'a>> {
+        let has_others = self.group.file.layout.as_ref().is_some_and(|layout| layout.has_others);
+        let entries = match has_others.then(|| self.group.fixed(Fixed::Others).get(self.row, arena)) {
+            Some(Some(Value::Map(entries))) => entries,
+            _ => &[],
+        };
+        entries.iter().filter_map(|(name, text)| Some((spelling::bytes(name, arena), spelling::field(text.as_str()?, arena))))
+    }
+}

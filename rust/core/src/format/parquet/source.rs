@@ -1,0 +1,152 @@
+//! The row groups of a file, in pieces.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use classad::{Arena, Expr};
+
+use super::file::ParquetFile;
+use super::group::Group;
+use super::layout::{Fixed, KINDS};
+use super::prune;
+use super::record::{Record, Shortcut};
+use crate::Result;
+use crate::engine::{Feed, Origin, Source, Sources};
+use crate::format::Kind;
+use crate::query::Demand;
+
+/// A piece has about this many of the cells that the query needs.
+const PIECE_CELLS: usize = 1 << 16;
+
+pub struct RowGroups {
+    file: Arc<ParquetFile>,
+    /// Records of other kinds are left out.
+    kind: Option<Kind>,
+    conditions: Vec<Expr>,
+    /// The columns that the query names.
+    named: Vec<(u64, usize)>,
+    lists_all: bool,
+    /// The query may look at how a field is written, so a stored value cannot stand in for an expression.
+    needs_expressions: bool,
+    pieces: Vec<Piece>,
+}
+
+struct Piece {
+    slot: Arc<Slot>,
+    rows: Range<usize>,
+}
+
+struct Slot {
+    index: usize,
+    first_row: u64,
+    /// The group while it is being read, and how many of its pieces are yet to begin.
+    reading: Mutex<(Option<Arc<Reading>>, usize)>,
+}
+
+struct Reading {
+    group: Group,
+    /// The named columns that need no evaluation. `None` if no row meets the conditions.
+    shortcuts: OnceLock<Option<Vec<(u64, usize)>>>,
+}
+
+impl RowGroups {
+    pub fn new(file: Arc<ParquetFile>, groups: Range<usize>, kind: Option<Kind>, demand: &Demand) -> RowGroups {
+        let named: Vec<_> = demand.names.iter().filter_map(|name| Some((name.key(), *file.columns.get(name)?))).collect();
+        let width = if demand.lists_all { file.schema.fields().len() } else { named.len() };
+        let (mut pieces, mut first_row) = (Vec::new(), 0);
+        for index in groups {
+            let rows = usize::try_from(file.row_groups()[index].num_rows()).unwrap_or(0);
+            let count = rows.div_ceil(PIECE_CELLS.div_ceil(width.max(1)));
+            let slot = Arc::new(Slot { index, first_row, reading: Mutex::new((None, count)) });
+            pieces.extend((0..count).map(|at| Piece { slot: slot.clone(), rows: at * rows / count..(at + 1) * rows / count }));
+            first_row += rows as u64;
+        }
+        let conditions = demand.conditions.iter().map(Expr::optimized).collect();
+        let (lists_all, needs_expressions) = (demand.lists_all, demand.lists_all || demand.unpredictable);
+        RowGroups { file, kind, conditions, named, lists_all, needs_expressions, pieces }
+    }
+
+    /// Every record of these row groups, as a source of its own.
+    pub fn whole(file: Arc<ParquetFile>, groups: Range<usize>) -> Arc<dyn Sources> {
+        Arc::new(Whole(file, groups))
+    }
+
+    fn begin(&self, slot: &Slot) -> Arc<Reading> {
+        let (held, remaining) = &mut *slot.reading.lock().unwrap_or_else(PoisonError::into_inner);
+        let new = || Arc::new(Reading { group: Group::new(self.file.clone(), slot.index), shortcuts: OnceLock::new() });
+        let reading = held.take().unwrap_or_else(new);
+        *remaining = remaining.saturating_sub(1);
+        *held = (*remaining > 0).then(|| reading.clone());
+        reading
+    }
+
+    fn shortcuts(&self, group: &Group) -> Option<Vec<(u64, usize)>> {
+        let arena = Arena::default();
+        let has_values = |&(_, number): &(u64, usize)| match &self.file.layout {
+            Some(layout) if self.file.text_columns[number].is_some() => {
+                !self.needs_expressions && layout.attributes[number].is_exact() && group.is_settled(number, &arena)
+            }
+            _ => true,
+        };
+        let is_wanted = self.conditions.iter().all(|condition| prune::may_hold(condition, group, &arena));
+        is_wanted.then(|| self.named.iter().copied().filter(has_values).collect())
+    }
+
+    /// Where the record in `row` came from, and the end of the run of records that came from there too.
+    fn origin(&self, group: &Group, row: usize, end: usize) -> (Origin, usize) {
+        if self.file.layout.is_none() {
+            return (Origin { path: self.file.path.clone(), kind: self.kind.unwrap_or_default() }, end);
+        }
+        let (paths, kinds) = (group.fixed(Fixed::SourceFile), group.fixed(Fixed::Kind));
+        let path = paths.text(row).filter(|path| !path.is_empty());
+        let path = path.map_or_else(|| self.file.path.clone(), |path| String::from_utf8_lossy(path).into());
+        let kind = KINDS.iter().find(|(_, word)| kinds.text(row) == Some(word.as_bytes()));
+        (Origin { path, kind: kind.map(|&(kind, _)| kind).unwrap_or_default() }, kinds.run_end(row, paths.run_end(row, end)))
+    }
+}
+
+impl Source for RowGroups {
+    fn pieces(&self) -> Option<usize> {
+        Some(self.pieces.len().max(1))
+    }
+
+    fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
+        feed.context.bytes_read.fetch_add(self.file.len() / self.pieces.len().max(1) as u64, Ordering::Relaxed);
+        let Some(Piece { slot, rows }) = self.pieces.get(piece) else { return Ok(()) };
+        let reading = self.begin(slot);
+        let group = &reading.group;
+        let Some(named) = reading.shortcuts.get_or_init(|| self.shortcuts(group)) else { return group.check() };
+        // A filter may leave no row whose other columns are needed.
+        match self.lists_all && self.conditions.is_empty() {
+            true => group.load(&(0..self.file.schema.fields().len()).collect::<Vec<_>>())?,
+            false => group.load(&named.iter().map(|&(_, column)| column).collect::<Vec<_>>())?,
+        }
+        let shortcuts: Vec<_> = named.iter().map(|&(key, column)| Shortcut { key, cells: group.cells(column) }).collect();
+        let mut start = rows.start;
+        while start < rows.end {
+            let (origin, end) = self.origin(group, start, rows.end);
+            if self.kind.is_none_or(|kind| kind == origin.kind) {
+                for row in start..end {
+                    feed.row(&origin, slot.first_row + row as u64, &Record { group, shortcuts: &shortcuts, row })?;
+                    group.check()?;
+                }
+            }
+            start = end;
+        }
+        group.check()
+    }
+}
+
+struct Whole(Arc<ParquetFile>, Range<usize>);
+
+impl Sources for Whole {
+    fn count(&self) -> usize {
+        1
+    }
+
+    fn open(&self, _: usize, _: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
+        let demand = Demand { lists_all: true, ..Demand::default() };
+        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), None, &demand))))
+    }
+}
