@@ -15,6 +15,7 @@
 mod ad;
 mod analyze;
 mod arena;
+mod constraint;
 mod eval;
 mod expr;
 mod functions;

@@ -111,6 +111,10 @@ proptest! {
         ADS.with(|ads| {
             for (owned, record) in ads {
                 prop_assert_eq!(shown(arena.eval(&optimized, record)), shown(arena.eval(&written, owned)));
+                if let Ok(value) = arena.eval(&written, owned) {
+                    prop_assert_eq!(arena.holds(&optimized, record).ok(), Some(value.is_true()));
+                    prop_assert_eq!(arena.holds(&written, owned).ok(), Some(value.is_true()));
+                }
             }
             Ok(())
         })?;

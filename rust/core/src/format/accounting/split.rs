@@ -79,8 +79,15 @@ impl<B: Bits> Masks<B> {
             && self.count <= EXTRA
             && wordy & (NUMERIC | 1 << PE_TASKID) == 1 << PE_TASKID
             && text[0].is_ascii_alphanumeric()
-            && (self.count <= STANDARD || text[end - 1] != b' ' && text[self.cell(IOW)].contains(&b'.'));
+            && (self.count <= STANDARD || self.has_plain_extras(text, end));
         plain.then_some(length)
+    }
+
+    /// A blank at either end of the last field is padding, or the `# Version: N` of an appended file.
+    #[inline(always)]
+    fn has_plain_extras(&self, text: &[u8], end: usize) -> bool {
+        let last_field = self.cell(self.count - 1).start;
+        text[last_field] != b' ' && text[end - 1] != b' ' && text[self.cell(IOW)].contains(&b'.')
     }
 
     /// Notes the separators up to the first control byte. Gives its position, and a bit for each of the

@@ -38,6 +38,12 @@ fn jobs(found: &Found) -> String {
 }
 
 #[test]
+fn a_header_appended_to_a_row_without_its_newline_is_not_part_of_it() {
+    let univa = line(1, MILLISECONDS, "NONE", UNIVA);
+    assert_eq!(read([univa.trim_end(), HEAD, &row(2)].concat()), read(univa + &row(2)));
+}
+
+#[test]
 fn each_field_has_one_type_in_every_dialect() {
     let found = read(
         [

@@ -40,7 +40,10 @@ impl Cells {
             DataType::Dictionary(..) => {
                 let array = array.as_dictionary::<Int32Type>();
                 let strings = array.values().as_string_opt().cloned().map(BinaryArray::from);
-                Values::Text(array.keys().values().clone(), strings.unwrap_or_else(|| array.values().as_binary().clone()))
+                Values::Text(
+                    array.keys().values().clone(),
+                    strings.unwrap_or_else(|| array.values().as_binary().clone()),
+                )
             }
             _ => Values::Other(array.clone()),
         };
@@ -85,7 +88,11 @@ impl Cells {
     }
 
     pub fn distinct_texts(&self) -> impl Iterator<Item = &[u8]> {
-        let texts = if let Values::Text(_, texts) | Values::Constant(texts) = &self.values { Some(texts) } else { None };
+        let texts = if let Values::Text(_, texts) | Values::Constant(texts) = &self.values {
+            Some(texts)
+        } else {
+            None
+        };
         texts.into_iter().flatten().flatten()
     }
 }
@@ -93,7 +100,11 @@ impl Cells {
 /// A whole number of seconds is an integer.
 #[inline]
 pub fn seconds(ticks: i64, per_second: i64) -> Value<'static> {
-    if ticks % per_second == 0 { Value::Int(ticks / per_second) } else { Value::Real(ticks as f64 / per_second as f64) }
+    if ticks % per_second == 0 {
+        Value::Int(ticks / per_second)
+    } else {
+        Value::Real(ticks as f64 / per_second as f64)
+    }
 }
 
 /// Dates and times are in seconds, and decimals are reals.
@@ -118,19 +129,27 @@ fn any_value<'a>(array: &'a dyn Array, row: usize, arena: &'a Arena) -> Value<'a
         DataType::UInt8 => Value::Int(cell!(UInt8Type).into()),
         DataType::UInt16 => Value::Int(cell!(UInt16Type).into()),
         DataType::UInt32 => Value::Int(cell!(UInt32Type).into()),
-        DataType::UInt64 => cell!(UInt64Type).try_into().map_or(Value::Real(cell!(UInt64Type) as f64), Value::Int),
+        DataType::UInt64 => {
+            cell!(UInt64Type).try_into().map_or(Value::Real(cell!(UInt64Type) as f64), Value::Int)
+        }
         DataType::Float16 => Value::Real(cell!(Float16Type).into()),
         DataType::Float32 => Value::Real(cell!(Float32Type).into()),
         DataType::Float64 => Value::Real(cell!(Float64Type)),
-        DataType::Decimal128(_, 0) if i64::try_from(cell!(Decimal128Type)).is_ok() => Value::Int(cell!(Decimal128Type) as i64),
-        DataType::Decimal128(_, scale) => Value::Real(cell!(Decimal128Type) as f64 / 10f64.powi((*scale).into())),
+        DataType::Decimal128(_, 0) if i64::try_from(cell!(Decimal128Type)).is_ok() => {
+            Value::Int(cell!(Decimal128Type) as i64)
+        }
+        DataType::Decimal128(_, scale) => {
+            Value::Real(cell!(Decimal128Type) as f64 / 10f64.powi((*scale).into()))
+        }
         DataType::Date32 => Value::Int(i64::from(cell!(Date32Type)) * 86_400),
         DataType::Time32(TimeUnit::Millisecond) => seconds(cell!(Time32MillisecondType).into(), 1_000),
         DataType::Time64(TimeUnit::Microsecond) => seconds(cell!(Time64MicrosecondType), 1_000_000),
         DataType::Time64(TimeUnit::Nanosecond) => seconds(cell!(Time64NanosecondType), 1_000_000_000),
         DataType::Timestamp(TimeUnit::Millisecond, _) => seconds(cell!(TimestampMillisecondType), 1_000),
         DataType::Timestamp(TimeUnit::Microsecond, _) => seconds(cell!(TimestampMicrosecondType), 1_000_000),
-        DataType::Timestamp(TimeUnit::Nanosecond, _) => seconds(cell!(TimestampNanosecondType), 1_000_000_000),
+        DataType::Timestamp(TimeUnit::Nanosecond, _) => {
+            seconds(cell!(TimestampNanosecondType), 1_000_000_000)
+        }
         DataType::Utf8 => Value::Str(array.as_string::<i32>().value(row).as_bytes()),
         DataType::Binary => Value::Str(array.as_binary::<i32>().value(row)),
         DataType::FixedSizeBinary(_) => Value::Str(array.as_fixed_size_binary().value(row)),
@@ -141,7 +160,8 @@ fn any_value<'a>(array: &'a dyn Array, row: usize, arena: &'a Arena) -> Value<'a
         }
         DataType::Struct(fields) => {
             let members = fields.iter().zip(array.as_struct().columns());
-            let members = members.map(|(field, column)| (field.name().as_bytes(), any_value(column, row, arena)));
+            let members =
+                members.map(|(field, column)| (field.name().as_bytes(), any_value(column, row, arena)));
             Value::Map(arena.bump().alloc_slice_fill_iter(members))
         }
         DataType::Map(..) => {
@@ -150,7 +170,8 @@ fn any_value<'a>(array: &'a dyn Array, row: usize, arena: &'a Arena) -> Value<'a
                 Value::Str(name) => name,
                 other => arena.bump().alloc_slice_copy(other.to_string().as_bytes()),
             };
-            let members = range(map.offsets()).map(|entry| (name(entry), any_value(map.values(), entry, arena)));
+            let members =
+                range(map.offsets()).map(|entry| (name(entry), any_value(map.values(), entry, arena)));
             Value::Map(arena.bump().alloc_slice_fill_iter(members))
         }
         _ => Value::Error,

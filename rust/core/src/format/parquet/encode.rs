@@ -35,7 +35,9 @@ impl Encoder {
             Encoder {
                 table: Table::new(schema.clone()),
                 names: layout.names(),
-                attributes: attributes.map(|(attribute, text)| (attribute.heading(), attribute.native(), text)).collect(),
+                attributes: attributes
+                    .map(|(attribute, text)| (attribute.heading(), attribute.native(), text))
+                    .collect(),
                 has_others: layout.has_others,
                 order: Vec::new(),
                 text: Vec::new(),
@@ -44,7 +46,12 @@ impl Encoder {
     }
 
     #[inline]
-    fn attribute(&mut self, number: usize, &(name, field): &Attribute<'_>, row: &Row<'_>) -> Result<(), Abort> {
+    fn attribute(
+        &mut self,
+        number: usize,
+        &(name, field): &Attribute<'_>,
+        row: &Row<'_>,
+    ) -> Result<(), Abort> {
         let (heading, native, text_column) = &self.attributes[number];
         if heading.name.as_bytes() == name {
             self.order.extend_from_slice(&(number as u16).to_le_bytes());
@@ -73,7 +80,9 @@ impl Encoder {
         let name_len = self.text.len();
         spelling::write_field(field, row.arena, &mut self.text);
         let (name, text) = row.arena.bump().alloc_slice_copy(&self.text).split_at(name_len);
-        Value::Map(row.arena.bump().alloc([(&b"key"[..], Value::Str(name)), (&b"value"[..], Value::Str(text))]))
+        Value::Map(
+            row.arena.bump().alloc([(&b"key"[..], Value::Str(name)), (&b"value"[..], Value::Str(text))]),
+        )
     }
 }
 

@@ -20,7 +20,10 @@ pub fn export(query: &Query, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
     } else {
         let mut layout = Layout::default();
         layout.grow(&query.census_in(DETAIL, wait)?, &mut BTreeSet::new());
-        (Batches::joining(query.run(Encoder::maker(&layout))), Writer::of_records(Vec::new(), NAME, &layout, threads)?)
+        (
+            Batches::joining(query.run(Encoder::maker(&layout))),
+            Writer::of_records(Vec::new(), NAME, &layout, threads)?,
+        )
     };
     Ok(Box::new(Export { batches: Some(batches), writer }))
 }

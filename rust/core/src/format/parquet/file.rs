@@ -9,7 +9,9 @@ use bytes::Bytes;
 use classad::Name;
 use hashbrown::HashMap;
 use parquet::arrow::ProjectionMask;
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{
     FooterTail, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
@@ -45,7 +47,8 @@ impl ParquetFile {
         let bytes = Chunks(stored);
         let metadata = Arc::new(decode(path, || metadata(&bytes, demand))?);
         let layout = value(&metadata, layout::KEY).map(Layout::from_json).transpose();
-        let layout = layout.map_err(|why| Error::format(path, format!("the archive cannot be read: {why}")))?;
+        let layout =
+            layout.map_err(|why| Error::format(path, format!("the archive cannot be read: {why}")))?;
         let open = |options| decode(path, || ArrowReaderMetadata::try_new(metadata.clone(), options));
         // Other tools keep the metadata of a file whose columns they change. Theirs is a plain table.
         let is_intact = |layout: &Layout| {
@@ -55,7 +58,11 @@ impl ParquetFile {
         };
         let records = layout.and_then(|layout| {
             let schema = is_intact(&layout)?;
-            Some((open(ArrowReaderOptions::new().with_schema(with_dictionaries(&schema))).ok()?, schema, Some(layout)))
+            Some((
+                open(ArrowReaderOptions::new().with_schema(with_dictionaries(&schema))).ok()?,
+                schema,
+                Some(layout),
+            ))
         });
         let table = || {
             let reader = open(ArrowReaderOptions::new().with_skip_arrow_metadata(true))?;
@@ -64,7 +71,8 @@ impl ParquetFile {
         let (reader, schema, layout) = records.map_or_else(table, Ok)?;
 
         let named = layout.as_ref().map_or(schema.fields().len(), |layout| layout.attributes.len());
-        let columns = (0..named).rev().map(|column| (Name::new(schema.field(column).name()), column)).collect();
+        let columns =
+            (0..named).rev().map(|column| (Name::new(schema.field(column).name()), column)).collect();
         let (mut leaves, written) = (vec![None; schema.fields().len()], reader.parquet_schema());
         for leaf in (0..written.num_columns()).filter(|&leaf| written.get_column_root(leaf).is_primitive()) {
             leaves[written.get_column_root_idx(leaf)] = Some(leaf);
@@ -91,11 +99,12 @@ impl ParquetFile {
             return Ok(new_null_array(&DataType::Null, rows));
         }
         decode(&self.path, || {
-            let mut batches = ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.reader.clone())
-                .with_projection(ProjectionMask::roots(self.reader.parquet_schema(), [column]))
-                .with_row_groups(vec![group])
-                .with_batch_size(rows)
-                .build()?;
+            let mut batches =
+                ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.reader.clone())
+                    .with_projection(ProjectionMask::roots(self.reader.parquet_schema(), [column]))
+                    .with_row_groups(vec![group])
+                    .with_batch_size(rows)
+                    .build()?;
             let batch = batches.next().transpose()?.filter(|batch| batch.num_rows() == rows);
             let array = batch.and_then(|batch| batch.columns().first().cloned());
             array.ok_or_else(|| ParquetError::General("a column is shorter than its row group".into()))
@@ -112,7 +121,8 @@ impl ParquetFile {
 
 /// Whether the footer has a layout, which takes no decoding to tell.
 pub fn holds_records(stored: &Storage) -> bool {
-    footer(&Chunks(stored.clone())).is_ok_and(|footer| memchr::memmem::rfind(&footer, layout::KEY.as_bytes()).is_some())
+    footer(&Chunks(stored.clone()))
+        .is_ok_and(|footer| memchr::memmem::rfind(&footer, layout::KEY.as_bytes()).is_some())
 }
 
 fn footer(bytes: &Chunks) -> Result<Bytes, ParquetError> {
@@ -130,7 +140,10 @@ fn metadata(bytes: &Chunks, demand: Option<&Demand>) -> Result<ParquetMetaData, 
         options.set_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
         options.set_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
         if !demand.lists_all {
-            options.set_column_stats_policy(ParquetStatisticsPolicy::skip_except(&leaves_of(&schema, &demand.names)));
+            options.set_column_stats_policy(ParquetStatisticsPolicy::skip_except(&leaves_of(
+                &schema,
+                &demand.names,
+            )));
         }
         options.set_schema(schema);
     }
@@ -164,7 +177,9 @@ fn with_dictionaries(schema: &Schema) -> SchemaRef {
 /// Runs the library on bytes that may be corrupt, which can make it panic.
 fn decode<T>(path: &str, work: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
     Error::catching(|| work().map_err(failure(path))).map_err(|error| match error {
-        Error::Internal(why) | Error::Format { why, .. } => Error::format(path, format!("cannot be read as Parquet: {why}")),
+        Error::Internal(why) | Error::Format { why, .. } => {
+            Error::format(path, format!("cannot be read as Parquet: {why}"))
+        }
         other => other,
     })
 }
@@ -172,9 +187,9 @@ fn decode<T>(path: &str, work: impl FnOnce() -> Result<T, ParquetError>) -> Resu
 /// For `map_err`.
 pub(super) fn failure(path: &str) -> impl FnOnce(ParquetError) -> Error {
     move |error| match error {
-        ParquetError::External(cause) => {
-            cause.downcast().map_or_else(|other| Error::format(path, other.to_string()), |cause| Error::io(path)(*cause))
-        }
+        ParquetError::External(cause) => cause
+            .downcast()
+            .map_or_else(|other| Error::format(path, other.to_string()), |cause| Error::io(path)(*cause)),
         other => Error::format(path, other.to_string()),
     }
 }

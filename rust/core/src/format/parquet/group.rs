@@ -64,9 +64,11 @@ impl Group {
 
     /// The one text that the statistics show a column to have, and its number of nulls.
     fn only_text(&self, column: usize) -> Option<(&[u8], u64)> {
-        let is_text = self.file.layout.is_some() && *self.file.schema.field(column).data_type() == DataType::Utf8;
+        let is_text =
+            self.file.layout.is_some() && *self.file.schema.field(column).data_type() == DataType::Utf8;
         let Statistics::ByteArray(range) = self.file.statistics(self.index, column)? else { return None };
-        let is_one = is_text && range.min_is_exact() && range.max_is_exact() && range.min_opt() == range.max_opt();
+        let is_one =
+            is_text && range.min_is_exact() && range.max_is_exact() && range.min_opt() == range.max_opt();
         range.min_bytes_opt().zip(range.null_count_opt()).filter(|_| is_one)
     }
 

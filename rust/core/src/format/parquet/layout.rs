@@ -41,7 +41,8 @@ pub const OTHER: u16 = u16::MAX;
 /// Added to a number: the name follows, because it differs in case from the column's.
 pub const RESPELLED: u16 = 1 << 15;
 
-pub const KINDS: [(Kind, &str); 3] = [(Kind::Ads, "ads"), (Kind::Events, "events"), (Kind::Accounting, "accounting")];
+pub const KINDS: [(Kind, &str); 3] =
+    [(Kind::Ads, "ads"), (Kind::Events, "events"), (Kind::Accounting, "accounting")];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {
@@ -109,9 +110,9 @@ impl Layout {
         }
         match serde_json::from_str(text).map_err(|error| error.to_string())? {
             Versioned { version: VERSION } => serde_json::from_str(text).map_err(|error| error.to_string()),
-            Versioned { version } => {
-                Err(format!("it has format version {version} and this fastlog reads {VERSION}; upgrade fastlog"))
-            }
+            Versioned { version } => Err(format!(
+                "it has format version {version} and this fastlog reads {VERSION}; upgrade fastlog"
+            )),
         }
     }
 
@@ -126,7 +127,10 @@ impl Layout {
         let mut new: Vec<(usize, &FieldFacts)> = Vec::new();
         for (place, facts) in census.fields.iter().enumerate() {
             match names.find(facts.heading.name.as_bytes()).map(|number| &mut self.attributes[number]) {
-                Some(known) => (known.kinds, known.marks) = (known.kinds.with(facts.types.kinds), known.marks | facts.marks),
+                Some(known) => {
+                    (known.kinds, known.marks) =
+                        (known.kinds.with(facts.types.kinds), known.marks | facts.marks)
+                }
                 None => new.push((place, facts)),
             }
         }
@@ -135,7 +139,10 @@ impl Layout {
         new.retain(|(_, facts)| {
             let lower = facts.heading.name.as_str().to_ascii_lowercase();
             let room = if facts.count * 100 < census.rows { MAX_COLUMNS_FOR_RARE } else { MAX_COLUMNS };
-            let admitted = columns < room && !is_closed && can_name_column(&facts.heading.name) && !others.contains(&lower);
+            let admitted = columns < room
+                && !is_closed
+                && can_name_column(&facts.heading.name)
+                && !others.contains(&lower);
             columns += usize::from(admitted);
             self.has_others |= !admitted;
             if !admitted && others.len() < MAX_OTHERS {
@@ -161,7 +168,10 @@ impl Layout {
     /// The column of each attribute's source text, if it has one.
     pub fn text_columns(&self) -> Vec<Option<usize>> {
         let mut columns = self.attributes.len()..;
-        self.attributes.iter().map(|attribute| attribute.has_text().then(|| columns.next()).flatten()).collect()
+        self.attributes
+            .iter()
+            .map(|attribute| attribute.has_text().then(|| columns.next()).flatten())
+            .collect()
     }
 
     pub fn schema(&self) -> SchemaRef {

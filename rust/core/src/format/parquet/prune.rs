@@ -44,7 +44,9 @@ fn constant(expr: &Expr) -> Option<Value<'_>> {
             Value::Real(number) => Some(Value::Real(-number)),
             _ => None,
         },
-        other => other.as_literal().filter(|value| matches!(value, Value::Int(_) | Value::Real(_) | Value::Str(_))),
+        other => {
+            other.as_literal().filter(|value| matches!(value, Value::Int(_) | Value::Real(_) | Value::Str(_)))
+        }
     }
 }
 
@@ -92,11 +94,15 @@ impl Comparison<'_> {
             return Some(false);
         }
         let (least, greatest) = match (file.schema.field(column).data_type(), statistics) {
-            (DataType::Int64, Statistics::Int64(range)) => (Value::Int(*range.min_opt()?), Value::Int(*range.max_opt()?)),
+            (DataType::Int64, Statistics::Int64(range)) => {
+                (Value::Int(*range.min_opt()?), Value::Int(*range.max_opt()?))
+            }
             (DataType::Int32, Statistics::Int32(range)) => {
                 (Value::Int((*range.min_opt()?).into()), Value::Int((*range.max_opt()?).into()))
             }
-            (DataType::Float64, Statistics::Double(range)) => (Value::Real(*range.min_opt()?), Value::Real(*range.max_opt()?)),
+            (DataType::Float64, Statistics::Double(range)) => {
+                (Value::Real(*range.min_opt()?), Value::Real(*range.max_opt()?))
+            }
             (DataType::Timestamp(TimeUnit::Microsecond, _), Statistics::Int64(range)) => {
                 (seconds(*range.min_opt()?, 1_000_000), seconds(*range.max_opt()?, 1_000_000))
             }

@@ -48,7 +48,8 @@ impl Attributes for Record<'_> {
             if entry == OTHER {
                 all.extend(others.next());
             } else if let Some(attribute) = layout.attributes.get(number) {
-                let respelled = if entry & RESPELLED == 0 { None } else { order.split_off(..attribute.name.len()) };
+                let respelled =
+                    if entry & RESPELLED == 0 { None } else { order.split_off(..attribute.name.len()) };
                 let name = respelled.unwrap_or(attribute.name.as_bytes());
                 all.extend(self.attribute(number, arena).map(|field| (name, field)));
             }
@@ -67,7 +68,9 @@ impl Record<'_> {
             (None, None) => None,
             (None, Some(_)) => match self.others(arena).find(|(other, _)| name.matches(other)) {
                 Some((_, field)) => Some(field),
-                None if name.key() == RECORD_TYPE => self.group.fixed(Fixed::RecordType).get(self.row, arena).map(Field::Value),
+                None if name.key() == RECORD_TYPE => {
+                    self.group.fixed(Fixed::RecordType).get(self.row, arena).map(Field::Value)
+                }
                 None => None,
             },
         }
@@ -82,7 +85,8 @@ impl Record<'_> {
     /// An attribute as it was written.
     #[inline]
     fn attribute<'a>(&'a self, number: usize, arena: &'a Arena) -> Option<Field<'a>> {
-        match self.group.file.text_columns[number].and_then(|column| self.group.cells(column).text(self.row)) {
+        match self.group.file.text_columns[number].and_then(|column| self.group.cells(column).text(self.row))
+        {
             Some(text) => Some(spelling::field(text, arena)),
             None => self.group.cells(number).get(self.row, arena).map(Field::Value),
         }
@@ -94,6 +98,8 @@ impl Record<'_> {
             Some(Some(Value::Map(entries))) => entries,
             _ => &[],
         };
-        entries.iter().filter_map(|(name, text)| Some((spelling::bytes(name, arena), spelling::field(text.as_str()?, arena))))
+        entries.iter().filter_map(|(name, text)| {
+            Some((spelling::bytes(name, arena), spelling::field(text.as_str()?, arena)))
+        })
     }
 }

@@ -51,15 +51,24 @@ struct Reading {
 }
 
 impl RowGroups {
-    pub fn new(file: Arc<ParquetFile>, groups: Range<usize>, kind: Option<Kind>, demand: &Demand) -> RowGroups {
-        let named: Vec<_> = demand.names.iter().filter_map(|name| Some((name.key(), *file.columns.get(name)?))).collect();
+    pub fn new(
+        file: Arc<ParquetFile>,
+        groups: Range<usize>,
+        kind: Option<Kind>,
+        demand: &Demand,
+    ) -> RowGroups {
+        let named: Vec<_> =
+            demand.names.iter().filter_map(|name| Some((name.key(), *file.columns.get(name)?))).collect();
         let width = if demand.lists_all { file.schema.fields().len() } else { named.len() };
         let (mut pieces, mut first_row) = (Vec::new(), 0);
         for index in groups {
             let rows = usize::try_from(file.row_groups()[index].num_rows()).unwrap_or(0);
             let count = rows.div_ceil(PIECE_CELLS.div_ceil(width.max(1)));
             let slot = Arc::new(Slot { index, first_row, reading: Mutex::new((None, count)) });
-            pieces.extend((0..count).map(|at| Piece { slot: slot.clone(), rows: at * rows / count..(at + 1) * rows / count }));
+            pieces.extend(
+                (0..count)
+                    .map(|at| Piece { slot: slot.clone(), rows: at * rows / count..(at + 1) * rows / count }),
+            );
             first_row += rows as u64;
         }
         let conditions = demand.conditions.iter().map(Expr::optimized).collect();
@@ -74,7 +83,9 @@ impl RowGroups {
 
     fn begin(&self, slot: &Slot) -> Arc<Reading> {
         let (held, remaining) = &mut *slot.reading.lock().unwrap_or_else(PoisonError::into_inner);
-        let new = || Arc::new(Reading { group: Group::new(self.file.clone(), slot.index), shortcuts: OnceLock::new() });
+        let new = || {
+            Arc::new(Reading { group: Group::new(self.file.clone(), slot.index), shortcuts: OnceLock::new() })
+        };
         let reading = held.take().unwrap_or_else(new);
         *remaining = remaining.saturating_sub(1);
         *held = (*remaining > 0).then(|| reading.clone());
@@ -85,7 +96,9 @@ impl RowGroups {
         let arena = Arena::default();
         let has_values = |&(_, number): &(u64, usize)| match &self.file.layout {
             Some(layout) if self.file.text_columns[number].is_some() => {
-                !self.needs_expressions && layout.attributes[number].is_exact() && group.is_settled(number, &arena)
+                !self.needs_expressions
+                    && layout.attributes[number].is_exact()
+                    && group.is_settled(number, &arena)
             }
             _ => true,
         };
@@ -102,7 +115,10 @@ impl RowGroups {
         let path = paths.text(row).filter(|path| !path.is_empty());
         let path = path.map_or_else(|| self.file.path.clone(), |path| String::from_utf8_lossy(path).into());
         let kind = KINDS.iter().find(|(_, word)| kinds.text(row) == Some(word.as_bytes()));
-        (Origin { path, kind: kind.map(|&(kind, _)| kind).unwrap_or_default() }, kinds.run_end(row, paths.run_end(row, end)))
+        (
+            Origin { path, kind: kind.map(|&(kind, _)| kind).unwrap_or_default() },
+            kinds.run_end(row, paths.run_end(row, end)),
+        )
     }
 }
 
@@ -112,23 +128,32 @@ impl Source for RowGroups {
     }
 
     fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
-        feed.context.bytes_read.fetch_add(self.file.len() / self.pieces.len().max(1) as u64, Ordering::Relaxed);
+        feed.context
+            .bytes_read
+            .fetch_add(self.file.len() / self.pieces.len().max(1) as u64, Ordering::Relaxed);
         let Some(Piece { slot, rows }) = self.pieces.get(piece) else { return Ok(()) };
         let reading = self.begin(slot);
         let group = &reading.group;
-        let Some(named) = reading.shortcuts.get_or_init(|| self.shortcuts(group)) else { return group.check() };
+        let Some(named) = reading.shortcuts.get_or_init(|| self.shortcuts(group)) else {
+            return group.check();
+        };
         // A filter may leave no row whose other columns are needed.
         match self.lists_all && self.conditions.is_empty() {
             true => group.load(&(0..self.file.schema.fields().len()).collect::<Vec<_>>())?,
             false => group.load(&named.iter().map(|&(_, column)| column).collect::<Vec<_>>())?,
         }
-        let shortcuts: Vec<_> = named.iter().map(|&(key, column)| Shortcut { key, cells: group.cells(column) }).collect();
+        let shortcuts: Vec<_> =
+            named.iter().map(|&(key, column)| Shortcut { key, cells: group.cells(column) }).collect();
         let mut start = rows.start;
         while start < rows.end {
             let (origin, end) = self.origin(group, start, rows.end);
             if self.kind.is_none_or(|kind| kind == origin.kind) {
                 for row in start..end {
-                    feed.row(&origin, slot.first_row + row as u64, &Record { group, shortcuts: &shortcuts, row })?;
+                    feed.row(
+                        &origin,
+                        slot.first_row + row as u64,
+                        &Record { group, shortcuts: &shortcuts, row },
+                    )?;
                     group.check()?;
                 }
             }

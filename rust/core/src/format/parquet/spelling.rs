@@ -134,5 +134,6 @@ pub fn field<'a>(stored: &'a [u8], arena: &'a Arena) -> Field<'a> {
 #[inline]
 pub fn bytes<'a>(stored: &'a [u8], arena: &'a Arena) -> &'a [u8] {
     let Some(Ok(text)) = stored.strip_prefix(BYTES).map(str::from_utf8) else { return stored };
-    bumpalo::collections::Vec::from_iter_in(text.chars().map(|byte| byte as u8), arena.bump()).into_bump_slice()
+    bumpalo::collections::Vec::from_iter_in(text.chars().map(|byte| byte as u8), arena.bump())
+        .into_bump_slice()
 }

@@ -58,12 +58,24 @@ impl<W: Write + Send> Writer<W> {
             .set_statistics_truncate_length(Some(STATISTIC_BYTES))
             .set_offset_index_disabled(true)
             .set_data_page_row_count_limit(2 * GROUP_ROWS)
-            .set_key_value_metadata(layout.map(|layout| vec![KeyValue::new(layout::KEY.into(), layout.to_json())]));
-        let options =
-            ArrowWriterOptions::new().with_properties(properties.build()).with_skip_arrow_metadata(layout.is_some());
+            .set_key_value_metadata(
+                layout.map(|layout| vec![KeyValue::new(layout::KEY.into(), layout.to_json())]),
+            );
+        let options = ArrowWriterOptions::new()
+            .with_properties(properties.build())
+            .with_skip_arrow_metadata(layout.is_some());
         let writer = ArrowWriter::try_new_with_options(out, schema.clone(), options);
         let (file, encoders) = writer.and_then(ArrowWriter::into_serialized_writer).map_err(failure(path))?;
-        Ok(Writer { file, encoders, schema, path: path.into(), threads, batches: Vec::new(), rows: 0, bytes: 0 })
+        Ok(Writer {
+            file,
+            encoders,
+            schema,
+            path: path.into(),
+            threads,
+            batches: Vec::new(),
+            rows: 0,
+            bytes: 0,
+        })
     }
 
     /// Whether a row group of this size is worth keeping as it is.
@@ -129,24 +141,31 @@ impl<W: Write + Send> Writer<W> {
             let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
             let threads: Vec<_> = (1..self.threads.min(16)).filter_map(spawn).collect();
             work()?;
-            threads.into_iter().try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            threads
+                .into_iter()
+                .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;
         Ok(columns.into_iter().map(|(_, chunks)| chunks).collect())
     }
 
     /// Whether the row groups of `source` can be copied, because no column that has values changes its type.
     pub fn can_copy(&self, source: &ParquetFile) -> bool {
-        let types: HashMap<_, _> = self.schema.fields().iter().map(|field| (field.name(), field.data_type())).collect();
+        let types: HashMap<_, _> =
+            self.schema.fields().iter().map(|field| (field.name(), field.data_type())).collect();
         let mut fields = source.schema.fields().iter();
-        fields.all(|field| *field.data_type() == DataType::Null || types.get(field.name()) == Some(&field.data_type()))
+        fields.all(|field| {
+            *field.data_type() == DataType::Null || types.get(field.name()) == Some(&field.data_type())
+        })
     }
 
     /// Adds a row group of `source` without decoding it. Columns that it lacks are null.
     pub fn copy_group(&mut self, source: &ParquetFile, index: usize) -> Result<()> {
         self.end_group()?;
         let (old, schema) = (&source.row_groups()[index], self.schema.clone());
-        let old_chunks: HashMap<_, _> = old.columns().iter().map(|chunk| (chunk.column_path(), chunk)).collect();
-        let old_fields: HashMap<_, _> = source.schema.fields().iter().map(|field| (field.name(), field)).collect();
+        let old_chunks: HashMap<_, _> =
+            old.columns().iter().map(|chunk| (chunk.column_path(), chunk)).collect();
+        let old_fields: HashMap<_, _> =
+            source.schema.fields().iter().map(|field| (field.name(), field)).collect();
         let mut write = || {
             let nulls = self.encode(|column, encoders| {
                 let field = &schema.fields()[column];
@@ -173,7 +192,9 @@ impl<W: Write + Send> Writer<W> {
                         };
                         group.append_column(&source.bytes, closed)?;
                     }
-                    (None, None) => return Err(ParquetError::General(format!("no column {}", column.path()))),
+                    (None, None) => {
+                        return Err(ParquetError::General(format!("no column {}", column.path())));
+                    }
                 }
             }
             group.close().map(drop)
@@ -184,7 +205,8 @@ impl<W: Write + Send> Writer<W> {
     /// Stores bytes that readers of the rows never load. See [`ParquetFile::attachment`].
     pub fn attach(&mut self, key: &str, bytes: &[u8]) -> Result<()> {
         self.end_group()?;
-        self.file.append_key_value_metadata(KeyValue::new(key.into(), format!("{}+{}", self.len(), bytes.len())));
+        self.file
+            .append_key_value_metadata(KeyValue::new(key.into(), format!("{}+{}", self.len(), bytes.len())));
         self.file.write_all(bytes).map_err(Error::io(&self.path))
     }
 
@@ -205,5 +227,8 @@ fn feed(
     field: &arrow_schema::Field,
     array: &Arc<dyn arrow_array::Array>,
 ) -> Result<(), ParquetError> {
-    encoders.iter_mut().zip(compute_leaves(field, array)?).try_for_each(|(encoder, leaf)| encoder.write(&leaf))
+    encoders
+        .iter_mut()
+        .zip(compute_leaves(field, array)?)
+        .try_for_each(|(encoder, leaf)| encoder.write(&leaf))
 }

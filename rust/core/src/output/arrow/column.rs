@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
 use arrow_array::{
-    ArrayRef, BinaryArray, BooleanArray, Float64Array, Int64Array, ListArray, MapArray, NullArray, StringArray,
-    StructArray, TimestampMicrosecondArray,
+    ArrayRef, BinaryArray, BooleanArray, Float64Array, Int64Array, ListArray, MapArray, NullArray,
+    StringArray, StructArray, TimestampMicrosecondArray,
 };
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
@@ -47,7 +47,9 @@ impl Column {
             DataType::Float64 => Values::Real(Vec::new()),
             DataType::Timestamp(..) => Values::Time(Vec::new()),
             DataType::Utf8 | DataType::Binary => Values::Text(Vec::new(), Vec::new()),
-            DataType::List(item) | DataType::Map(item, _) => Values::List(Vec::new(), Box::new(Column::new(item.data_type()))),
+            DataType::List(item) | DataType::Map(item, _) => {
+                Values::List(Vec::new(), Box::new(Column::new(item.data_type())))
+            }
             DataType::Struct(members) => {
                 let mut names = Box::<Names>::default();
                 members.iter().for_each(|member| _ = names.number(member.name().as_bytes()));
@@ -170,7 +172,13 @@ impl Column {
             )?),
             (Values::List(starts, entries), DataType::Map(entry, _)) => {
                 let (offsets, entries) = (offsets(starts, entries.len)?, entries.take(entries.len)?);
-                Arc::new(MapArray::try_new(entry.clone(), offsets, entries.as_struct().clone(), nulls, false)?)
+                Arc::new(MapArray::try_new(
+                    entry.clone(),
+                    offsets,
+                    entries.as_struct().clone(),
+                    nulls,
+                    false,
+                )?)
             }
             (Values::Struct(_, columns), DataType::Struct(members)) => {
                 let arrays = columns.iter_mut().map(|column| column.take(len)).collect::<Result<_, _>>()?;

@@ -59,7 +59,9 @@ impl Block {
     fn append_column(&mut self, arrays: &[&dyn Array]) -> Vec<Range<usize>> {
         match arrays[0].data_type() {
             DataType::Int64 | DataType::Float64 | DataType::Timestamp(..) => {
-                vec![self.buffer(|block| arrays.iter().for_each(|array| block.append(&array.to_data().buffers()[0])))]
+                vec![self.buffer(|block| {
+                    arrays.iter().for_each(|array| block.append(&array.to_data().buffers()[0]))
+                })]
             }
             DataType::Utf8 => {
                 let strings = || arrays.iter().map(|array| array.as_string::<i32>());
@@ -68,7 +70,9 @@ impl Block {
                     block.append(&0_i32.to_ne_bytes());
                     for array in strings() {
                         let cells = block.extend(4 * array.len()).as_chunks_mut().0.iter_mut();
-                        cells.zip(&array.offsets()[1..]).for_each(|(cell, end)| *cell = (base + end).to_ne_bytes());
+                        cells
+                            .zip(&array.offsets()[1..])
+                            .for_each(|(cell, end)| *cell = (base + end).to_ne_bytes());
                         base += array.values().len() as i32;
                     }
                 });

@@ -1,0 +1,88 @@
+"""Files as people really save, paste and join them give the clean file's answer."""
+
+import gzip
+import re
+import warnings
+
+import pytest
+from support import DATA, rows, run
+
+import fastlog
+
+SAMPLES = [
+    "htcondor/derived/banner_forms",
+    "htcondor/dumps/queue.ads",
+    "htcondor/dumps/queue.json",
+    "htcondor/dumps/queue.new",
+    "htcondor/dumps/queue.xml",
+    "htcondor/logs/lifecycle.log",
+    "htcondor/logs/fmt_json.log",
+    "htcondor/logs/fmt_xml.log",
+    "gridengine/real.acct",
+    "gridengine/real.reporting",
+]
+
+COPIES = {
+    "crlf": lambda text: text.replace(b"\n", b"\r\n"),
+    "mixed line ends": lambda text: re.sub(rb"(.*\n.*)\n", rb"\1\r\n", text),
+    "utf-8 mark": lambda text: b"\xef\xbb\xbf" + text,
+    "powershell": lambda text: b"\xff\xfe" + text.decode().replace("\n", "\r\n").encode("utf-16-le"),
+    "utf-16 big-endian": lambda text: b"\xfe\xff" + text.decode().encode("utf-16-be"),
+    "no final newline": lambda text: text.rstrip(b"\n"),
+    "blank lines around": lambda text: b"\n\n" + text + b"\n\n",
+    "prompt": lambda text: b"[me@ap1 run]$ cat saved\n" + text,
+    "title": lambda text: (
+        b"\n\n-- Schedd: ap1.example.org : <192.0.2.10:9618?... @ 05/06/24 10:00:00\n" + text
+    ),
+    "indentation lost": lambda text: re.sub(rb"(?m)^[ \t]+", b"", text),
+    "gzip members": lambda text: gzip.compress(text[:1000]) + gzip.compress(text[1000:]),
+}
+
+
+def read(source, view="records"):
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        return list(fastlog.scan(source, view=view))
+
+
+@pytest.mark.parametrize("view", ["records", "jobs"])
+@pytest.mark.parametrize("change", COPIES)
+@pytest.mark.parametrize("name", SAMPLES)
+def test_a_copy_reads_like_the_clean_file(name, change, view):
+    clean = (DATA / name).read_bytes()
+    assert read(COPIES[change](clean), view) == read(clean, view) != []
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_concatenated_files(name):
+    clean = (DATA / name).read_bytes()
+    assert read(clean + clean) == read(clean) * 2
+
+
+@pytest.mark.filterwarnings("ignore::fastlog.FastlogWarning")
+@pytest.mark.parametrize("name", [name for name in SAMPLES if name != "htcondor/dumps/queue.ads"])
+def test_head_and_tail_leave_only_whole_records(name):
+    lines = (DATA / name).read_bytes().splitlines(keepends=True)
+    whole, cut = read(b"".join(lines)), len(lines) * 5 // 8
+    head, tail = list(fastlog.scan(b"".join(lines[:cut]))), list(fastlog.scan(b"".join(lines[cut:])))
+    assert head == whole[: len(head)] and tail == whole[-len(tail) :]
+    assert len(head) + len(tail) >= len(whole) - 1
+
+
+def test_a_job_folder(tmp_path):
+    folder = tmp_path / "my run é"
+    folder.mkdir()
+    (folder / "job 1.log").write_bytes((DATA / "htcondor/logs/lifecycle.log").read_bytes())
+    (folder / "job.sub").write_text("executable = run.sh\nlog = job 1.log\nqueue 3\n")
+    (folder / "job.out").write_text("alpha = 0.5\nbeta = 2\n*** done ***\n")
+    (folder / "result.json").write_text('{"loss": 0.25}\n')
+    (folder / "job.err").write_text("")
+    expected = rows(folder / "job 1.log", "--agg", "n=count()")
+
+    done = run("query", folder, folder / "job 1.log", "--agg", "n=count()", "--format", "csv")
+    assert done.stdout.decode() == f"n\n{expected[0]['n']}\n"
+    assert done.stderr.count(b"\n") == 1 and b"passed over 3 files" in done.stderr
+    assert rows(folder / "job.err") == []
+    for arguments in ([folder / "job.sub"], [folder, folder / "job.sub"]):
+        named = run("query", *arguments, "--agg", "count()")
+        assert named.returncode == 1 and b"job.sub: not an HTCondor event log" in named.stderr
