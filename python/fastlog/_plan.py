@@ -10,15 +10,16 @@ if TYPE_CHECKING:
     from typing import Any, Optional
 
     from fastlog import _core
+    from fastlog._sources import Kept
 
     Plan = dict[str, Any]
     Step = tuple[str, Any, dict[str, Any]]
     Progress = Callable[[int, Optional[int]], object]
 
 
-def plan(sources: Iterable[str | bytes], steps: Iterable[Step] = (), **options: Any) -> Plan:
+def plan(sources: Iterable[Kept], steps: Iterable[Step] = (), **options: Any) -> Plan:
     """Sources are paths, `-` for standard input, or the bytes themselves."""
-    defaults = dict.fromkeys(["type", "since", "until", "tz", "year", "threads"])
+    defaults = dict.fromkeys(["type", "since", "until", "tz", "year", "threads", "checkpoint"])
     return {
         **defaults,
         "view": "records",
@@ -43,6 +44,26 @@ def _column(text: str) -> tuple[str, str]:
     ):
         return name.strip(), expression
     return text.strip(), text
+
+
+class Delivery:
+    """The block in which a query's rows are handed over. If it ends well, the checkpoint moves past them."""
+
+    def __init__(self, query: _core.Query) -> None:
+        self._query = query
+
+    def __enter__(self) -> _core.Query:
+        return self._query
+
+    def __exit__(self, failure: type[BaseException] | None, *_details: object) -> None:
+        try:
+            # An iterator that is left early has still given rows that the notices are about.
+            if failure in (None, GeneratorExit):
+                warn(self._query, stacklevel=3)
+            if failure is None:
+                self._query.commit()
+        finally:
+            self._query.close()
 
 
 def warn(query: _core.Query, stacklevel: int = 2) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from fastlog import _core, _plan
+from fastlog import _core, _plan, _sources
 from fastlog.errors import QueryError
 from fastlog.frames import Frames
 
@@ -32,6 +32,7 @@ def scan(
     threads: int | None = None,
     strict: bool = False,
     progress: _plan.Progress | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
 ) -> Scan:
     """Describes a read of event logs, ClassAds or accounting files. Nothing is read until it is used.
 
@@ -46,20 +47,12 @@ def scan(
         threads: How many cores to use. The default is all.
         strict: Fail at the first damaged record, instead of skipping it with a warning.
         progress: Called now and then with the bytes read and their total, if that is known.
+        checkpoint: A file that records what has been read. Each use of the scan then gives only the records
+            that are new, and moves the checkpoint once all of its rows have been taken.
     """
     options = {"view": view, "type": type, "tz": tz, "year": year, "threads": threads, "strict": strict}
-    return Scan(_plan.plan(_sources(paths), since=_when(since), until=_when(until), **options), progress)
-
-
-def _sources(paths: Any) -> list[str | bytes]:
-    if isinstance(paths, (str, os.PathLike)):
-        return [os.path.expanduser(os.fsdecode(paths))]
-    if isinstance(paths, (bytes, bytearray, memoryview)):
-        return [bytes(paths)]
-    if hasattr(paths, "read"):
-        content = paths.read()
-        return [content.encode() if isinstance(content, str) else content]
-    return [source for path in paths for source in _sources(path)]
+    options["checkpoint"] = None if checkpoint is None else os.path.expanduser(os.fsdecode(checkpoint))
+    return Scan(_plan.plan(_sources.keep(paths), since=_when(since), until=_when(until), **options), progress)
 
 
 def _when(when: When | None) -> str | None:
@@ -113,28 +106,39 @@ class Scan(Frames):
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """The rows as dicts of evaluated values. Undefined and error are `None`."""
-        query = self._query()
-        try:
+        with self._reading() as query:
             for rows in query.rows():
                 yield from rows
-        finally:
-            _plan.warn(query)
+
+    def follow(self, interval: float = 0.25) -> Iterator[dict[str, Any]]:
+        """The rows that are there, and then new ones as they are written, through rotation and new files.
+
+        It looks every `interval` seconds, and ends only at a `limit`. A checkpoint moves after each look.
+        """
+        from contextlib import closing
+
+        from fastlog.checkpoint import polls
+
+        with closing(polls(self._plan, interval)) as queries:
+            for query in queries:
+                for rows in query.rows():
+                    yield from rows
 
     def ads(self) -> Iterator[ClassAd]:
         """The rows as ads, with their expressions."""
         from fastlog.classad import ClassAd
 
-        query = self._query()
-        try:
+        with self._reading() as query:
             for ads in query.ads():
                 yield from map(ClassAd, ads)
-        finally:
-            _plan.warn(query)
 
     def fields(self) -> list[dict[str, Any]]:
         """Each field's `name`, `type`, the `count` and `share` of rows that have it, and an `example`."""
         query = self._query()
-        rows, fields = query.census()
+        try:
+            rows, fields = query.census()
+        finally:
+            query.close()
         _plan.warn(query)
         return [
             {
@@ -158,10 +162,16 @@ class Scan(Frames):
         format = format or _output.format_of(path)
         if format is None:
             raise QueryError(f"cannot tell the format from the name {path!r}; pass format=")
+        checkpoint = self._plan["checkpoint"]
+        if checkpoint and os.path.realpath(checkpoint) == os.path.realpath(path):
+            raise QueryError(f"{path} is also the checkpoint; write to another file")
         blocks = self._blocks(format)
-        with _output.replacing(path, blocks.query.reads) as file:
+        with _plan.Delivery(blocks.query), _output.replacing(path, blocks.query.reads) as file:
             file.writelines(blocks)
-        _plan.warn(blocks.query)
+            # After a power cut the checkpoint must not be ahead of the output.
+            if checkpoint and file.seekable() and os.path.isfile(file.name):
+                file.flush()
+                os.fsync(file.fileno())
 
     def __repr__(self) -> str:
         sources = [source if isinstance(source, str) else "<bytes>" for source in self._plan["sources"]]
@@ -176,6 +186,9 @@ class Scan(Frames):
 
     def _query(self) -> _core.Query:
         return _core.Query(self._plan, self._progress)
+
+    def _reading(self) -> _plan.Delivery:
+        return _plan.Delivery(self._query())
 
     def _blocks(self, format: str, terminal: bool = False) -> _core.Blocks:
         return self._parquet(terminal) if format == "parquet" else self._query().text(format, terminal)

@@ -80,7 +80,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
 
 def scan_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `fastlog.scan` that the parser has options for."""
-    names = ["view", "since", "until", "type", "tz", "year", "threads", "strict"]
+    names = ["view", "since", "until", "type", "tz", "year", "threads", "strict", "checkpoint"]
     return {name: getattr(args, name) for name in names if name in args} | {"progress": terminal.progress()}
 
 

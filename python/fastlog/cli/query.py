@@ -5,17 +5,20 @@ from __future__ import annotations
 import argparse
 import sys
 
-from fastlog import QueryError
+from fastlog import QueryError, _plan
 from fastlog.cli import options, terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from fastlog.scanning import Scan
 
 EXAMPLES = """\
   fastlog query history* --by Owner --agg 'jobs=count()' --agg 'hours=sum(RemoteWallClockTime / 3600)'
   fastlog query logs/ --where 'EventTypeNumber == 5' --by ReturnValue
   fastlog query accounting --view jobs --since 7d --select job_id --select wall_time -o week.csv
+  fastlog query EventLog --checkpoint seen.json --format jsonl
 
 `fastlog fields PATH` lists the names that expressions can use."""
 
@@ -60,6 +63,13 @@ def make_parser() -> argparse.ArgumentParser:
         help="default: by the suffix of -o, else table, or long for whole records",
     )
     add("-o", "--output", metavar="FILE", help="write to a file, whole or not at all")
+    add = parser.add_argument_group("logs that grow").add_argument
+    add(
+        "--checkpoint",
+        metavar="FILE",
+        help="only the records that are new since the last run with this FILE, through rotation",
+    )
+    add("--follow", action="store_true", help="go on with new records as they are written, until Ctrl-C")
     options.add_reading(parser)
     return parser
 
@@ -67,11 +77,39 @@ def make_parser() -> argparse.ArgumentParser:
 def run(argv: list[str]) -> int:
     args = make_parser().parse_intermixed_args(argv)
     rows, format = _shaped(options.filtered_scan(args), args), _format(args)
-    if args.output in (None, "-"):
-        terminal.deliver(rows._blocks(format, sys.stdout.isatty()))
+    if args.follow:
+        _follow(rows, format, args)
+    elif args.output in (None, "-"):
+        blocks = rows._blocks(format, sys.stdout.isatty())
+        with _plan.Delivery(blocks.query):
+            _write(blocks, args)
     else:
         rows.write(args.output, format)
     return 0
+
+
+def _write(blocks: Iterable[bytes], args: argparse.Namespace) -> None:
+    terminal.write(blocks)
+    if args.checkpoint:
+        from fastlog.cli import _pipe
+
+        _pipe.wait_until_read()
+
+
+def _follow(rows: Scan, format: str, args: argparse.Namespace) -> None:
+    from fastlog.checkpoint import INTERVAL, polls
+    from fastlog.cli import _pipe
+
+    if args.output not in (None, "-"):
+        raise QueryError("--follow never ends, so it cannot write a whole file; use >> in place of -o")
+    if format in ("json", "parquet"):
+        raise QueryError(f"--follow never ends, so it cannot finish a {format} document; use --format jsonl")
+    if format in ("csv", "table") and not (args.select or args.by or args.agg):
+        raise QueryError(
+            f"--follow with --format {format} needs --select: later records may have fields that the header lacks"
+        )
+    for query in polls(rows._plan, INTERVAL, _pipe.sleep):
+        _write(query.text(format, sys.stdout.isatty()), args)
 
 
 def _shaped(rows: Scan, args: argparse.Namespace) -> Scan:

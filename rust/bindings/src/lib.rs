@@ -4,6 +4,7 @@ mod ad;
 mod analysis;
 mod archive;
 mod arrow;
+mod checkpoint;
 mod cluster;
 mod condor;
 mod error;
@@ -20,6 +21,7 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<ad::Ad>()?;
+    module.add_class::<checkpoint::Checkpoint>()?;
     module.add_class::<query::Query>()?;
     module.add_class::<query::Blocks>()?;
     module.add_class::<rows::Rows>()?;

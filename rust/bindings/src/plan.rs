@@ -30,6 +30,8 @@ pub struct PlanSpec<'py> {
     strict: bool,
     #[pyo3(default)]
     chunk_bytes: Option<usize>,
+    #[pyo3(default)]
+    pub checkpoint: Option<Bound<'py, PyAny>>,
 }
 
 /// The kind of step, its arguments, and the values bound to names in its expressions.
@@ -46,13 +48,14 @@ impl PlanSpec<'_> {
         let instant = |text: &Option<String>| {
             text.as_ref().map(|text| time::instant(text, &zone)).transpose().map_err(to_python)
         };
-        let mut steps = time::window(instant(&self.since)?, instant(&self.until)?).map_err(to_python)?;
-        for step in &self.steps {
-            steps.push(step.build(&steps)?);
-        }
         let Some(view) = View::named(&self.view) else {
             return invalid(format!("there is no view {:?}; use records, jobs or runs", self.view));
         };
+        let mut steps =
+            time::window(view, instant(&self.since)?, instant(&self.until)?).map_err(to_python)?;
+        for step in &self.steps {
+            steps.push(step.build(&steps)?);
+        }
         let kind = match self.kind.as_deref() {
             None => None,
             Some("ads") => Some(Kind::Ads),
@@ -67,6 +70,11 @@ impl PlanSpec<'_> {
         }
         if self.threads.is_some_and(|threads| !(1..=1024).contains(&threads)) {
             return invalid("threads must be from 1 to 1024");
+        }
+        if self.checkpoint.is_some() && self.until.is_some() {
+            return invalid(
+                "until cannot be used with a checkpoint or when following: the later records would be marked as read",
+            );
         }
         let mut read =
             ReadOptions { kind, year: self.year.map(|year| year as i16), ..ReadOptions::default() };
@@ -87,6 +95,9 @@ impl PlanSpec<'_> {
 fn location(source: &Bound<'_, PyAny>) -> PyResult<Location> {
     if let Ok(bytes) = source.cast::<PyBytes>() {
         return Ok(Location::Bytes(bytes.as_bytes().into()));
+    }
+    if let Some(path) = source.getattr_opt(pyo3::intern!(source.py(), "saved_at"))? {
+        return Ok(Location::Saved(path.extract()?));
     }
     let path: PathBuf = source.extract()?;
     Ok(if path.as_os_str() == "-" { Location::Stdin } else { Location::Path(path) })

@@ -12,6 +12,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::checkpoint::Checkpoint;
 use crate::error::{QueryError, to_python};
 use crate::plan::PlanSpec;
 use crate::rows::{Ads, Rows};
@@ -22,12 +23,23 @@ pub struct Query {
     pub core: Arc<query::Query>,
     /// Called with the bytes read and their total, if known.
     progress: Option<Arc<Py<PyAny>>>,
+    checkpoint: Option<Arc<Checkpoint>>,
 }
 
 impl Query {
     pub fn of(py: Python<'_>, plan: &Plan, progress: Option<Py<PyAny>>) -> PyResult<Query> {
         let core = py.detach(|| Error::catching(|| query::Query::new(plan))).map_err(to_python)?;
-        Ok(Query { core: Arc::new(core), progress: progress.map(Arc::new) })
+        Ok(Query::around(core, progress))
+    }
+
+    pub fn around(core: query::Query, progress: Option<Py<PyAny>>) -> Query {
+        Query { core: Arc::new(core), progress: progress.map(Arc::new), checkpoint: None }
+    }
+
+    /// [`Query::commit`], for a caller without the GIL.
+    pub fn commit_detached(&self) -> fastlog_core::Result<()> {
+        let commit = |checkpoint: &Arc<Checkpoint>| checkpoint.commit(&self.core, &mut || Ok(())).map(drop);
+        self.checkpoint.as_ref().map_or(Ok(()), commit)
     }
 
     /// Does `work` without the GIL. Whenever it waits, Ctrl-C is checked and progress is reported.
@@ -81,7 +93,22 @@ impl Query {
     #[new]
     #[pyo3(signature = (plan, progress = None))]
     fn new(py: Python<'_>, plan: PlanSpec<'_>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
-        Query::of(py, &plan.build()?, progress)
+        let mut built = plan.build()?;
+        let checkpoint = plan.checkpoint.as_ref().map(Checkpoint::of).transpose()?.map(Arc::new);
+        checkpoint.iter().for_each(|checkpoint| checkpoint.resume(&mut built.read));
+        Ok(Query { checkpoint, ..Query::of(py, &built, progress)? })
+    }
+
+    /// Says that all the rows have been delivered, which moves the checkpoint, if there is one. It then tells
+    /// how many rows passed the limit, if there is one.
+    fn commit(&self, py: Python<'_>) -> PyResult<Option<u64>> {
+        let Some(checkpoint) = &self.checkpoint else { return Ok(None) };
+        self.detached(py, |wait| checkpoint.commit(&self.core, wait))
+    }
+
+    /// Leaves the checkpoint where it is, for the next run.
+    fn close(&self) {
+        self.checkpoint.iter().for_each(|checkpoint| checkpoint.close());
     }
 
     fn rows(&self) -> Rows {
@@ -101,7 +128,9 @@ impl Query {
             "long" => TextFormat::Long,
             other => return Err(QueryError::new_err(format!("there is no output format {other:?}"))),
         };
-        Ok(self.blocks(self.detached(py, |wait| output::write(&self.core, format, terminal, wait))?))
+        let sequel = self.checkpoint.as_ref().map(|checkpoint| checkpoint.sequel.clone()).unwrap_or_default();
+        let write = |wait: Wait<'_>| output::write_sequel(&self.core, format, terminal, &sequel, wait);
+        Ok(self.blocks(self.detached(py, write)?))
     }
 
     /// The number of rows, and what is known of each field.
@@ -118,6 +147,12 @@ impl Query {
     fn notices(&self) -> (Option<String>, Vec<String>) {
         let report = self.core.report();
         (report.damage_notice(), report.other_notices())
+    }
+
+    /// The notices of what happened in this read, and of what the next is likely to find as well.
+    fn notices_by_duration(&self) -> (Vec<String>, Vec<String>) {
+        let (happenings, states) = self.core.report().by_duration();
+        (happenings.other_notices(), states.other_notices())
     }
 
     fn reads(&self, path: PathBuf) -> bool {

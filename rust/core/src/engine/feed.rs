@@ -18,6 +18,8 @@ pub struct Feed<'w> {
     pub(super) sink: &'w mut dyn AnySink,
     pub(super) control: &'w dyn Control,
     pub(super) source: usize,
+    /// See [`Sources::number`](super::Sources::number).
+    pub(super) number: u32,
     pub(super) findings: Findings,
 }
 
@@ -109,7 +111,7 @@ impl Feed<'_> {
         text: &[u8],
         fields: &dyn Attributes,
     ) -> Result<(), Abort> {
-        let position = Position { source: self.source as u32, offset };
+        let position = Position { source: self.number, offset };
         let result = self.sink.row(&Row { fields, arena: self.arena, origin, position, text });
         self.arena.reset();
         result

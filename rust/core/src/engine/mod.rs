@@ -5,6 +5,7 @@
 //! sort, a limit): it runs a stream of its own and offers the result as pieces again.
 
 mod buffer;
+mod each;
 mod feed;
 mod report;
 mod schedule;
@@ -15,11 +16,12 @@ use std::sync::atomic::AtomicU64;
 
 pub use buffer::Buffer;
 use classad::{Abort, Arena, Attributes, Name};
+pub use each::each;
 pub use feed::{Feed, MAX_RECORD_BYTES};
 use jiff::tz::TimeZone;
 pub use report::{Place, Report, SharedReport};
 use serde::{Deserialize, Serialize};
-pub use stream::{Stream, Wait};
+pub use stream::{Stream, Wait, tick};
 
 use crate::Result;
 use crate::format::Kind;
@@ -52,6 +54,11 @@ impl Context {
 pub trait Sources: Send + Sync {
     fn count(&self) -> usize;
 
+    /// The source's place in the whole input, of which this list may be a part.
+    fn number(&self, index: usize) -> u32 {
+        index as u32
+    }
+
     /// `None` means that there is nothing to read. The same worker goes on to read the first piece, so
     /// what this leaves in `feed.buffer` is still there.
     fn open(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>>;
@@ -66,8 +73,8 @@ pub trait Source: Send + Sync {
     fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()>;
 
     /// The line that a byte offset falls on, where that can be found out afterwards.
-    fn line_at(&self, _offset: u64) -> Option<u64> {
-        None
+    fn line_at(&self, _offset: u64, _wait: Wait<'_>) -> Result<Option<u64>> {
+        Ok(None)
     }
 }
 

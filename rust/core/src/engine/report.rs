@@ -54,6 +54,12 @@ pub struct Report {
     pub unfinished: Tally,
     /// Files in folders that hold nothing that fastlog reads.
     pub passed_over: Tally,
+    /// Files that a folder had when it was listed, and not when they were to be read.
+    pub vanished: Tally,
+    /// Files that were cut short in mid-read.
+    pub truncated: Tally,
+    /// Files that no longer hold what a ledger says was read from them.
+    pub replaced: Tally,
     /// Whole sentences from later steps, such as values that an aggregate could not use.
     pub remarks: Vec<String>,
 }
@@ -64,7 +70,17 @@ impl Report {
         self.damaged.add(later.damaged.count, || later.damaged.first);
         self.unfinished.add(later.unfinished.count, || later.unfinished.first);
         self.passed_over.add(later.passed_over.count, || later.passed_over.first);
+        self.vanished.add(later.vanished.count, || later.vanished.first);
+        self.truncated.add(later.truncated.count, || later.truncated.first);
+        self.replaced.add(later.replaced.count, || later.replaced.first);
         self.remarks.extend(later.remarks);
+    }
+
+    /// For a series of reads: what happened in this one, and what the next is likely to find as well.
+    pub fn by_duration(self) -> (Report, Report) {
+        let Report { vanished, truncated, replaced, passed_over, remarks, .. } = self;
+        let happenings = Report { vanished, truncated, replaced, ..Report::default() };
+        (happenings, Report { passed_over, remarks, ..Report::default() })
     }
 
     pub fn damage_notice(&self) -> Option<String> {
@@ -81,7 +97,23 @@ impl Report {
             "passed over 1 file that is not a log, ads or accounting",
             "passed over {} files that are not logs, ads or accounting",
         );
-        unfinished.into_iter().chain(passed_over).chain(self.remarks.iter().cloned()).collect()
+        let vanished = self.vanished.notice(
+            "1 file was moved or removed before it could be read",
+            "{} files were moved or removed before they could be read",
+        );
+        let truncated = self.truncated.notice(
+            "1 file was truncated while it was being read",
+            "{} files were truncated while they were being read",
+        );
+        let replaced = self.replaced.notice(
+            "1 file was truncated or replaced since the last read",
+            "{} files were truncated or replaced since the last read",
+        );
+        [unfinished, passed_over, vanished, truncated, replaced]
+            .into_iter()
+            .flatten()
+            .chain(self.remarks.iter().cloned())
+            .collect()
     }
 }
 

@@ -110,10 +110,7 @@ impl<B: Send + 'static> Stream<B> {
             if let Some(failure) = &self.failure {
                 return Err(failure.clone());
             }
-            if self.last_tick.elapsed() >= TICK {
-                wait()?;
-                self.last_tick = Instant::now();
-            }
+            tick(&mut self.last_tick, wait)?;
             let mut state = self.shared.lock();
             if let Some(crash) = &state.crash {
                 return Err(crash.clone());
@@ -123,7 +120,7 @@ impl<B: Send + 'static> Stream<B> {
             if let Some(outcome) = outcome {
                 state.taken += 1;
                 drop(state);
-                if let Some(batch) = self.accept(*outcome)? {
+                if let Some(batch) = self.accept(*outcome, wait)? {
                     return Ok(Some(batch));
                 }
             } else if state.running == 0 && state.crash.is_none() {
@@ -137,28 +134,43 @@ impl<B: Send + 'static> Stream<B> {
     }
 
     /// Findings count only once delivered, so the report does not depend on how far workers ran ahead.
-    fn accept(&mut self, outcome: Outcome<B>) -> Result<Option<B>> {
+    fn accept(&mut self, outcome: Outcome<B>, wait: Wait<'_>) -> Result<Option<B>> {
         let Outcome { batch, findings, failure, source } = outcome;
-        let locate = |place: Place| {
-            let line = place.line.or_else(|| source.as_ref()?.line_at(place.offset));
-            Place { line, ..place }
+        let mut tick = || tick(&mut self.last_tick, wait);
+        let mut locate = |place: Place| match (place.line, &source) {
+            (None, Some(source)) => {
+                source.line_at(place.offset, &mut tick).map(|line| Place { line, ..place })
+            }
+            _ => Ok(place),
         };
         let context = &self.shared.context;
         if let Some((place, why)) = findings.first_damage {
             if context.strict {
-                return Err(Error::Damaged { place: locate(place), why });
+                return Err(Error::Damaged { place: locate(place)?, why });
             }
-            context.report.update(|report| {
-                report.damaged.add(findings.damaged, || format!("{}: {why}", locate(place)))
-            });
+            let mut is_first = false;
+            context.report.update(|report| is_first = report.damaged.count == 0);
+            let place = if is_first { locate(place)? } else { place };
+            context
+                .report
+                .update(|report| report.damaged.add(findings.damaged, || format!("{place}: {why}")));
         }
         context.report.update(|report| report.append(findings.report));
-        self.failure = failure.map(|failure| match failure {
-            Error::Limit { place, why } => Error::Limit { place: locate(place), why },
+        self.failure = match failure {
+            Some(Error::Limit { place, why }) => Some(Error::Limit { place: locate(place)?, why }),
             other => other,
-        });
+        };
         Ok(batch)
     }
+}
+
+/// Calls `wait` if that is due.
+pub fn tick(last: &mut Instant, wait: Wait<'_>) -> Result<()> {
+    if last.elapsed() >= TICK {
+        wait()?;
+        *last = Instant::now();
+    }
+    Ok(())
 }
 
 impl<B> Drop for Stream<B> {
@@ -244,6 +256,7 @@ impl<B: Send + 'static> Shared<B> {
                 sink: &mut sink,
                 control: self,
                 source: index,
+                number: self.sources.number(index),
                 findings: Findings::default(),
             };
             let (source, failure) = self.perform(task, &mut feed);

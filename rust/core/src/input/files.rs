@@ -1,45 +1,53 @@
 //! The files of a query, as sources for the engine.
 
+use std::borrow::Cow;
 use std::fs::{File, Metadata};
-use std::io::{self, Read, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::content::{Content, WHOLE};
 use super::decode::{self, Reader};
-use super::ranged::Ranged;
-use super::sequential::{Recognised, Reversed, Sequential};
-use super::storage::{self, Storage};
-use super::{Location, ReadOptions, listing, rotation};
-use crate::engine::{Feed, Origin, Source, Sources};
-use crate::format::{self, HEAD_BYTES, Hints, parquet};
+use super::listing::{self, Listed};
+use super::resume::Watched;
+use super::storage::Storage;
+use super::{Location, Part, ReadOptions, rotation};
+use crate::engine::{Feed, Source, Sources};
+use crate::format::{HEAD_BYTES, parquet};
 use crate::query::Demand;
 use crate::{Error, Result};
 
-/// Up to this many files are opened at once, so that a rotation in mid-scan cannot shift their names.
-const OPENED_AT_ONCE: usize = 64;
+/// The newest files are opened at once, so that a rotation in mid-scan cannot shift their names.
+pub(super) const OPENED_AT_ONCE: usize = 64;
 
 pub struct Files {
-    entries: Vec<Entry>,
-    options: ReadOptions,
+    pub(super) entries: Vec<Entry>,
+    pub(super) options: ReadOptions,
     /// What the query needs, for formats that can leave the rest on disk.
-    demand: Demand,
+    pub(super) demand: Demand,
+    pub(super) watched: Watched,
     /// Which entry reads each file, so that one reached by two names is read once.
     readers: Mutex<HashMap<Identity, usize>>,
     save_pipes: AtomicBool,
 }
 
-struct Entry {
-    path: PathBuf,
-    named: bool,
+#[derive(Default)]
+pub(super) struct Entry {
+    pub path: PathBuf,
+    /// The user named this very file, so it is an error if it cannot be read.
+    pub named: bool,
+    /// It is a pipe or bytes: it has no name that could be opened again, and it does not grow.
+    pub is_transient: bool,
+    pub part: Option<Box<Part>>,
     /// Taken when it is read.
-    pipe: Option<Mutex<Option<Pipe>>>,
-    stored: OnceLock<Storage>,
+    pipe: Mutex<Option<Pipe>>,
+    pub stored: OnceLock<Storage>,
     /// The length on the first pass, for a file that is opened anew on each.
     len: OnceLock<u64>,
-    passed_over: AtomicBool,
+    pub passed_over: AtomicBool,
 }
 
 enum Pipe {
@@ -64,55 +72,105 @@ fn identity(path: &Path, _: &Metadata) -> io::Result<Identity> {
 }
 
 impl Entry {
-    fn new(path: PathBuf, named: bool, pipe: Option<Pipe>) -> Entry {
-        Entry {
-            path,
-            named,
-            pipe: pipe.map(|pipe| Mutex::new(Some(pipe))),
-            stored: OnceLock::new(),
-            len: OnceLock::new(),
-            passed_over: AtomicBool::new(false),
+    fn listed(Listed { path, named, is_pipe }: Listed) -> Entry {
+        let pipe = Mutex::new(is_pipe.then_some(Pipe::Named));
+        Entry { path, named, is_transient: is_pipe, pipe, ..Entry::default() }
+    }
+
+    fn transient(label: &str) -> Entry {
+        Entry { path: label.into(), named: true, is_transient: true, ..Entry::default() }
+    }
+
+    fn holding(stored: Storage) -> Entry {
+        Entry { stored: stored.into(), ..Entry::transient("<bytes>") }
+    }
+
+    pub fn label(&self) -> Cow<'_, str> {
+        self.part.as_ref().map_or_else(|| self.path.to_string_lossy(), |part| part.label.as_str().into())
+    }
+
+    pub fn failed(&self, error: io::Error) -> Error {
+        Error::io(&self.label())(error)
+    }
+
+    fn is_unread_pipe(&self) -> bool {
+        self.is_transient && self.stored.get().is_none()
+    }
+
+    /// The text of a pipe.
+    fn tap(&self, feed: &Feed<'_>) -> Result<Reader> {
+        let progress = feed.context.bytes_read.clone();
+        let pipe = self.pipe.lock().unwrap_or_else(PoisonError::into_inner).take();
+        match pipe {
+            Some(Pipe::Stdin) => decode::text(io::stdin(), progress),
+            Some(Pipe::Named) => File::open(&self.path).and_then(|pipe| decode::text(pipe, progress)),
+            None => Err(io::Error::other("a pipe can be read only once")),
         }
+        .map_err(|error| self.failed(error))
+    }
+
+    /// Keeps the text of a pipe in a temporary file.
+    fn save(&self, mut text: Reader, feed: &mut Feed<'_>) -> Result<Storage> {
+        let saved = Storage::temporary(|copy| {
+            loop {
+                feed.wait()?;
+                feed.buffer.restart(0);
+                if feed.buffer.fill(HEAD_BYTES, |_, space| text.read(space)).map_err(|e| self.failed(e))? == 0
+                {
+                    return Ok(());
+                }
+                copy.write_all(feed.buffer.bytes()).map_err(Storage::temporary_error)?;
+            }
+        })?;
+        Ok(self.stored.get_or_init(|| saved).clone())
     }
 }
 
 impl Files {
     pub fn find(locations: &[Location], options: ReadOptions, demand: Demand) -> Result<Files> {
-        let mut entries = Vec::new();
+        let (mut entries, mut watched) = (Vec::new(), Watched::default());
         for location in locations {
             match location {
-                Location::Stdin => entries.push(Entry::new("<stdin>".into(), true, Some(Pipe::Stdin))),
-                Location::Bytes(bytes) => {
-                    let stored = Storage::memory(bytes.clone()).into();
-                    entries.push(Entry { stored, ..Entry::new("<bytes>".into(), true, None) });
+                Location::Stdin => {
+                    entries.push(Entry { pipe: Mutex::new(Some(Pipe::Stdin)), ..Entry::transient("<stdin>") })
                 }
+                Location::Bytes(bytes) => entries.push(Entry::holding(Storage::memory(bytes.clone()))),
+                Location::Saved(path) => {
+                    entries.push(Entry::holding(Storage::open(path).map_err(Storage::temporary_error)?.0))
+                }
+                Location::Part(part) => entries.push(Entry {
+                    path: part.path.clone().into(),
+                    named: part.named,
+                    part: Some(Box::new(part.clone())),
+                    ..Entry::default()
+                }),
                 Location::Path(path) => {
                     let mut found = Vec::new();
-                    listing::expand(path, &mut found)?;
-                    let entry = |file: listing::Listed| {
-                        Entry::new(file.path, file.named, file.is_pipe.then_some(Pipe::Named))
-                    };
-                    entries.extend(found.into_iter().map(entry));
+                    match &options.ledger {
+                        Some(ledger) => watched.expand(path, ledger, &mut found)?,
+                        None => listing::expand(path, &mut found)?,
+                    }
+                    listing::exclude(&options.excluded, &mut found);
+                    entries.extend(found.into_iter().map(Entry::listed));
                 }
             }
         }
-        if locations.len() > 1 {
-            let mut seen = HashSet::new();
-            entries.retain(|entry| entry.stored.get().is_some() || seen.insert(entry.path.clone()));
+        // Parts come in the order that their coordinator found.
+        if !matches!(locations.first(), Some(Location::Part(_))) {
+            entries = in_reading_order(entries, locations.len() > 1);
         }
-        let order = rotation::reading_order(entries.iter().map(|entry| entry.path.as_path()));
-        let mut unordered: Vec<_> = entries.into_iter().map(Some).collect();
-        let mut entries: Vec<_> = order.into_iter().filter_map(|index| unordered[index].take()).collect();
+        let mut newest = entries.len().saturating_sub(OPENED_AT_ONCE)..entries.len();
         if options.backwards {
             entries.reverse();
+            newest = 0..newest.len();
         }
-        let files =
-            Files { entries, options, demand, readers: Mutex::default(), save_pipes: AtomicBool::new(false) };
-        if files.entries.len() <= OPENED_AT_ONCE {
-            for (index, entry) in files.entries.iter().enumerate().filter(|(_, entry)| entry.pipe.is_none()) {
-                if let Some(stored) = files.storage(index)? {
-                    entry.stored.get_or_init(|| stored);
-                }
+        let readers = Mutex::new(HashMap::with_capacity(entries.len()));
+        let files = Files { entries, options, demand, watched, readers, save_pipes: AtomicBool::new(false) };
+        for index in newest {
+            match files.reopen(index) {
+                Ok(Some(stored)) => _ = files.entries[index].stored.set(stored),
+                Err(error) if !files.has_vanished(index, &error) => return Err(error),
+                _ => {}
             }
         }
         Ok(files)
@@ -133,150 +191,83 @@ impl Files {
         let Ok(identity) = path.metadata().and_then(|metadata| identity(path, &metadata)) else {
             return false;
         };
-        let reader = self
-            .readers
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .get(&identity)
-            .map(|&index| &self.entries[index]);
+        let reader = self.readers().get(&identity).map(|&index| &self.entries[index]);
         reader.is_some_and(|entry| entry.len.get() != Some(&0) && !entry.passed_over.load(Ordering::Relaxed))
     }
 
-    /// `None` if another entry reads the same file.
-    fn storage(&self, index: usize) -> Result<Option<Storage>> {
+    fn readers(&self) -> MutexGuard<'_, HashMap<Identity, usize>> {
+        self.readers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `None` for a pipe that has not been saved, and if another entry reads the same file.
+    pub(super) fn reopen(&self, index: usize) -> Result<Option<Storage>> {
         let entry = &self.entries[index];
-        if let Some(stored) = entry.stored.get() {
-            return Ok(Some(stored.clone()));
+        if entry.is_transient || entry.stored.get().is_some() {
+            return Ok(entry.stored.get().cloned());
         }
-        let open = || {
-            let file = File::open(&entry.path)?;
-            let metadata = file.metadata()?;
-            Ok((identity(&entry.path, &metadata)?, Storage::file(file, &metadata)))
-        };
-        let (identity, mut stored) = open().map_err(Error::io(&entry.path.to_string_lossy()))?;
+        let (mut stored, metadata) = Storage::open(&entry.path).map_err(|error| entry.failed(error))?;
+        if let Some(part) = &entry.part {
+            return part.fit(stored).map(Some);
+        }
         stored.len = *entry.len.get_or_init(|| stored.len);
-        let reader =
-            *self.readers.lock().unwrap_or_else(PoisonError::into_inner).entry(identity).or_insert(index);
-        Ok((reader == index).then_some(stored))
+        let identity = identity(&entry.path, &metadata).map_err(|error| entry.failed(error))?;
+        Ok((*self.readers().entry(identity).or_insert(index) == index).then_some(stored))
     }
 
-    fn open_pipe(
-        &self,
-        entry: &Entry,
-        pipe: Option<Pipe>,
-        feed: &mut Feed<'_>,
-    ) -> Result<Option<Arc<dyn Source>>> {
-        let path = entry.path.to_string_lossy();
-        let open = || match pipe {
-            Some(Pipe::Stdin) => decode::text(io::stdin(), feed.context.bytes_read.clone()),
-            Some(Pipe::Named) => decode::text(File::open(&entry.path)?, feed.context.bytes_read.clone()),
-            None => Err(io::Error::other("a pipe can be read only once")),
-        };
-        let (head, mut text) =
-            open().and_then(|text| decode::peek(text, HEAD_BYTES)).map_err(Error::io(&path))?;
-        let Some(file) = self.recognise(entry, &head, None, feed)? else {
-            entry.stored.get_or_init(|| Storage::memory(Arc::default()));
-            return Ok(None);
-        };
-        if !file.format.rereads() && !self.save_pipes.load(Ordering::Relaxed) {
-            return self.in_sequence(file, text, feed);
-        }
-        let saved = Storage::temporary(|copy| {
-            loop {
-                feed.wait()?;
-                feed.buffer.restart(0);
-                if feed.buffer.fill(HEAD_BYTES, |_, space| text.read(space)).map_err(Error::io(&path))? == 0 {
-                    return Ok(());
-                }
-                copy.write_all(feed.buffer.bytes()).map_err(Storage::temporary_error)?;
-            }
-        })?;
-        self.open_stored(entry, entry.stored.get_or_init(|| saved).clone(), feed)
+    /// The error is that a file which a folder had a moment ago is gone.
+    pub(super) fn has_vanished(&self, index: usize, error: &Error) -> bool {
+        let entry = &self.entries[index];
+        let is_missing = matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::NotFound);
+        // A worker that lacks the whole folder does not share the coordinator's file system.
+        is_missing && !entry.named && (entry.part.is_none() || entry.path.parent().is_some_and(Path::exists))
     }
 
-    fn open_stored(
-        &self,
-        entry: &Entry,
-        stored: Storage,
-        feed: &mut Feed<'_>,
-    ) -> Result<Option<Arc<dyn Source>>> {
-        let failed = |error| Error::io(&entry.path.to_string_lossy())(error);
-        feed.buffer.restart(0);
-        let wanted = stored.len.min(HEAD_BYTES as u64) as usize;
-        feed.buffer.fill(wanted, |at, space| stored.read_at(at, space)).map_err(failed)?;
-        if feed.buffer.bytes().starts_with(parquet::MAGIC) {
-            let hints = self.hints(entry, Some(&stored));
-            return parquet::open(&entry.path.to_string_lossy(), stored, &hints, &self.demand, feed);
+    /// An entry's bytes, for reading at any offset. `None` if there is nothing to read.
+    pub(super) fn storage(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Storage>> {
+        let entry = &self.entries[index];
+        if entry.is_unread_pipe() {
+            return entry.save(entry.tap(feed)?, feed).map(Some);
         }
-        if !decode::is_plain(feed.buffer.bytes()) {
-            let text = decode::text(stored.reader(), feed.context.bytes_read.clone());
-            let (head, text) = text.and_then(|text| decode::peek(text, HEAD_BYTES)).map_err(failed)?;
-            let Some(file) = self.recognise(entry, &head, Some(stored), feed)? else { return Ok(None) };
-            return self.in_sequence(file, text, feed);
-        }
-        let file =
-            feed.with_buffer(|feed, head| self.recognise(entry, head.bytes(), Some(stored.clone()), feed))?;
-        let Some(file) = file else { return Ok(None) };
-        let preloaded = stored.len <= HEAD_BYTES.min(file.chunk_bytes) as u64;
-        if preloaded || file.format.has_edges() {
-            return Ok(Some(Arc::new(Ranged { file, stored, backwards: self.options.backwards, preloaded })));
-        }
-        let text = decode::text(stored.reader(), feed.context.bytes_read.clone()).map_err(failed)?;
-        self.in_sequence(file, text, feed)
-    }
-
-    fn in_sequence(
-        &self,
-        file: Recognised,
-        text: Reader,
-        feed: &mut Feed<'_>,
-    ) -> Result<Option<Arc<dyn Source>>> {
-        Ok(Some(match self.options.backwards {
-            true => Arc::new(Reversed::new(file, text, feed)?),
-            false => Arc::new(Sequential::new(file, text)),
-        }))
-    }
-
-    fn hints(&self, entry: &Entry, stored: Option<&Storage>) -> Hints {
-        let modified = stored.map_or_else(storage::now, |stored| stored.modified);
-        Hints { kind: self.options.kind, unnamed: !entry.named, year: self.options.year, modified }
-    }
-
-    /// `None` if the file is empty or is passed over.
-    fn recognise(
-        &self,
-        entry: &Entry,
-        head: &[u8],
-        stored: Option<Storage>,
-        feed: &mut Feed<'_>,
-    ) -> Result<Option<Recognised>> {
-        if head.len() < HEAD_BYTES && head.trim_ascii_start().is_empty() {
-            return Ok(None);
-        }
-        let path = entry.path.to_string_lossy();
-        let hints = self.hints(entry, stored.as_ref());
-        match format::detect(head, &hints) {
-            Some(format) => {
-                let origin = Origin { path: path.into(), kind: format.kind() };
-                Ok(Some(Recognised { origin, format, stored, chunk_bytes: self.options.chunk_bytes }))
-            }
-            None if entry.named => Err(Error::format(&path, unrecognised(hints.kind))),
-            None => {
-                entry.passed_over.store(true, Ordering::Relaxed);
-                feed.report().passed_over.add(1, || path.into_owned());
+        match self.reopen(index) {
+            Err(error) if self.has_vanished(index, &error) => {
+                feed.report().vanished.add(1, || entry.label().into_owned());
                 Ok(None)
+            }
+            other => other,
+        }
+    }
+
+    fn examine_pipe(&self, entry: &Entry, feed: &mut Feed<'_>) -> Result<Content> {
+        let (magic, text) =
+            decode::peek(entry.tap(feed)?, parquet::MAGIC.len()).map_err(|e| entry.failed(e))?;
+        if *magic == *parquet::MAGIC {
+            return self.examine(entry, entry.save(text, feed)?, feed);
+        }
+        match self.examine_text(entry, text, None)? {
+            Content::Stream { file, text, .. }
+                if file.format.rereads() || self.save_pipes.load(Ordering::Relaxed) =>
+            {
+                self.examine(entry, entry.save(text, feed)?, feed)
+            }
+            stream @ Content::Stream { .. } => Ok(stream),
+            nothing => {
+                entry.stored.get_or_init(|| Storage::memory(Arc::default()));
+                Ok(nothing)
             }
         }
     }
 }
 
-fn unrecognised(wanted: Option<format::Kind>) -> &'static str {
-    match wanted {
-        None => "not an HTCondor event log, a file of ClassAds or a Grid Engine accounting file",
-        Some(format::Kind::Ads) => "not a file of ClassAds",
-        Some(format::Kind::Events) => "not an HTCondor event log",
-        Some(format::Kind::Accounting) => "not a Grid Engine accounting file",
+fn in_reading_order(mut entries: Vec<Entry>, may_repeat: bool) -> Vec<Entry> {
+    if may_repeat {
+        let mut seen = HashSet::new();
+        entries.retain(|entry| entry.stored.get().is_some() || seen.insert(entry.path.clone()));
     }
+    let order = rotation::reading_order(entries.iter().map(|entry| entry.path.as_path()));
+    if order.is_sorted() {
+        return entries;
+    }
+    order.into_iter().map(|index| std::mem::take(&mut entries[index])).collect()
 }
 
 impl Sources for Files {
@@ -284,12 +275,19 @@ impl Sources for Files {
         self.entries.len()
     }
 
+    fn number(&self, index: usize) -> u32 {
+        self.entries[index].part.as_ref().map_or(index as u32, |part| part.number)
+    }
+
     fn open(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
         let entry = &self.entries[index];
-        if let (Some(pipe), None) = (&entry.pipe, entry.stored.get()) {
-            let pipe = pipe.lock().unwrap_or_else(PoisonError::into_inner).take();
-            return self.open_pipe(entry, pipe, feed);
-        }
-        self.storage(index)?.map_or(Ok(None), |stored| self.open_stored(entry, stored, feed))
+        let content = match entry.is_unread_pipe() {
+            true => self.examine_pipe(entry, feed)?,
+            false => match self.storage(index, feed)? {
+                Some(stored) => self.examine(entry, stored, feed)?,
+                None => Content::Empty,
+            },
+        };
+        self.source(entry, content, entry.part.as_ref().map_or(WHOLE, |part| part.range.clone()), feed)
     }
 }

@@ -43,6 +43,20 @@ pub fn expand(path: &Path, found: &mut Vec<Listed>) -> Result<()> {
     }
 }
 
+/// Drops the files that are in `excluded`, however their paths are spelled, unless they were named.
+pub fn exclude(excluded: &[PathBuf], found: &mut Vec<Listed>) {
+    for excluded in excluded.iter().filter_map(|path| path.canonicalize().ok()) {
+        let mut folder = (PathBuf::new(), std::env::current_dir().ok());
+        found.retain(|file| {
+            let (Some(parent), Some(name)) = (file.path.parent(), file.path.file_name()) else { return true };
+            if parent != folder.0 {
+                folder = (parent.to_owned(), Path::new(".").join(parent).canonicalize().ok());
+            }
+            file.named || !folder.1.as_ref().is_some_and(|folder| folder.join(name).starts_with(&excluded))
+        });
+    }
+}
+
 /// Leaves out hidden names, and does not follow links to folders, which could form a loop.
 fn walk(folder: &Path, found: &mut Vec<Listed>) -> Result<()> {
     let list = || -> std::io::Result<Vec<_>> {

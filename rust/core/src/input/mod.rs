@@ -1,9 +1,13 @@
 //! Finds the files, decodes them and cuts them into chunks of whole records.
 
+mod content;
 mod decode;
 mod files;
+mod fingerprint;
 mod listing;
+mod parts;
 mod ranged;
+mod resume;
 mod rotation;
 mod sequential;
 mod storage;
@@ -12,6 +16,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use files::Files;
+pub use parts::Part;
+pub use resume::{Checkpoint, Ledger, Resumed};
 pub use storage::Storage;
 
 use crate::format::Kind;
@@ -24,6 +30,10 @@ pub enum Location {
     Path(PathBuf),
     Stdin,
     Bytes(Arc<[u8]>),
+    /// Bytes that were too many to keep in memory, in a temporary file.
+    Saved(PathBuf),
+    /// This process's share of a file that several read.
+    Part(Part),
 }
 
 #[derive(Clone, Debug)]
@@ -35,10 +45,15 @@ pub struct ReadOptions {
     pub backwards: bool,
     /// About how much a worker reads at a time. The default fits a level 2 cache.
     pub chunk_bytes: usize,
+    /// Read only the records that are not in this ledger.
+    pub ledger: Option<Arc<Ledger>>,
+    /// Files and folders that are not input, though a folder or a glob may have them.
+    pub excluded: Vec<PathBuf>,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        ReadOptions { kind: None, year: None, backwards: false, chunk_bytes: 256 << 10 }
+        let (kind, year, backwards, ledger, excluded) = Default::default();
+        ReadOptions { kind, year, backwards, chunk_bytes: 256 << 10, ledger, excluded }
     }
 }

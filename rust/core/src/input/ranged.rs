@@ -4,23 +4,27 @@
 //! the range marks, up to the one that the first edge line starting after the range marks. So each record
 //! belongs to exactly one piece, whatever the size of the pieces.
 
-use std::sync::atomic::Ordering;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::sequential::Recognised;
 use super::storage::Storage;
-use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES, Source};
-use crate::format::Edge;
+use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES, Source, Wait};
+use crate::format::{Edge, HEAD_BYTES};
 use crate::{Error, Result};
 
 /// Read past a range at first, to finish its last record without a second call.
 const OVERSHOOT: usize = 8 << 10;
 
 pub struct Ranged {
-    pub file: Recognised,
-    pub stored: Storage,
-    pub backwards: bool,
+    file: Recognised,
+    stored: Storage,
+    /// What the pieces cover.
+    range: Range<u64>,
+    backwards: bool,
     /// The file is one piece, and opening it left all of it in the worker's buffer.
-    pub preloaded: bool,
+    preloaded: bool,
+    told_of_shrinkage: AtomicBool,
 }
 
 impl Source for Ranged {
@@ -30,41 +34,58 @@ impl Source for Ranged {
 
     fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
         let piece = if self.backwards { self.piece_count() - 1 - piece } else { piece };
-        let from = piece as u64 * self.file.chunk_bytes as u64;
-        let to = self.stored.len.min(from + self.file.chunk_bytes as u64);
+        let from = self.range.start + piece as u64 * self.file.chunk_bytes as u64;
+        let to = self.range.end.min(from + self.file.chunk_bytes as u64);
         feed.context.bytes_read.fetch_add(to - from, Ordering::Relaxed);
         feed.with_buffer(|feed, buffer| {
-            if self.preloaded {
+            if self.preloaded && !self.is_truncated(feed) {
                 return self.file.feed(feed, buffer.bytes(), 0, true, Some(1));
             }
             // The byte before the range tells whether a line starts with it.
             buffer.restart(from.saturating_sub(1));
             self.load(buffer, (to - buffer.offset()) as usize + OVERSHOOT)?;
             let limit = (to - buffer.offset()) as usize;
-            let Some(start) = (if from == 0 { Some(0) } else { self.boundary(buffer, 1, limit)? }) else {
-                return Ok(());
-            };
-            let end = self.boundary(buffer, limit, usize::MAX)?;
+            let start = if from == 0 { Some(0) } else { self.boundary(buffer, 1, limit)? };
+            let end = if start.is_some() { self.boundary(buffer, limit, usize::MAX)? } else { None };
+            let (Some(start), false) = (start, self.is_truncated(feed)) else { return Ok(()) };
             let text = &buffer.bytes()[start..end.unwrap_or(buffer.bytes().len())];
             self.file.feed(feed, text, buffer.offset() + start as u64, end.is_none(), None)
         })
     }
 
-    fn line_at(&self, offset: u64) -> Option<u64> {
+    fn line_at(&self, offset: u64, wait: Wait<'_>) -> Result<Option<u64>> {
         let (mut buffer, mut line) = (Buffer::default(), 1);
         while buffer.end() < offset {
+            wait()?;
             buffer.restart(buffer.end());
             let wanted = (offset - buffer.offset()).min(256 << 10) as usize;
-            self.load(&mut buffer, wanted).ok().filter(|&count| count > 0)?;
+            let Ok(1..) = self.load(&mut buffer, wanted) else { return Ok(None) };
             line += memchr::memchr_iter(b'\n', buffer.bytes()).count() as u64;
         }
-        Some(line)
+        Ok(Some(line))
     }
 }
 
 impl Ranged {
+    /// The head of the file is in the worker's buffer.
+    pub fn new(file: Recognised, stored: Storage, range: Range<u64>, backwards: bool) -> Ranged {
+        let range = range.start..range.end.min(stored.len);
+        let preloaded = range == (0..stored.len) && stored.len <= HEAD_BYTES.min(file.chunk_bytes) as u64;
+        Ranged { file, stored, range, backwards, preloaded, told_of_shrinkage: AtomicBool::new(false) }
+    }
+
     fn piece_count(&self) -> usize {
-        self.stored.len.div_ceil(self.file.chunk_bytes as u64).max(1) as usize
+        (self.range.end - self.range.start).div_ceil(self.file.chunk_bytes as u64).max(1) as usize
+    }
+
+    /// After a truncation, what is at an offset is cut short or belongs to another text.
+    fn is_truncated(&self, feed: &mut Feed<'_>) -> bool {
+        if !self.stored.has_shrunk() {
+            return false;
+        }
+        let is_news = !self.told_of_shrinkage.swap(true, Ordering::Relaxed);
+        feed.report().truncated.add(u64::from(is_news), || self.file.origin.path.to_string());
+        true
     }
 
     fn load(&self, buffer: &mut Buffer, wanted: usize) -> Result<usize> {

@@ -27,6 +27,11 @@ pub fn reading_order<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<usize> {
     keys.into_iter().map(|(_, _, index)| index).collect()
 }
 
+/// The name that a rotated file once had.
+pub fn original(name: &[u8]) -> Option<&[u8]> {
+    Some(split(name)).filter(|(_, age)| *age != Age::Current).map(|(set, _)| set)
+}
+
 fn split(path: &[u8]) -> (&[u8], Age<'_>) {
     let mut compressions = [&b".gz"[..], b".zst", b".xz", b".bz2"].into_iter();
     let path = compressions.find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(path);

@@ -57,7 +57,7 @@ impl Reread for Recognised {
     }
 }
 
-struct Cutter {
+pub struct Cutter {
     text: Reader,
     /// What was read past the last boundary.
     carried: Vec<u8>,
@@ -66,18 +66,18 @@ struct Cutter {
 }
 
 #[derive(Clone, Copy)]
-struct Cut {
+pub struct Cut {
     line: u64,
-    last: bool,
+    pub last: bool,
 }
 
 impl Cutter {
-    fn new(text: Reader) -> Self {
+    pub fn new(text: Reader) -> Self {
         Cutter { text, carried: Vec::new(), offset: 0, line: 1 }
     }
 
     /// Leaves the next run of whole records in `buffer`.
-    fn next(&mut self, file: &Recognised, buffer: &mut Buffer) -> Result<Cut> {
+    pub fn next(&mut self, file: &Recognised, buffer: &mut Buffer) -> Result<Cut> {
         buffer.restart(self.offset);
         buffer.extend(&self.carried);
         // Larger than a plain file's chunk, because handing the turn to another worker takes a wake-up.

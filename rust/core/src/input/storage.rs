@@ -4,7 +4,10 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use crate::{Error, Result};
@@ -16,6 +19,17 @@ pub struct Storage {
     pub len: u64,
     /// In epoch seconds.
     pub modified: i64,
+    shrinkage: Shrinkage,
+}
+
+/// Tells that a read found a file to be shorter than it was, without keeping the file open.
+#[derive(Clone, Default)]
+pub struct Shrinkage(Arc<AtomicBool>);
+
+impl Shrinkage {
+    pub fn happened(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
 }
 
 #[derive(Clone)]
@@ -25,13 +39,29 @@ enum Backing {
 }
 
 impl Storage {
+    pub fn open(path: &Path) -> io::Result<(Storage, Metadata)> {
+        let file = File::open(path)?;
+        let metadata = file.metadata()?;
+        Ok((Storage::file(file, &metadata), metadata))
+    }
+
     pub fn file(file: File, metadata: &Metadata) -> Storage {
         let modified = epoch_seconds(metadata.modified().unwrap_or_else(|_| SystemTime::now()));
-        Storage { backing: Backing::File(Arc::new(file)), len: metadata.len(), modified }
+        Storage {
+            backing: Backing::File(Arc::new(file)),
+            len: metadata.len(),
+            modified,
+            shrinkage: Shrinkage::default(),
+        }
     }
 
     pub fn memory(bytes: Arc<[u8]>) -> Storage {
-        Storage { len: bytes.len() as u64, backing: Backing::Memory(bytes), modified: now() }
+        Storage {
+            len: bytes.len() as u64,
+            backing: Backing::Memory(bytes),
+            modified: now(),
+            shrinkage: Shrinkage::default(),
+        }
     }
 
     /// A nameless temporary file, holding whatever `write` puts in it.
@@ -50,14 +80,34 @@ impl Storage {
     pub fn read_at(&self, offset: u64, space: &mut [u8]) -> io::Result<usize> {
         let wanted = self.len.saturating_sub(offset).min(space.len() as u64) as usize;
         let space = &mut space[..wanted];
-        match &self.backing {
-            _ if wanted == 0 => Ok(0),
+        let count = match &self.backing {
+            _ if wanted == 0 => return Ok(0),
             Backing::Memory(bytes) => (&bytes[offset as usize..]).read(space),
             #[cfg(unix)]
             Backing::File(file) => std::os::unix::fs::FileExt::read_at(&**file, space, offset),
             #[cfg(windows)]
             Backing::File(file) => std::os::windows::fs::FileExt::seek_read(&**file, space, offset),
+        }?;
+        if count == 0 {
+            self.shrinkage.0.store(true, Ordering::Relaxed);
         }
+        Ok(count)
+    }
+
+    /// As much of `range` as there is.
+    pub fn read_range(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
+        let len = range.end.min(self.len).saturating_sub(range.start);
+        let mut bytes = Vec::with_capacity(len as usize);
+        Cursor { storage: self.clone(), offset: range.start }.take(len).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    pub fn shrinkage(&self) -> Shrinkage {
+        self.shrinkage.clone()
+    }
+
+    pub fn has_shrunk(&self) -> bool {
+        self.shrinkage.happened()
     }
 
     pub fn reader(&self) -> impl Read + Send + use<> {

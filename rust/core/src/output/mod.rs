@@ -8,6 +8,8 @@ pub mod rows;
 mod table;
 pub mod text;
 
+use std::sync::{Arc, Mutex, OnceLock};
+
 use classad::{Abort, Value};
 
 use crate::Result;
@@ -29,13 +31,35 @@ pub trait Blocks: Send {
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>>;
 }
 
+/// What a document needs to know of its start, when it goes on with the rows of another query.
+#[derive(Default)]
+pub struct Sequel {
+    has_header: OnceLock<()>,
+    /// A table's widths, and whether each column holds numbers.
+    columns: Mutex<Vec<(usize, bool)>>,
+}
+
 /// `terminal` says that a person is reading, so that control bytes must be shown rather than sent.
 pub fn write(query: &Query, format: TextFormat, terminal: bool, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
+    write_sequel(query, format, terminal, &Arc::default(), wait)
+}
+
+/// Like [`write`], after the queries that were written with the same `sequel`.
+pub fn write_sequel(
+    query: &Query,
+    format: TextFormat,
+    terminal: bool,
+    sequel: &Arc<Sequel>,
+    wait: Wait<'_>,
+) -> Result<Box<dyn Blocks>> {
+    let is_first = sequel.has_header.set(()).is_ok();
     Ok(match format {
-        TextFormat::Table => Box::new(table::Table::new(query, query.find_headings(wait)?)),
+        TextFormat::Table => {
+            Box::new(table::Table::new(query, query.find_headings(wait)?, is_first, sequel.clone()))
+        }
         TextFormat::Csv => {
             let headings = query.find_headings(wait)?;
-            let mut header = csv::header(&headings);
+            let mut header = if is_first { csv::header(&headings) } else { Vec::new() };
             if terminal {
                 header = text::printable_lines(header);
             }

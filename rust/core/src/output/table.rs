@@ -1,10 +1,11 @@
 //! Aligned columns, for people. The first rows set the widths, so that any number of rows can stream.
 
 use std::io::Write;
+use std::sync::{Arc, PoisonError};
 
 use classad::{Abort, Value};
 
-use super::{Blocks, Cells, json, text};
+use super::{Blocks, Cells, Sequel, json, text};
 use crate::Result;
 use crate::engine::{Row, Sink, Stream, Wait};
 use crate::query::pack::Slices;
@@ -21,10 +22,12 @@ pub struct Table {
     titles: Slices,
     /// The width of each column, and whether it holds numbers.
     columns: Option<Vec<(usize, bool)>>,
+    shows_titles: bool,
+    sequel: Arc<Sequel>,
 }
 
 impl Table {
-    pub fn new(query: &Query, headings: Vec<Heading>) -> Table {
+    pub fn new(query: &Query, headings: Vec<Heading>, shows_titles: bool, sequel: Arc<Sequel>) -> Table {
         let mut titles = Slices::default();
         for heading in &headings {
             titles.bytes.push(LEFT);
@@ -32,7 +35,7 @@ impl Table {
             titles.close();
         }
         let cells = query.run(move || CellTexts { cells: Cells::new(&headings), texts: Slices::default() });
-        Table { cells, titles, columns: None }
+        Table { cells, titles, columns: None, shows_titles, sequel }
     }
 }
 
@@ -52,7 +55,8 @@ impl Blocks for Table {
             wanted = wanted.saturating_sub(cells.len());
             first.push(cells);
         }
-        let mut columns = vec![(0, false); count];
+        let mut columns = self.sequel.columns.lock().unwrap_or_else(PoisonError::into_inner);
+        columns.resize(count, (0, false));
         let cells = [&self.titles]
             .into_iter()
             .chain(&first)
@@ -61,8 +65,9 @@ impl Blocks for Table {
             let (widest, numeric) = &mut columns[index % count];
             (*widest, *numeric) = (width(&cell[1..]).max(*widest), *numeric || cell[0] == RIGHT);
         }
-        [&self.titles].into_iter().chain(&first).for_each(|cells| lay_out(cells, &columns, &mut out));
-        self.columns = Some(columns);
+        let titles = self.shows_titles.then_some(&self.titles);
+        titles.into_iter().chain(&first).for_each(|cells| lay_out(cells, &columns, &mut out));
+        self.columns = Some(columns.clone());
         Ok(Some(out))
     }
 }

@@ -7,6 +7,7 @@ mod limit;
 pub mod pack;
 mod pipeline;
 mod plan;
+mod resume;
 mod sort;
 pub mod table;
 pub mod time;
@@ -17,10 +18,11 @@ use std::sync::Arc;
 use classad::Name;
 pub use pipeline::Relation;
 pub use plan::{Column, Demand, Plan, SortKey, Step, parse};
+use resume::Resumption;
 use watch::Watch;
 
 use crate::Result;
-use crate::engine::{Context, Report, Sink, Stream};
+use crate::engine::{Context, Report, Sink, Sources, Stream};
 use crate::input::Files;
 use crate::view;
 
@@ -36,6 +38,7 @@ pub struct Query {
     files: Arc<Files>,
     result: Relation,
     watch: Arc<Watch>,
+    resumption: Option<Resumption>,
 }
 
 impl Query {
@@ -52,9 +55,17 @@ impl Query {
         let demand = Demand::of(&all_steps);
         let watch = Arc::new(Watch::new(&all_steps));
         let files = Arc::new(Files::find(&plan.locations, plan.read.clone(), plan.view.demand(&demand))?);
-        let rows = view::apply(plan.view, Relation::of(context, files.clone()), &demand);
+        let mut resumption = Resumption::new(plan, &files)?;
+        let records: Arc<dyn Sources> = match &resumption {
+            Some(resumption) => resumption.records.clone(),
+            None => files.clone(),
+        };
+        let rows = view::apply(plan.view, Relation::of(context, records), &demand);
+        if let Some(resumption) = &mut resumption {
+            resumption.follow(&rows, &steps)?;
+        }
         let result = rows.watched(watch.clone()).naming(&demand.names).then(&steps)?;
-        Ok(Query { files, result, watch })
+        Ok(Query { files, result, watch, resumption })
     }
 
     pub fn context(&self) -> &Arc<Context> {

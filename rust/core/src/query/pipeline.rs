@@ -59,6 +59,11 @@ impl Relation {
         })
     }
 
+    /// How many files or other sources the rows come from.
+    pub fn source_count(&self) -> usize {
+        self.sources.count()
+    }
+
     pub(super) fn watched(self, watch: Arc<Watch>) -> Relation {
         Relation { watch: Some(watch), ..self }
     }

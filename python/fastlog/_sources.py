@@ -1,0 +1,77 @@
+"""The inputs of a scan, in a form that can be read any number of times and pickled."""
+
+from __future__ import annotations
+
+import io
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import IO, Any, Union
+
+    Kept = Union[str, bytes, "Saved"]
+
+#: An open file with more than this is copied to disk rather than to memory.
+_MEMORY_BYTES = 8 << 20
+
+
+def keep(paths: Any) -> list[Kept]:
+    if isinstance(paths, (str, os.PathLike)):
+        return [os.path.expanduser(os.fsdecode(paths))]
+    if isinstance(paths, (bytes, bytearray, memoryview)):
+        return [bytes(paths)]
+    if hasattr(paths, "read"):
+        return [_path_of(paths) or _content_of(paths)]
+    return [source for path in paths for source in keep(path)]
+
+
+def _path_of(file: Any) -> str | None:
+    """The name of an ordinary file that is open at its start, which then need not be copied."""
+    if type(file) not in (io.BufferedReader, io.FileIO) or not isinstance(getattr(file, "name", None), str):
+        return None
+    try:
+        is_same = os.path.samestat(os.stat(file.name), os.fstat(file.fileno()))
+        return (
+            os.path.abspath(file.name) if is_same and os.path.isfile(file.name) and not file.tell() else None
+        )
+    except OSError:
+        return None
+
+
+def _content_of(file: IO[Any]) -> bytes | Saved:
+    blocks, size = [], 0
+    while size <= _MEMORY_BYTES:
+        if not (block := _block(file)):
+            return b"".join(blocks)
+        blocks.append(block)
+        size += len(block)
+    return Saved(blocks, file)
+
+
+def _block(file: IO[Any]) -> bytes:
+    block = file.read(1 << 20)
+    return block.encode(errors="surrogateescape") if isinstance(block, str) else bytes(block)
+
+
+class Saved:
+    """The content of an open file, in a temporary one that is removed with this object."""
+
+    def __init__(self, blocks: list[bytes], rest: IO[Any]) -> None:
+        import tempfile
+        import weakref
+
+        descriptor, self.saved_at = tempfile.mkstemp(prefix="fastlog-")
+        weakref.finalize(self, _remove, self.saved_at, os.getpid())
+        with open(descriptor, "wb") as copy:
+            copy.writelines(blocks)
+            copy.writelines(iter(lambda: _block(rest), b""))
+
+    def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
+        with open(self.saved_at, "rb") as copy:
+            return bytes, (copy.read(),)
+
+
+def _remove(path: str, owner: int) -> None:
+    # A forked child has the object too.
+    if os.getpid() == owner and os.path.exists(path):
+        os.unlink(path)

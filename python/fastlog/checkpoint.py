@@ -1,0 +1,79 @@
+"""Reads that go on where the last one ended."""
+
+from __future__ import annotations
+
+import os
+import time
+import warnings
+
+from fastlog import _core, _plan
+from fastlog.errors import DamagedRecordWarning, FastlogWarning, QueryError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Generator
+
+INTERVAL = 0.25
+
+#: A follower of very many files rests this many times as long as it takes to find that nothing is new.
+_REST = 4
+_LONGEST_REST_SECONDS = 10
+
+
+def polls(
+    plan: _plan.Plan, interval: float, sleep: Callable[[float], object] = time.sleep
+) -> Generator[_core.Query, None, None]:
+    """A query for what is new, again and again. Asking for the next says that the last was delivered."""
+    _check(plan, interval)
+    steps = [step for step in plan["steps"] if step[0] != "limit"]
+    wanted = min((count for kind, count, _ in plan["steps"] if kind == "limit"), default=None)
+    checkpoint = _core.Checkpoint(plan["checkpoint"])
+    told: set[str] = set()
+    took = [0.0, 0.0]
+    try:
+        while True:
+            began = time.monotonic()
+            limit: list[_plan.Step] = [] if wanted is None else [("limit", wanted, {})]
+            query = _core.Query({**plan, "checkpoint": checkpoint, "steps": steps + limit})
+            try:
+                yield query
+                _tell(query, told)
+                limited_rows = query.commit()
+            finally:
+                query.close()
+            if wanted is not None and (wanted := wanted - (limited_rows or 0)) == 0:
+                return
+            # The quicker of two looks, since one may have had much to deliver.
+            took = [took[1], time.monotonic() - began]
+            sleep(max(interval, min(_REST * min(took), _LONGEST_REST_SECONDS)))
+    finally:
+        checkpoint.close()
+
+
+def _check(plan: _plan.Plan, interval: float) -> None:
+    kinds = [kind for kind, _, _ in plan["steps"]]
+    if not interval > 0:
+        raise QueryError("the interval must be more than 0 seconds")
+    if "group" in kinds or "sort" in kinds:
+        raise QueryError("following never ends, so it cannot group or sort; poll with a checkpoint instead")
+    if "limit" in kinds and "where" in kinds[kinds.index("limit") :]:
+        raise QueryError("when following, a filter must come before the limit")
+    if not all(map(_can_grow, plan["sources"])):
+        raise QueryError("only files can be followed, and not pipes or bytes; name the file or its folder")
+
+
+def _can_grow(source: object) -> bool:
+    if not isinstance(source, str) or source == "-":
+        return False
+    return os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source)
+
+
+def _tell(query: _core.Query, told: set[str]) -> None:
+    """An unfinished record is no news to a follower, and a lasting state of things is news only once."""
+    damage, _ = query.notices()
+    happenings, states = query.notices_by_duration()
+    if damage:
+        warnings.warn(damage, DamagedRecordWarning, stacklevel=4)
+    for notice in [*happenings, *(state for state in states if state not in told)]:
+        warnings.warn(notice, FastlogWarning, stacklevel=4)
+    told.update(states)

@@ -1,0 +1,132 @@
+//! Tells what a file holds, and chooses the source that reads it.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use super::decode::{self, Reader};
+use super::files::{Entry, Files};
+use super::ranged::Ranged;
+use super::sequential::{Recognised, Reversed, Sequential};
+use super::storage::{self, Storage};
+use crate::engine::{Feed, Origin, Source};
+use crate::format::{self, HEAD_BYTES, Hints, Kind, parquet};
+use crate::{Error, Result};
+
+pub const WHOLE: Range<u64> = 0..u64::MAX;
+
+pub enum Content {
+    Empty,
+    Unrecognised,
+    Parquet(Storage),
+    /// Text that can be read from any offset. Its head is in the worker's buffer.
+    Plain {
+        file: Recognised,
+        stored: Storage,
+    },
+    /// Text that can only be read from the front. It still begins with `head`.
+    Stream {
+        file: Recognised,
+        head: Arc<[u8]>,
+        text: Reader,
+    },
+}
+
+impl Files {
+    pub(super) fn examine(&self, entry: &Entry, stored: Storage, feed: &mut Feed<'_>) -> Result<Content> {
+        feed.buffer.restart(0);
+        let wanted = stored.len.min(HEAD_BYTES as u64) as usize;
+        feed.buffer.fill(wanted, |at, space| stored.read_at(at, space)).map_err(|e| entry.failed(e))?;
+        let head = feed.buffer.bytes();
+        if head.starts_with(parquet::MAGIC) {
+            return Ok(Content::Parquet(stored));
+        }
+        if decode::is_plain(head) {
+            let is_small = stored.len <= HEAD_BYTES.min(self.options.chunk_bytes) as u64;
+            match self.recognise(entry, head, Some(&stored)) {
+                Ok(file) if is_small || file.format.has_edges() => {
+                    return Ok(Content::Plain { file, stored });
+                }
+                Ok(_) => {}
+                Err(nothing) => return Ok(nothing),
+            }
+        }
+        let text = decode::text(stored.reader(), feed.context.bytes_read.clone());
+        self.examine_text(entry, text.map_err(|error| entry.failed(error))?, Some(&stored))
+    }
+
+    pub(super) fn examine_text(
+        &self,
+        entry: &Entry,
+        text: Reader,
+        stored: Option<&Storage>,
+    ) -> Result<Content> {
+        let (head, text) = decode::peek(text, HEAD_BYTES).map_err(|error| entry.failed(error))?;
+        Ok(match self.recognise(entry, &head, stored) {
+            Ok(file) => Content::Stream { file, head, text },
+            Err(nothing) => nothing,
+        })
+    }
+
+    /// The source of the records that `range` of the file has. What cannot be divided belongs to the range
+    /// that starts at 0.
+    pub(super) fn source(
+        &self,
+        entry: &Entry,
+        content: Content,
+        range: Range<u64>,
+        feed: &mut Feed<'_>,
+    ) -> Result<Option<Arc<dyn Source>>> {
+        let backwards = self.options.backwards;
+        Ok(Some(match content {
+            Content::Plain { file, stored } if file.format.has_edges() => {
+                Arc::new(Ranged::new(file, stored, range, backwards))
+            }
+            Content::Empty => return Ok(None),
+            _ if range.start > 0 => return Ok(None),
+            Content::Plain { file, stored } => Arc::new(Ranged::new(file, stored, WHOLE, backwards)),
+            Content::Stream { file, text, .. } if backwards => Arc::new(Reversed::new(file, text, feed)?),
+            Content::Stream { file, text, .. } => Arc::new(Sequential::new(file, text)),
+            Content::Parquet(stored) => {
+                let hints = self.hints(entry, Some(&stored));
+                let source = parquet::open(&entry.label(), stored, &hints, &self.demand, feed)?;
+                entry.passed_over.store(source.is_none(), Ordering::Relaxed);
+                return Ok(source);
+            }
+            Content::Unrecognised => return self.pass_over(entry, feed).map(|()| None),
+        }))
+    }
+
+    /// An error if the user named the file.
+    pub(super) fn pass_over(&self, entry: &Entry, feed: &mut Feed<'_>) -> Result<()> {
+        if entry.named {
+            return Err(Error::format(&entry.label(), unrecognised(self.options.kind)));
+        }
+        entry.passed_over.store(true, Ordering::Relaxed);
+        feed.report().passed_over.add(1, || entry.label().into_owned());
+        Ok(())
+    }
+
+    fn hints(&self, entry: &Entry, stored: Option<&Storage>) -> Hints {
+        let modified = stored.map_or_else(storage::now, |stored| stored.modified);
+        Hints { kind: self.options.kind, unnamed: !entry.named, year: self.options.year, modified }
+    }
+
+    fn recognise(&self, entry: &Entry, head: &[u8], stored: Option<&Storage>) -> Result<Recognised, Content> {
+        if head.len() < HEAD_BYTES && head.trim_ascii_start().is_empty() {
+            return Err(Content::Empty);
+        }
+        let format = format::detect(head, &self.hints(entry, stored)).ok_or(Content::Unrecognised)?;
+        let origin = Origin { path: entry.label().into(), kind: format.kind() };
+        Ok(Recognised { origin, format, stored: stored.cloned(), chunk_bytes: self.options.chunk_bytes })
+    }
+}
+
+fn unrecognised(wanted: Option<Kind>) -> &'static str {
+    match wanted {
+        None => "not an HTCondor event log, a file of ClassAds or a Grid Engine accounting file",
+        Some(Kind::Ads) => "not a file of ClassAds",
+        Some(Kind::Events) => "not an HTCondor event log",
+        Some(Kind::Accounting) => "not a Grid Engine accounting file",
+    }
+}

@@ -1,0 +1,112 @@
+//! Divides files among processes that share a file system.
+
+use std::ffi::OsString;
+use std::ops::Range;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+use super::files::Files;
+use super::fingerprint::Fingerprint;
+use super::storage::Storage;
+use crate::engine::{self, Report, Wait};
+use crate::{Error, Result};
+
+/// Opening a file costs about as much as reading this many bytes.
+const OPENING_BYTES: u64 = 64 << 10;
+
+/// The records that a range of a file has.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Part {
+    /// The file's place in the whole input.
+    pub(super) number: u32,
+    /// Absolute, since the reader has another working directory.
+    pub(super) path: OsString,
+    pub(super) label: String,
+    pub(super) named: bool,
+    pub(super) range: Range<u64>,
+    /// All readers take the file to be as long and as old as it was when it was divided.
+    len: u64,
+    modified: i64,
+    /// To notice that the name has gone to another file. It is not worth taking for each of many small ones.
+    fingerprint: Option<Fingerprint>,
+}
+
+impl Part {
+    /// The file as it was when it was divided.
+    pub(super) fn fit(&self, mut stored: Storage) -> Result<Storage> {
+        (stored.len, stored.modified) = (self.len, self.modified);
+        let is_same = || Fingerprint::of(&stored).map(|found| found == self.fingerprint);
+        if self.fingerprint.is_some() && !is_same().map_err(Error::io(&self.label))? {
+            let why =
+                "a worker found another file by this name; it was rotated in mid-query, or is not shared";
+            return Err(Error::format(&self.label, why));
+        }
+        Ok(stored)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.range.end - self.range.start
+    }
+}
+
+impl Files {
+    /// The input in order, as shares that each take about as long to read. `share_bytes` gives their size
+    /// from that of the whole.
+    pub fn divide(
+        &self,
+        share_bytes: impl FnOnce(u64) -> u64,
+        report: &mut Report,
+        wait: Wait<'_>,
+    ) -> Result<Vec<Vec<Part>>> {
+        let (mut files, mut last_tick) = (Vec::new(), Instant::now());
+        for index in 0..self.entries.len() {
+            engine::tick(&mut last_tick, wait)?;
+            match self.whole_part(index) {
+                Err(error) if self.has_vanished(index, &error) => {
+                    report.vanished.add(1, || self.entries[index].label().into_owned())
+                }
+                part => files.extend(part?),
+            }
+        }
+        let size = share_bytes(files.iter().map(|file| file.len + OPENING_BYTES).sum()).max(1);
+        let (mut shares, mut room) = (Vec::<Vec<Part>>::new(), 0u64);
+        for file in files {
+            let step = file.len.div_ceil(file.len.div_ceil(size));
+            for start in (0..file.len).step_by(step as usize) {
+                let part = Part { range: start..file.len.min(start + step), ..file.clone() };
+                if part.bytes() > room || start > 0 {
+                    shares.push(Vec::new());
+                    room = size;
+                }
+                room = room.saturating_sub(part.bytes() + OPENING_BYTES);
+                shares.last_mut().expect("a share was begun").push(part);
+            }
+        }
+        Ok(shares)
+    }
+
+    /// `None` if there is nothing to read.
+    fn whole_part(&self, index: usize) -> Result<Option<Part>> {
+        let entry = &self.entries[index];
+        if entry.is_transient {
+            let label = entry.label();
+            return Err(Error::Query(format!(
+                "a cluster reads files that its workers share, and not {label}"
+            )));
+        }
+        let Some(stored) = self.reopen(index)?.filter(|stored| stored.len > 0) else { return Ok(None) };
+        let is_worth_knowing = entry.stored.get().is_some() || stored.len > 16 * OPENING_BYTES;
+        let fingerprint = if is_worth_knowing { Fingerprint::of(&stored) } else { Ok(None) };
+        Ok(Some(Part {
+            number: index as u32,
+            path: std::path::absolute(&entry.path).map_err(|error| entry.failed(error))?.into(),
+            label: entry.label().into_owned(),
+            named: entry.named,
+            range: 0..stored.len,
+            len: stored.len,
+            modified: stored.modified,
+            fingerprint: fingerprint.map_err(|error| entry.failed(error))?,
+        }))
+    }
+}

@@ -1,0 +1,158 @@
+//! The decoded text of a file, read no more than its fingerprints need.
+
+use std::ops::Range;
+
+use super::tail::{self, Writer};
+use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES};
+use crate::input::Storage;
+use crate::input::content::Content;
+use crate::input::fingerprint::{Fingerprint, HEAD, Head, TAIL};
+use crate::input::sequential::{Cutter, Recognised};
+use crate::{Error, Result};
+
+/// A trail has the start of each of this many last records. Before them its steps double.
+const CLOSE_STEPS: usize = 16;
+
+pub struct Text {
+    file: Recognised,
+    head: Head,
+    access: Access,
+}
+
+enum Access {
+    Random(Storage),
+    Forward(Box<Forward>),
+}
+
+struct Forward {
+    cutter: Cutter,
+    chunk: Buffer,
+    /// Up to [`TAIL`] bytes from before the chunk.
+    earlier: Vec<u8>,
+    ended: bool,
+}
+
+impl Text {
+    /// Gives the content back if it is not text.
+    pub fn of(content: Content, feed: &Feed<'_>) -> Result<Text, Content> {
+        Ok(match content {
+            Content::Plain { file, stored } => {
+                Text { file, head: Head::new(feed.buffer.bytes()), access: Access::Random(stored) }
+            }
+            Content::Stream { file, head, text } => {
+                let (chunk, earlier, ended) = Default::default();
+                let forward = Forward { cutter: Cutter::new(text), chunk, earlier, ended };
+                Text { file, head: Head::new(&head), access: Access::Forward(Box::new(forward)) }
+            }
+            other => return Err(other),
+        })
+    }
+
+    pub fn head(&self) -> &Head {
+        &self.head
+    }
+
+    /// Of the first `len` bytes, if there are as many. Ask in rising order.
+    pub fn fingerprint(&mut self, len: u64, feed: &Feed<'_>) -> Result<Option<Fingerprint>> {
+        match &mut self.access {
+            Access::Random(stored) => {
+                self.head.prefix(stored, len).map_err(Error::io(&self.file.origin.path))
+            }
+            Access::Forward(_) if len <= HEAD as u64 => Ok(self.head.within(len)),
+            Access::Forward(forward) => {
+                forward.reach(len, &self.file, feed)?;
+                let in_chunk = len.checked_sub(forward.chunk.offset());
+                let in_chunk = in_chunk.and_then(|count| forward.chunk.bytes().get(..count as usize));
+                Ok(in_chunk.map(|bytes| self.head.ending(len, &last_bytes(&forward.earlier, bytes))))
+            }
+        }
+    }
+
+    /// Where the last whole record ends, and where the text does.
+    pub fn whole_records(&mut self, writer: Writer, feed: &Feed<'_>) -> Result<(u64, u64)> {
+        let measure = |text: &[u8], offset: u64| {
+            let whole = tail::whole_len(&self.file, text, offset, writer, &feed.context.zone);
+            (offset + whole as u64, offset + text.len() as u64)
+        };
+        match &mut self.access {
+            Access::Random(stored) => {
+                let start = boundary_before(&self.file, stored, stored.len.saturating_sub(1))?;
+                Ok(measure(&read(&self.file, stored, start..stored.len)?, start))
+            }
+            Access::Forward(forward) => {
+                forward.reach(u64::MAX, &self.file, feed)?;
+                Ok(measure(forward.chunk.bytes(), forward.chunk.offset()))
+            }
+        }
+    }
+
+    /// See [`Mark::trail`](super::ledger::Mark::trail). A file that is not plain is not cut back, and has none.
+    pub fn trail(&mut self, end: u64, feed: &Feed<'_>) -> Result<Vec<Fingerprint>> {
+        let Access::Random(stored) = &self.access else { return Ok(Vec::new()) };
+        let (stored, mut trail, mut at) = (stored.clone(), Vec::new(), end);
+        loop {
+            let step = if trail.len() < CLOSE_STEPS { 1 } else { end - at };
+            at = boundary_before(&self.file, &stored, at.saturating_sub(step))?;
+            match self.fingerprint(at, feed)? {
+                Some(prefix) if at > 0 => trail.push(prefix),
+                _ => return Ok(trail),
+            }
+        }
+    }
+}
+
+impl Forward {
+    fn reach(&mut self, offset: u64, file: &Recognised, feed: &Feed<'_>) -> Result<()> {
+        while self.chunk.end() < offset && !self.ended {
+            feed.wait()?;
+            self.earlier = last_bytes(&self.earlier, self.chunk.bytes());
+            self.ended = self.cutter.next(file, &mut self.chunk)?.last;
+        }
+        Ok(())
+    }
+}
+
+/// The last [`TAIL`] bytes of two texts together.
+fn last_bytes(first: &[u8], second: &[u8]) -> Vec<u8> {
+    let second = &second[second.len().saturating_sub(TAIL)..];
+    [&first[(first.len() + second.len()).saturating_sub(TAIL)..], second].concat()
+}
+
+fn read(file: &Recognised, stored: &Storage, range: Range<u64>) -> Result<Vec<u8>> {
+    stored.read_range(range).map_err(Error::io(&file.origin.path))
+}
+
+/// Searches ever more of the text before `end`, from the start of a line, until `find` finds an offset.
+fn search_back(
+    file: &Recognised,
+    stored: &Storage,
+    end: u64,
+    find: impl Fn(&[u8]) -> Option<usize>,
+) -> Result<u64> {
+    let mut reach = 8 << 10;
+    loop {
+        let start = end.saturating_sub(reach);
+        let text = read(file, stored, start..end)?;
+        let first_line = if start == 0 { Some(0) } else { memchr::memchr(b'\n', &text).map(|at| at + 1) };
+        match first_line.and_then(|line| Some(line + find(&text[line..])?)) {
+            Some(found) => return Ok(start + found as u64),
+            None if start == 0 => return Ok(0),
+            None if reach > MAX_RECORD_BYTES as u64 => return Err(file.too_large(start, None)),
+            None => reach *= 4,
+        }
+    }
+}
+
+/// The last boundary that the text before `end` shows, or the start of the file.
+fn boundary_before(file: &Recognised, stored: &Storage, end: u64) -> Result<u64> {
+    match file.format.has_edges() {
+        true => search_back(file, stored, end, |text| file.format.last_boundary(text)),
+        false => Ok(0),
+    }
+}
+
+/// The start of a range that has the record at `offset`: a range has what follows the edge lines in it.
+pub fn line_before_record(file: &Recognised, stored: &Storage, offset: u64) -> Result<u64> {
+    let newline = boundary_before(file, stored, offset)?.saturating_sub(1);
+    search_back(file, stored, newline, |text| Some(memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)))
+}
