@@ -1,0 +1,1 @@
+"""What `fastlog history` and `fastlog q` share: their options, and where their ads come from."""

@@ -1,0 +1,81 @@
+"""The files that hold a history, and the one that `-extract` writes."""
+
+from __future__ import annotations
+
+import os
+
+from fastlog import QueryError, _core, _plan
+from fastlog.cli import terminal
+
+_COMPRESSIONS = (".gz", ".zst", ".xz", ".bz2")
+
+
+def rotated(path: str) -> list[str]:
+    """`NAME` and each `NAME.YYYYMMDDTHHMMSS`, compressed or not, oldest first."""
+    folder, name = os.path.split(path)
+    try:
+        entries = os.listdir(folder or ".")
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    # Where a file is there both plain and compressed, as it is while being compressed, the plain one counts.
+    found = {_uncompressed(entry): entry for entry in sorted(entries, reverse=True)}
+    order = [*sorted(entry for entry in found if _is_rotation(entry, name)), name]
+    paths = (os.path.join(folder, found[entry]) for entry in order if entry in found)
+    return [*filter(os.path.isfile, paths)] or [*filter(os.path.isfile, [path])]
+
+
+def _uncompressed(name: str) -> str:
+    return os.path.splitext(name)[0] if name.endswith(_COMPRESSIONS) else name
+
+
+def _is_rotation(entry: str, name: str) -> bool:
+    stem, _, stamp = entry.rpartition(".")
+    return stem == name and len(stamp) == 15 and stamp[8] == "T" and (stamp[:8] + stamp[9:]).isdigit()
+
+
+def of_jobs(folder: str, clusters: set[int] | None) -> list[str]:
+    """Each `job.runs.CLUSTER.PROC.ads` of these clusters, or of all, in the order of their ids."""
+    found = {}
+    for entry in sorted(os.listdir(folder), reverse=True):
+        name = _uncompressed(entry)
+        cluster, _, proc = name.removeprefix("job.runs.").removesuffix(".ads").partition(".")
+        is_job = name == f"job.runs.{cluster}.{proc}.ads" and cluster.isdecimal() and proc.isdecimal()
+        if is_job and (clusters is None or int(cluster) in clusters):
+            found[int(cluster), int(proc)] = os.path.join(folder, entry)
+    return [found[job] for job in sorted(found)]
+
+
+def extract(
+    history: _core.History, blocks: _core.Blocks, path: str, inputs: list[str], backwards: bool
+) -> int:
+    """Prints the listing and copies its ads to `path`, oldest first. Returns how many there were."""
+    import tempfile
+
+    from fastlog._output import replacing
+
+    if os.path.isfile(path) and any(_is_same(path, source) for source in inputs):
+        raise QueryError(f"{path} is also an input; write to another file")
+    count, runs = 0, []
+    with replacing(path, blocks.query.reads) as file, tempfile.TemporaryFile() as held:
+        for block in blocks:
+            try:
+                terminal.write([block])
+            except BrokenPipeError:
+                # The reader of the listing has left, but the copy is still wanted.
+                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+            for ads, text in history.copies():
+                count += ads
+                if backwards:
+                    runs.append((held.tell(), len(text)))
+                (held if backwards else file).write(text)
+        for start, length in reversed(runs):
+            held.seek(start)
+            file.write(held.read(length))
+    _plan.warn(blocks.query)
+    return count
+
+
+def _is_same(path: str, source: str) -> bool:
+    if source == "-":
+        return os.path.samestat(os.stat(path), os.fstat(0))
+    return os.path.exists(source) and os.path.samefile(path, source)

@@ -1,0 +1,67 @@
+"""Where ads come from besides a named file: the site's configuration, a live pool, or an event log."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+
+from fastlog import FastlogError, _core, _plan
+from fastlog.cli import terminal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+    from typing import BinaryIO
+
+#: Set for the tools that fastlog runs, in case one of them is a wrapper that runs fastlog.
+_NESTED = "FASTLOG_RUNS_CONDOR_TOOL"
+
+
+def setting(name: str) -> str | None:
+    """A value of the site's HTCondor configuration, which the environment can give with no HTCondor."""
+    tool = shutil.which("condor_config_val")
+    if tool is None:
+        return os.environ.get(f"_CONDOR_{name}") or os.environ.get(f"_condor_{name}")
+    done = subprocess.run([tool, name], stdin=subprocess.DEVNULL, capture_output=True)
+    return (os.fsdecode(done.stdout).strip() or None) if done.returncode == 0 else None
+
+
+@contextmanager
+def live(tool: str, arguments: Sequence[str | bytes], instead: str) -> Iterator[str]:
+    """The path of a file with what `TOOL -long ARGUMENTS` printed. `instead` names the file options."""
+    program = shutil.which(tool)
+    if program is None or _NESTED in os.environ:
+        problem = "is not installed" if program is None else "runs fastlog in its turn"
+        raise FastlogError(
+            f"a live pool is read through {tool}, which {problem}; to read files, use {instead}"
+        )
+    with _temporary() as file:
+        # The whole answer comes first, so that a pool which fails half way leaves no half result.
+        done = subprocess.run([program, "-long", *arguments], stdout=file, env={**os.environ, _NESTED: "1"})
+        if done.returncode != 0:
+            raise FastlogError(f"{tool} failed with status {done.returncode}")
+        yield file.name
+
+
+@contextmanager
+def userlog(path: str) -> Iterator[str]:
+    """The path of a file with the job ads that an event log implies, in the order of their ids."""
+    query = _core.Query(_plan.plan([path], type="events"), terminal.progress())
+    with _temporary() as file:
+        file.writelines(_core.userlog_ads(query))
+        file.flush()
+        _plan.warn(query)
+        yield file.name
+
+
+@contextmanager
+def _temporary() -> Iterator[BinaryIO]:
+    """Unlike a `NamedTemporaryFile`, it can be opened a second time on any system."""
+    with (
+        tempfile.TemporaryDirectory(prefix="fastlog-") as folder,
+        open(os.path.join(folder, "ads"), "wb") as file,
+    ):
+        yield file

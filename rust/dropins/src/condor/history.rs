@@ -1,0 +1,144 @@
+//! `condor_history`: which records it reads, where it stops, and its default tables.
+
+use std::sync::mpsc::Sender;
+
+use classad::{BinaryOp, Expr, Value};
+use fastlog_core::format::Kind;
+use fastlog_core::query::{Plan, Query, Step};
+use fastlog_core::{Error, Result};
+
+use super::ads::AdSyntax;
+use super::selection::{attribute, equals, joined};
+use super::table::{Clauses, Table};
+use super::{Copied, Directive, Frame, Layout, Listing, Output, Reach, Selection, Selector};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DefaultTable {
+    Jobs,
+    /// What `-wide:80` gives.
+    NarrowJobs,
+    Daemons,
+}
+
+#[derive(Clone, Debug)]
+pub enum Since {
+    Job(Selector),
+    Condition(Expr),
+    /// Epoch seconds.
+    Completed(Expr),
+}
+
+pub struct Options {
+    pub selection: Selection,
+    pub directives: Vec<Directive>,
+    pub default_table: DefaultTable,
+    /// The types of banner to list; all if empty.
+    pub record_types: Vec<Vec<u8>>,
+    pub backwards: bool,
+    pub since: Option<Since>,
+    pub limit: Option<u64>,
+    pub scan_limit: Option<u64>,
+}
+
+/// Options that have been checked.
+pub struct History {
+    /// With the constraints of the print formats.
+    pub selection: Selection,
+    record_types: Vec<Vec<u8>>,
+    layout: Layout,
+    reach: Reach,
+}
+
+impl History {
+    pub fn new(options: Options) -> Result<History> {
+        let Options { mut selection, record_types, backwards, limit, scan_limit, .. } = options;
+        let Output { layout, clauses, line_width } = Output::of(&options.directives, &[])?;
+        if clauses.aggregates {
+            return Err(Error::Query("history cannot SELECT UNIQUE or FROM AUTOCLUSTER".into()));
+        }
+        selection.constraints.extend(clauses.constraints);
+        let layout = match layout {
+            Some(layout) => layout,
+            None => Layout::Table(options.default_table.table()?.cut_at(line_width)),
+        };
+        let mut until = options.since.map(Since::condition);
+        if !backwards {
+            // The old ads come first, so to stop at one would lose all the rest.
+            let is_new = |old| Expr::binary(BinaryOp::Isnt, old, Expr::constant(Value::Bool(true)));
+            selection.constraints.extend(until.take().map(is_new));
+        }
+        let reach = Reach { backwards, wanted: None, until, limit, scan_limit };
+        Ok(History { selection, record_types, layout, reach })
+    }
+
+    /// Completes a plan that names the files.
+    pub fn plan(&self, mut plan: Plan) -> Plan {
+        (plan.read.kind, plan.read.backwards) = (Some(Kind::Ads), self.reach.backwards);
+        let scanned = if self.sees_unwanted() { self.candidates() } else { self.selection.filter() };
+        plan.steps.extend(scanned.into_iter().chain(self.has_wanted_type()).map(Step::Guard));
+        plan
+    }
+
+    /// `query` runs what [`History::plan`] returned.
+    pub fn list(&self, query: &Query, terminal: bool, copies: Option<Sender<Copied>>) -> Listing {
+        let mut frame = Frame::of(&self.layout);
+        if matches!(self.layout, Layout::Ads(AdSyntax::Xml, _)) {
+            frame.header.push(b'\n');
+            frame.after_each = b"\n";
+            frame.footer.push(b'\n');
+        }
+        let wanted = self.selection.filter().filter(|_| self.sees_unwanted());
+        let reach = Reach { wanted, ..self.reach.clone() };
+        Listing::reaching(query, self.layout.clone(), frame, terminal, reach, copies)
+    }
+
+    /// Whether an ad that is not listed can end the scan.
+    fn sees_unwanted(&self) -> bool {
+        self.reach.until.is_some() || self.reach.scan_limit.is_some()
+    }
+
+    /// The ads that count as scanned. Going backwards, the original sees only those of the clusters and
+    /// owners asked for.
+    fn candidates(&self) -> Option<Expr> {
+        let widened = |selector: &Selector| match *selector {
+            Selector::Job(cluster, _) => Selector::Cluster(cluster).condition(),
+            _ => selector.condition(),
+        };
+        joined(BinaryOp::Or, self.selection.selectors.iter().map(widened)).filter(|_| self.reach.backwards)
+    }
+
+    /// An ad with no banner is of any type.
+    fn has_wanted_type(&self) -> Option<Expr> {
+        let types = self.record_types.iter().map(|name| equals("record_type", Value::Str(name)));
+        let typed = joined(BinaryOp::Or, types)?;
+        Some(Expr::binary(BinaryOp::Isnt, typed, Expr::constant(Value::Bool(false))))
+    }
+}
+
+impl Since {
+    fn condition(self) -> Expr {
+        match self {
+            Since::Job(selector) => selector.condition(),
+            Since::Condition(condition) => condition,
+            // Older versions give a removed job the date 0, which says nothing of its age.
+            Since::Completed(time) => Expr::binary(
+                BinaryOp::And,
+                Expr::binary(BinaryOp::Le, attribute("CompletionDate"), time),
+                Expr::binary(BinaryOp::Gt, attribute("CompletionDate"), Expr::constant(Value::Int(0))),
+            ),
+        }
+    }
+}
+
+impl DefaultTable {
+    fn table(self) -> Result<Table> {
+        let text = match self {
+            DefaultTable::Jobs => include_str!("tables/jobs.cpf"),
+            DefaultTable::NarrowJobs => include_str!("tables/narrow_jobs.cpf"),
+            DefaultTable::Daemons => include_str!("tables/daemons.cpf"),
+        };
+        let mut table = Table::default();
+        table.add_print_format("the default table", text.as_bytes(), &[], &mut Clauses::default())?;
+        Ok(table)
+    }
+}

@@ -1,0 +1,85 @@
+//! The output options, in the order given, add up to a layout.
+
+use std::collections::BTreeMap;
+
+use classad::Name;
+use fastlog_core::Result;
+
+use super::ads::AdSyntax;
+use super::table::{Clauses, Renderer, Table};
+
+/// One output option.
+#[derive(Clone, Debug)]
+pub enum Directive {
+    /// `-format PRINTF EXPRESSION`
+    Format { printf: Vec<u8>, expression: Vec<u8> },
+    /// `-af:FLAGS EXPRESSION...`
+    Autoformat { flags: Vec<u8>, expressions: Vec<Vec<u8>> },
+    /// `-print-format PATH`, with the text of the file.
+    PrintFormat { path: String, text: Vec<u8> },
+    /// `-attributes A,B`
+    Attributes(Vec<u8>),
+    /// `-long`, `-xml`, `-json`, ...
+    Syntax(AdSyntax),
+    /// Cut each line of a table after this many bytes.
+    LineWidth(usize),
+}
+
+#[derive(Clone)]
+pub enum Layout {
+    /// Whole ads, or only these of their attributes.
+    Ads(AdSyntax, Vec<Name>),
+    Table(Table),
+}
+
+pub struct Output {
+    /// `None` leaves the choice to the command.
+    pub layout: Option<Layout>,
+    /// What the print formats hold besides columns.
+    pub clauses: Clauses,
+    pub line_width: Option<usize>,
+}
+
+impl Output {
+    /// A command may have `renderers` of its own for `PRINTAS`.
+    pub fn of(directives: &[Directive], renderers: &'static [Renderer]) -> Result<Output> {
+        let (mut table, mut clauses) = (None::<Table>, Clauses::default());
+        let (mut syntax, mut attributes, mut line_width) = (None, Vec::new(), None);
+        for directive in directives {
+            let columns_before = table.as_ref().map_or(0, Table::len);
+            match directive {
+                Directive::Format { printf, expression } => {
+                    table.get_or_insert_default().add_format(printf, expression)?;
+                }
+                // Beside `-long`, the names that columns refer to choose the attributes.
+                Directive::Autoformat { flags, expressions } => {
+                    let table = table.get_or_insert_default();
+                    table.add_autoformat(flags, expressions)?;
+                    let given = table.len() - expressions.len();
+                    attributes.extend(table.references(given));
+                }
+                Directive::PrintFormat { path, text } => {
+                    let table = table.get_or_insert_default();
+                    table.add_print_format(path, text, renderers, &mut clauses)?;
+                    attributes = table.references(columns_before);
+                }
+                Directive::Attributes(list) => attributes = list_items(list).map(Name::new).collect(),
+                Directive::Syntax(AdSyntax::Long) => syntax = syntax.or(Some(AdSyntax::Long)),
+                Directive::Syntax(chosen) => syntax = Some(*chosen),
+                Directive::LineWidth(width) => line_width = Some(*width),
+            }
+        }
+        // The first spelling of each name counts.
+        let distinct: BTreeMap<_, _> = attributes.iter().rev().map(|name| (name.lower(), name)).collect();
+        let layout = match syntax {
+            Some(syntax) => Some(Layout::Ads(syntax, distinct.into_values().cloned().collect())),
+            None => table.map(|table| Layout::Table(table.cut_at(line_width))),
+        };
+        Ok(Output { layout, clauses, line_width })
+    }
+}
+
+/// The items of a list that is separated by commas or white space.
+pub(super) fn list_items(list: &[u8]) -> impl Iterator<Item = &[u8]> {
+    list.split(|byte| *byte == b',' || byte.is_ascii_whitespace()).filter(|item| !item.is_empty())
+}

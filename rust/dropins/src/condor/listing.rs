@@ -1,0 +1,301 @@
+//! Prints a query's ads. Workers make each ad's text; the reader puts them in order, lines them up and
+//! decides where to stop.
+
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use classad::{Abort, Expr};
+use fastlog_core::Result;
+use fastlog_core::engine::{Context, Row, Sink, Stream, Wait};
+use fastlog_core::output::{Blocks, text};
+use fastlog_core::query::Query;
+use fastlog_core::query::pack::Slices;
+
+use super::Layout;
+use super::ads::{AdPrinter, AdSyntax};
+use super::job::Job;
+use super::table::Table;
+
+/// How far into the query's rows a listing goes. The default is all of them, as they come.
+#[derive(Clone, Default)]
+pub struct Reach {
+    /// The query reads backwards, so the rows of each piece must be turned round.
+    pub backwards: bool,
+    /// Other rows are passed over, but count as scanned.
+    pub wanted: Option<Expr>,
+    /// The first row for which this is true ends the listing, and is not in it.
+    pub until: Option<Expr>,
+    pub limit: Option<u64>,
+    pub scan_limit: Option<u64>,
+}
+
+/// The text around and between the records.
+#[derive(Clone, Default)]
+pub struct Frame {
+    pub header: Vec<u8>,
+    pub between: &'static [u8],
+    pub after_each: &'static [u8],
+    pub footer: Vec<u8>,
+    /// Print nothing at all unless there is a record.
+    pub needs_records: bool,
+    /// Print the headings of a table, if it has any.
+    pub headings: bool,
+    /// Read all rows before printing any, so that columns which grow line up.
+    pub fit_all: bool,
+}
+
+impl Frame {
+    /// The least that makes a document of this layout.
+    pub fn of(layout: &Layout) -> Frame {
+        let (header, between, after_each, footer): (&[u8], &[u8], &[u8], &[u8]) = match layout {
+            Layout::Table(_) | Layout::Ads(AdSyntax::JsonLines, _) => (b"", b"", b"", b""),
+            Layout::Ads(AdSyntax::Long, _) => (b"", b"", b"\n", b""),
+            Layout::Ads(AdSyntax::Json, _) => (b"[\n", b",\n", b"", b"]\n"),
+            Layout::Ads(AdSyntax::New, _) => (b"{\n", b",\n", b"", b"}\n"),
+            Layout::Ads(AdSyntax::Xml, _) => (
+                b"<?xml version=\"1.0\"?>\n<!DOCTYPE classads SYSTEM \"classads.dtd\">\n<classads>\n",
+                b"",
+                b"",
+                b"</classads>\n",
+            ),
+        };
+        let (header, footer) = (header.into(), footer.into());
+        Frame { header, between, after_each, footer, headings: true, ..Frame::default() }
+    }
+}
+
+/// Some of the listed ads as a history file holds them, in the order of the input.
+pub struct Copied {
+    pub ads: usize,
+    pub text: Vec<u8>,
+}
+
+pub struct Listing {
+    /// Dropped as soon as there is enough, which stops the reading.
+    stream: Option<Stream<Batch>>,
+    context: Arc<Context>,
+    reach: Reach,
+    page: Page,
+    terminal: bool,
+    copies: Option<Sender<Copied>>,
+    scanned: u64,
+    listed: u64,
+    /// The records that wait for [`Frame::fit_all`].
+    held: Slices,
+    abort: Option<Abort>,
+}
+
+impl Listing {
+    /// `terminal` says that a person is reading, so that control bytes must be shown rather than sent.
+    pub fn new(query: &Query, layout: Layout, frame: Frame, terminal: bool) -> Listing {
+        Listing::reaching(query, layout, frame, terminal, Reach::default(), None)
+    }
+
+    pub fn reaching(
+        query: &Query,
+        layout: Layout,
+        frame: Frame,
+        terminal: bool,
+        reach: Reach,
+        copies: Option<Sender<Copied>>,
+    ) -> Listing {
+        let table = if let Layout::Table(table) = &layout { Some(table.clone()) } else { None };
+        let (wanted, until, copying) = (reach.wanted.clone(), reach.until.clone(), copies.is_some());
+        let stream = query.run(move || Worker {
+            printer: match &layout {
+                Layout::Ads(syntax, only) => Printer::Ads(Box::new(AdPrinter::new(*syntax, only))),
+                Layout::Table(table) => Printer::Table(table.optimized()),
+            },
+            copier: copying.then(|| AdPrinter::new(AdSyntax::Long, &[])),
+            wanted: wanted.as_ref().map(Expr::optimized),
+            until: until.as_ref().map(Expr::optimized),
+            batch: Batch::default(),
+        });
+        Listing {
+            stream: Some(stream),
+            context: query.context().clone(),
+            reach,
+            page: Page { frame, table, started: false },
+            terminal,
+            copies,
+            scanned: 0,
+            listed: 0,
+            held: Slices::default(),
+            abort: None,
+        }
+    }
+
+    /// Lists what it should of a batch, and returns whether the listing goes on.
+    fn take(&mut self, batch: &Batch, out: &mut Vec<u8>) -> bool {
+        let count = batch.verdicts.len();
+        let (mut taken, mut goes_on) = (Vec::with_capacity(count), true);
+        for index in (0..count).map(|nth| if self.reach.backwards { count - 1 - nth } else { nth }) {
+            let verdict = batch.verdicts[index];
+            self.scanned += 1;
+            if let Verdict::Listed(abort) = verdict {
+                self.listed += 1;
+                self.abort = self.abort.or(abort);
+                taken.push(index);
+            }
+            goes_on = !matches!(verdict, Verdict::Last)
+                && Some(self.listed) != self.reach.limit
+                && Some(self.scanned) != self.reach.scan_limit;
+            if !goes_on {
+                break;
+            }
+        }
+        out.reserve(batch.records.bytes.len() + 4 * count);
+        for record in taken.iter().map(|&index| batch.records.get(index)) {
+            if self.page.frame.fit_all { self.held.push(record) } else { self.page.add(record, out) }
+        }
+        if let Some(copies) = self.copies.as_ref().filter(|_| !taken.is_empty()) {
+            taken.sort_unstable();
+            let texts: Vec<_> = taken.iter().map(|&index| batch.copies.get(index)).collect();
+            _ = copies.send(Copied { ads: texts.len(), text: texts.concat() });
+        }
+        goes_on
+    }
+
+    fn finish(&mut self, out: &mut Vec<u8>) {
+        self.stream = None;
+        let held = (0..self.held.len()).map(|index| self.held.get(index));
+        if let Some(table) = &mut self.page.table {
+            held.clone().for_each(|cells| table.widen(cells));
+        }
+        held.for_each(|record| self.page.add(record, out));
+        self.page.close(out);
+        if let Some(abort) = self.abort {
+            let remark = format!("left a value empty that could not be evaluated: {abort}");
+            self.context.report.update(|report| report.remarks.push(remark));
+        }
+    }
+}
+
+impl Blocks for Listing {
+    /// A block may be empty, so that copies are passed on even when nothing is printed.
+    fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
+        let Some(stream) = &mut self.stream else { return Ok(None) };
+        let mut out = Vec::new();
+        if !stream.next(wait)?.is_some_and(|batch| self.take(&batch, &mut out)) {
+            self.finish(&mut out);
+        }
+        Ok(Some(if self.terminal { text::printable_lines(out) } else { out }))
+    }
+}
+
+struct Page {
+    frame: Frame,
+    table: Option<Table>,
+    started: bool,
+}
+
+impl Page {
+    fn start(&mut self, out: &mut Vec<u8>) {
+        self.started = true;
+        out.extend_from_slice(&self.frame.header);
+        if let Some(table) = self.table.as_ref().filter(|_| self.frame.headings) {
+            table.headings(out);
+        }
+    }
+
+    fn add(&mut self, record: &[u8], out: &mut Vec<u8>) {
+        if self.started {
+            out.extend_from_slice(self.frame.between)
+        } else {
+            self.start(out)
+        }
+        match &mut self.table {
+            Some(table) => table.line(record, out),
+            None => out.extend_from_slice(record),
+        }
+        out.extend_from_slice(self.frame.after_each);
+    }
+
+    fn close(&mut self, out: &mut Vec<u8>) {
+        if !self.started && !self.frame.needs_records {
+            self.start(out);
+        }
+        if self.started {
+            out.extend_from_slice(&self.frame.footer);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Verdict {
+    /// With the reason, if one of its values could not be evaluated.
+    Listed(Option<Abort>),
+    PassedOver,
+    Last,
+}
+
+/// A verdict, a record and a copy for each row of a piece. The last two may be empty.
+#[derive(Default)]
+struct Batch {
+    verdicts: Vec<Verdict>,
+    records: Slices,
+    copies: Slices,
+}
+
+enum Printer {
+    Ads(Box<AdPrinter>),
+    Table(Table),
+}
+
+struct Worker {
+    printer: Printer,
+    copier: Option<AdPrinter>,
+    wanted: Option<Expr>,
+    until: Option<Expr>,
+    batch: Batch,
+}
+
+impl Sink for Worker {
+    type Batch = Batch;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+        let holds = |condition: &Option<Expr>, otherwise| {
+            condition.as_ref().map_or(Ok(otherwise), |expr| Ok(row.arena.eval(expr, row.fields)?.is_true()))
+        };
+        let (job, Batch { verdicts, records, copies }) =
+            (Job { fields: row.fields, arena: row.arena }, &mut self.batch);
+        verdicts.push(if holds(&self.until, false)? {
+            Verdict::Last
+        } else if holds(&self.wanted, true)? {
+            if let Some(copier) = &mut self.copier {
+                copy(row, copier, &mut copies.bytes);
+            }
+            Verdict::Listed(match &mut self.printer {
+                Printer::Table(table) => table.cells(job, &mut records.bytes),
+                Printer::Ads(printer) => {
+                    printer.print(job, &mut records.bytes);
+                    None
+                }
+            })
+        } else {
+            Verdict::PassedOver
+        });
+        records.close();
+        copies.close();
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Option<Batch> {
+        let (records, copies) = (self.batch.records.take()?, self.batch.copies.take()?);
+        Some(Batch { verdicts: std::mem::take(&mut self.batch.verdicts), records, copies })
+    }
+}
+
+/// The record as it was written. One that had no banner is given the plainest.
+fn copy(row: &Row<'_>, printer: &mut AdPrinter, out: &mut Vec<u8>) {
+    let last_line = row.text.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+    if last_line.starts_with(b"***") {
+        out.extend_from_slice(row.text);
+    } else {
+        printer.print(Job { fields: row.fields, arena: row.arena }, out);
+        out.extend_from_slice(b"***");
+    }
+    if !out.ends_with(b"\n") {
+        out.push(b'\n');
+    }
+}
