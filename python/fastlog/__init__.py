@@ -14,10 +14,18 @@ from fastlog.errors import (
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fastlog.classad import ClassAd
+    from fastlog.reports.gather import summary
+    from fastlog.reports.model import Summary
     from fastlog.scanning import Scan, scan
 else:
     # Each command imports only what it uses, which keeps start-up near that of a bare Python.
-    _HOMES = {"ClassAd": "classad", "Scan": "scanning", "scan": "scanning"}
+    _HOMES = {
+        "ClassAd": "classad",
+        "Scan": "scanning",
+        "Summary": "reports.model",
+        "scan": "scanning",
+        "summary": "reports.gather",
+    }
 
     def __getattr__(name):
         if name not in _HOMES:
@@ -38,6 +46,8 @@ __all__ = [
     "LimitError",
     "QueryError",
     "Scan",
+    "Summary",
     "__version__",
     "scan",
+    "summary",
 ]

@@ -6,8 +6,10 @@ use std::collections::HashSet;
 use classad::{Arena, Expr, Name, Value};
 use serde::{Deserialize, Serialize};
 
+use super::distribution::Distribution;
 use super::exact::ExactSum;
 use super::quantile::Quantile;
+use super::timeline::Timeline;
 use super::{Aggregate, States};
 use crate::engine::Position;
 use crate::query::key;
@@ -26,7 +28,7 @@ const fn function<A: Aggregate>(name: &'static str, usage: &'static str, keeps_u
     Function { name, usage, keeps_unit, states: || Box::new(Vec::<A>::new()) }
 }
 
-static FUNCTIONS: [Function; 11] = [
+static FUNCTIONS: [Function; 13] = [
     function::<Count>("count", "count() or count(x)", false),
     function::<Sum>("sum", "sum(x)", false),
     function::<Mean>("mean", "mean(x)", true),
@@ -38,6 +40,8 @@ static FUNCTIONS: [Function; 11] = [
     function::<CountDistinct>("count_distinct", "count_distinct(x)", false),
     function::<Outermost<false>>("first", "first(x)", true),
     function::<Outermost<true>>("last", "last(x)", true),
+    function::<Distribution>("distribution", "distribution(x)", false),
+    function::<Timeline>("timeline", "timeline({weight, {from, to, ...}})", false),
 ];
 
 pub fn find(name: &Name) -> Option<&'static Function> {

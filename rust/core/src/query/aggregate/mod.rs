@@ -2,10 +2,13 @@
 //!
 //! Every aggregate gives the same bits however its input was divided.
 
+mod distribution;
 mod exact;
 mod functions;
 mod groups;
 mod quantile;
+mod sections;
+mod timeline;
 
 use std::any::Any;
 use std::sync::Arc;
@@ -14,6 +17,7 @@ use classad::{Arena, Expr, Name, Value};
 pub use exact::ExactSum;
 pub use functions::is_function;
 pub use groups::{Grouped, Groups};
+pub use sections::Section;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 

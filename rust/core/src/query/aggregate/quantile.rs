@@ -36,7 +36,6 @@ impl Aggregate for Quantile {
         other.tallies.into_iter().for_each(|(bits, count)| *self.tallies.entry(bits).or_default() += count);
     }
 
-    /// Interpolates between the two nearest values, as NumPy and SQL's `percentile_cont` do.
     fn result(&self, fraction: f64, _: &Arena) -> Value<'_> {
         let mut values = self.values.clone();
         values.sort_unstable_by(f64::total_cmp);
@@ -44,11 +43,20 @@ impl Aggregate for Quantile {
             self.tallies.iter().map(|(&bits, &count)| (f64::from_bits(bits), count)).collect();
         tallies.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         let count = values.len() as u64 + self.tallies.values().sum::<u64>();
-        let Some(last) = count.checked_sub(1) else { return Value::Undefined };
-        let rank = fraction * last as f64;
-        let [low, high] = [rank.floor(), rank.ceil()].map(|rank| nth(&values, &tallies, rank as u64));
-        Value::Real(if low == high { low } else { low + (high - low) * rank.fract() })
+        if count == 0 {
+            Value::Undefined
+        } else {
+            Value::Real(interpolated(&values, &tallies, count, fraction))
+        }
     }
+}
+
+/// A quantile of two sorted lists that hold `count` values together. It lies between the two nearest values,
+/// as in NumPy and SQL's `percentile_cont`.
+pub(super) fn interpolated(values: &[f64], tallies: &[(f64, u64)], count: u64, fraction: f64) -> f64 {
+    let rank = fraction * (count - 1) as f64;
+    let [low, high] = [rank.floor(), rank.ceil()].map(|rank| nth(values, tallies, rank as u64));
+    if low == high { low } else { low + (high - low) * rank.fract() }
 }
 
 /// The value of a rank among two sorted lists.

@@ -1,0 +1,80 @@
+"""`fastlog diff`: what changed between two ads."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections import Counter
+
+from fastlog import FormatError, QueryError
+from fastlog.cli import options, terminal
+from fastlog.reports.diff import Change, changes
+from fastlog.reports.style import GREEN, ORANGE, RED, Style
+from fastlog.reports.words import label, width
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from fastlog import ClassAd
+
+EXAMPLES = """\
+  condor_q -l 41.0 > before.ad; condor_q -l 41.0 | fastlog diff before.ad -
+  fastlog diff before.ad history --where 'ClusterId == 41 && ProcId == 0'"""
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = options.new_parser("diff", "A B [options]", EXAMPLES)
+    parser.add_argument("before", metavar="A", help="a file with the earlier ad, or - for standard input")
+    parser.add_argument("after", metavar="B", help="a file with the later ad")
+    parser.add_argument(
+        "--where", action="append", default=[], metavar="EXPR", help="picks one ad from a file of several"
+    )
+    parser.add_argument("--format", choices=["text", "json"], default="text", help="default: text")
+    options.add_reading(parser)
+    return parser
+
+
+def run(argv: list[str]) -> int:
+    args = make_parser().parse_intermixed_args(argv)
+    if args.before == args.after == "-":
+        raise QueryError("only one of the two ads can come from standard input")
+    found = [*changes(_only_ad(args.before, args), _only_ad(args.after, args))]
+    if args.format == "json":
+        terminal.show(json.dumps([change._asdict() for change in found], indent=2) + "\n")
+    else:
+        terminal.show("".join(f"{line}\n" for line in _lines(found, Style.of_stdout())))
+    return 0
+
+
+def _only_ad(path: str, args: argparse.Namespace) -> ClassAd:
+    args.paths = [path]
+    ads = [*options.filtered_scan(args).limit(2).ads()]
+    if len(ads) == 1:
+        return ads[0]
+    which = " for which --where is true" if args.where else ""
+    if ads:
+        raise FormatError(
+            f"{path} holds several ads{which}; pick one with --where 'ClusterId == 1 && ProcId == 0'"
+        )
+    raise FormatError(f"{path} holds no ad{which}")
+
+
+def _lines(found: list[Change], style: Style) -> Iterator[str]:
+    counts: Counter[str] = Counter()
+    for name, before, after in found:
+        name = label(name)
+        if before is None:
+            counts["added"] += 1
+            yield style.paint(f"+ {name}", GREEN) + f" = {label(after)}"
+        elif after is None:
+            counts["removed"] += 1
+            yield style.paint(f"- {name}", RED) + f" = {label(before)}"
+        else:
+            counts["changed"] += 1
+            before, after = label(before), label(after)
+            # Long values go one above the other, where the eye can find the difference.
+            gap = " " if width(name + before + after) + 8 <= style.width else "\n" + " " * (width(name) + 3)
+            yield style.paint(f"~ {name}", ORANGE) + f" = {before}{gap}→ {after}"
+    total = ", ".join(f"{counts[kind]} {kind}" for kind in ("added", "removed", "changed"))
+    yield style.bold(f"\n{total}") if found else "The ads are the same."

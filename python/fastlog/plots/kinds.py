@@ -1,0 +1,233 @@
+"""What each plot asks of the engine, and the chart that the answers make."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from operator import sub
+
+from fastlog import _core
+from fastlog.plots import bins
+from fastlog.plots.charts import Bars, Columns, Series
+from fastlog.plots.periods import Axis
+from fastlog.reports import resources
+from fastlog.reports.sections import Section
+from fastlog.reports.style import BLUE, MIST, OF_STATUS, PALETTE, SKY
+from fastlog.reports.words import counted, label, number, size
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from fastlog.plots.charts import Chart
+    from fastlog.reports.sections import Answers, Row
+
+# Where the runs' own times are not recorded, the last run ends with the job and the others begin with it.
+_ESTIMATED_RUNS = """(isUndefined(start_time + wall_time) ? {}
+    : isUndefined(end_time + last_wall_time) || last_wall_time >= wall_time
+    ? {start_time, start_time + wall_time}
+    : {start_time, start_time + wall_time - last_wall_time, end_time - last_wall_time, end_time})"""
+_HAS_LEFT = '(status =?= "succeeded" || status =?= "failed" || status =?= "removed")'
+
+
+class Plot:
+    """`lacking` says why there may be no chart."""
+
+    sections: list[Section]
+    lacking: str
+
+    def chart(self, answers: Answers, most_columns: int) -> Chart | None:
+        raise NotImplementedError
+
+
+class OverTime(Plot):
+    """A plot of `timeline` aggregates. `since` and `until` bound its axis, and drop no jobs."""
+
+    period: str | None = None
+    since: float | None = None
+    until: float | None = None
+
+    def _axis(self, answers: Answers, timelines: list[Row], most: int) -> Axis | None:
+        timelines = [timeline for timeline in timelines if timeline["time"]]
+        if not timelines:
+            return None
+        first = min(line["time"][0] for line in timelines) if self.since is None else int(self.since)
+        last = (
+            max(line["time"][-1] for line in timelines) if self.until is None else math.ceil(self.until) - 1
+        )
+        clock = _core.Clock(answers.tz)
+        finest = max(timeline["slot"] for timeline in timelines)
+        return Axis(clock, first, last, self.period, most, finest) if first <= last else None
+
+
+def _steps(timeline: Row, axis: Axis, of_area: bool) -> list[float]:
+    """How much a timeline's level, or the area under it, grows in each period."""
+    times, levels, areas, totals = timeline["time"], timeline["level"], timeline["area"], []
+    for edge in axis.edges:
+        at = bisect_left(times, edge) - 1
+        totals.append(0 if at < 0 else areas[at] + levels[at] * (edge - times[at]) if of_area else levels[at])
+    return [max(step, 0) for step in map(sub, totals[1:], totals)]
+
+
+def _columns(title: str, note: str, axis: Axis, series: list[Series]) -> Columns:
+    return Columns(
+        title=title, note=f"{note}, {axis.span()}", labels=axis.labels(), series=series, ticks=axis.ticks
+    )
+
+
+class Starts(OverTime):
+    lacking = "no job has a start time"
+
+    def __init__(self) -> None:
+        self.sections = [Section(where="start_time > 0", starts="timeline({1, {start_time}})")]
+
+    def chart(self, answers: Answers, most_columns: int) -> Chart | None:
+        timeline = answers[self.sections[0]].only()["starts"]
+        if not (axis := self._axis(answers, [timeline], most_columns)):
+            return None
+        jobs = Series(name="jobs", colour=BLUE, values=_steps(timeline, axis, of_area=False))
+        return _columns(f"Jobs started per {axis.period}", counted(sum(jobs.values), "job"), axis, [jobs])
+
+
+class States(OverTime):
+    lacking = "no job has a time of submission or a start time"
+
+    def __init__(self) -> None:
+        entered = "(submit_time ?: start_time)"
+        queued = (
+            f"{entered} <= end_time =?= true ? {{{entered}, end_time}} : {_HAS_LEFT} ? {{}} : {{{entered}}}"
+        )
+        is_running = 'status =?= "running" && start_time > 0 =?= true'
+        running = f"running_spans ?: ({is_running} ? {{start_time}} : {_ESTIMATED_RUNS})"
+        spans = {"queued": queued, "running": running, "held": "held_spans ?: {}"}
+        timelines = {state: f"timeline({{1, {times}}})" for state, times in spans.items()}
+        self.sections = [Section(where=f"{entered} > 0", **timelines)]
+
+    def chart(self, answers: Answers, most_columns: int) -> Chart | None:
+        row = answers[self.sections[0]].only()
+        timelines = [row["queued"], row["running"], row["held"]]
+        if not (axis := self._axis(answers, timelines, most_columns)):
+            return None
+        lengths = [*map(sub, axis.edges[1:], axis.edges)]
+        queued, running, held = (
+            [area / length for area, length in zip(_steps(timeline, axis, of_area=True), lengths)]
+            for timeline in timelines
+        )
+        idle = [max(round(jobs - busy - stuck, 9), 0) for jobs, busy, stuck in zip(queued, running, held)]
+        means = {"running": running, "idle": idle, "held": held}
+        series = [Series(name=state, colour=OF_STATUS[state], values=means[state]) for state in means]
+        series = [each for each in series if any(each.values)] or series[:1]
+        return _columns("Jobs in the queue", f"mean per {axis.period}", axis, series)
+
+
+class Usage(OverTime):
+    lacking = "no job has a start time and a run time"
+
+    def __init__(self, by: str) -> None:
+        # A run that is still going counts as far as `wall_time` does.
+        runs = f"(end_time > 0 =?= true ? running_spans : undefined) ?: {_ESTIMATED_RUNS}"
+        self.sections = [Section(by, where="wall_time > 0", cores=f"timeline({{cpus ?: 1, {runs}}})")]
+
+    def chart(self, answers: Answers, most_columns: int) -> Chart | None:
+        groups = answers[self.sections[0]]
+        if not (axis := self._axis(answers, [timeline for _, timeline in groups.tuples], most_columns)):
+            return None
+        hours = [
+            (label(key), [seconds / 3600 for seconds in _steps(timeline, axis, of_area=True)])
+            for key, timeline in groups.tuples
+        ]
+        hours = (
+            sorted((group for group in hours if any(group[1])), key=lambda group: -sum(group[1])) or hours[:1]
+        )
+        if len(hours) > len(PALETTE):
+            others = [values for _, values in hours[len(PALETTE) - 1 :]]
+            hours[len(PALETTE) - 1 :] = [(counted(len(others), "other"), [*map(sum, zip(*others))])]
+        series = [
+            Series(name=name, colour=colour, values=values) for (name, values), colour in zip(hours, PALETTE)
+        ]
+        by = f", by {label(groups.key_names[0])}" if len(series) > 1 else ""
+        total = counted(sum(sum(each.values) for each in series), "core hour")
+        return _columns(f"Core hours per {axis.period}{by}", total, axis, series)
+
+
+class Memory(Plot):
+    lacking = "no job has both its use of memory and its request"
+    MOST_REQUESTS = 12
+    # A bar stops here, in percent, so that one runaway job does not flatten the others.
+    LONGEST = 200
+
+    def __init__(self) -> None:
+        self.sections = [resources.BY_REQUEST["memory"]]
+
+    def chart(self, answers: Answers, most_columns: int) -> Chart | None:
+        every = resources.requests(answers, "memory")
+        commonest = sorted(every, key=lambda request: -request[1].count)[: self.MOST_REQUESTS]
+        shown = sorted(commonest, key=lambda request: request[0])
+        if not shown:
+            return None
+        series = [
+            Series(
+                name=name,
+                colour=colour,
+                values=[min(100 * getattr(used, figure) / amount, self.LONGEST) for amount, used, _ in shown],
+            )
+            for name, figure, colour in (
+                ("median", "median", BLUE),
+                ("95% of jobs", "p95", SKY),
+                ("max", "max", MIST),
+            )
+        ]
+        note = "by size of request"
+        if len(shown) < len(every):
+            note = f"the {len(shown)} commonest of {number(len(every))} sizes of request"
+        return Bars(
+            title="Memory used, as a share of the request",
+            note=note,
+            labels=[size(amount) for amount, _, _ in shown],
+            series=series,
+            remarks=[f"{counted(used.count, 'job')}, max {size(used.max)}" for _, used, _ in shown],
+            mark=100,
+            unit="%",
+        )
+
+
+class Histogram(Plot):
+    MOST_CATEGORIES = 20
+
+    def __init__(self, expression: str, noun: str, log: bool | None) -> None:
+        self.sections = [Section(expression, rows="count()")]
+        self.lacking = f"no {noun} has a value for {label(expression)}"
+        self._noun, self._log = noun, log
+
+    def chart(self, answers: Answers, most_columns: int) -> Chart | None:
+        groups = answers[self.sections[0]]
+        known = [group for group in groups.tuples if group[0] is not None]
+        if not known:
+            return None
+        title, rows = (
+            f"{self._noun.capitalize()}s by {label(groups.key_names[0])}",
+            sum(rows for _, rows in known),
+        )
+        note = counted(rows, self._noun)
+        if unknown := sum(rows for _, rows in groups.tuples) - rows:
+            note += f", and {number(unknown)} with no value"
+        is_numeric = all(type(value) in (int, float) and math.isfinite(value) for value, _ in known)
+        if is_numeric and (len(known) > self.MOST_CATEGORIES or self._log):
+            return bins.histogram(title, note, self._noun, known, self._log)
+        if not is_numeric:
+            known.sort(key=lambda group: -group[1])
+        counts = [
+            (label(round(value, 6) if isinstance(value, float) else value), rows) for value, rows in known
+        ]
+        if len(counts) > self.MOST_CATEGORIES:
+            others = counts[self.MOST_CATEGORIES - 1 :]
+            counts[self.MOST_CATEGORIES - 1 :] = [
+                (counted(len(others), "other"), sum(rows for _, rows in others))
+            ]
+        return Bars(
+            title=title,
+            note=note,
+            labels=[name for name, _ in counts],
+            series=[Series(name=f"{self._noun}s", colour=BLUE, values=[rows for _, rows in counts])],
+            remarks=[number(rows) for _, rows in counts],
+            mark=None,
+            unit="",
+        )

@@ -1,0 +1,255 @@
+"""A summary as titled blocks of text, which the screen and the page both show."""
+
+from __future__ import annotations
+
+from fastlog import _core
+from fastlog.reports.words import counted, duration, label, number, percent, size
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator, Sequence
+
+    from fastlog.reports.model import Group, Resource, Spread, Summary
+
+NO_JOBS = "No jobs were found. The input holds none (ads of machines are not jobs), or the filters left none."
+SPREAD_HEADER = ("", "min", "median", "95%", "max")
+TROUBLE_ALIGN = "><<"
+
+_MOST_CODES = 16
+_SIGNALS = {
+    1: "HUP",
+    2: "INT",
+    3: "QUIT",
+    4: "ILL",
+    6: "ABRT",
+    8: "FPE",
+    9: "KILL",
+    11: "SEGV",
+    15: "TERM",
+    24: "XCPU",
+}
+
+
+class Block:
+    """A table, in which `align` has a `<` or `>` for each column, and then lines of `phrases`.
+
+    Each row of the table may end in a bar for one of the `shares`.
+    """
+
+    def __init__(
+        self,
+        title: str,
+        rows: Sequence[Sequence[str]] = (),
+        align: str = "",
+        header: Sequence[str] = (),
+        phrases: Sequence[Sequence[str]] = (),
+        shares: Sequence[float] = (),
+    ) -> None:
+        self.title, self.rows, self.align, self.header = title, rows, align, header
+        self.phrases = [line for line in phrases if line]
+        self.shares = shares
+
+
+def headline(summary: Summary) -> str:
+    jobs, first, last = counted(summary.jobs, "job"), summary.first_end_time, summary.last_end_time
+    if first is None or last is None:
+        return jobs
+    clock = _core.Clock(summary.tz)
+    began, ended = (clock.format(time, "%Y-%m-%d %H:%M %Z") for time in (first, last))
+    if began == ended:
+        return f"{jobs}, ended {ended}"
+    if began[16:] == ended[16:]:
+        began, ended = began[:16], ended[11:] if began[:10] == ended[:10] else ended
+    return f"{jobs}, ended from {began} to {ended}"
+
+
+def paragraphs(summary: Summary, most_rows: int) -> list[list[Block]]:
+    """The blocks that have anything to show, with those that belong together in one list."""
+    times = [
+        *_spread("waiting", summary.wait_time, duration),
+        *_spread("running", summary.run_time, duration),
+    ]
+    short = (
+        [f"{counted(summary.short_jobs, 'job')} succeeded in under a minute"] if summary.short_jobs else []
+    )
+    every = [
+        [
+            _statuses(summary),
+            _codes("Exit codes", summary.exit_codes, {}),
+            _codes("Signals", summary.signals, _SIGNALS),
+        ],
+        [
+            _resource("Memory", summary.memory),
+            _resource("Disk", summary.disk),
+            _spreads("CPU", [*_spread("efficiency", summary.cpu_efficiency, percent)], []),
+            _spreads("Time", times, short),
+        ],
+        [_usage(summary), _transfer(summary)],
+        [_holds(summary, most_rows), _restarts(summary, most_rows), _hosts(summary, most_rows)],
+    ]
+    if summary.jobs == 1:
+        every = [[*map(_of_one_job, blocks)] for blocks in every]
+    shown = ([block for block in blocks if block.rows or block.phrases] for blocks in every)
+    return [blocks for blocks in shown if blocks]
+
+
+def _statuses(summary: Summary) -> Block:
+    unknown = summary.jobs - sum(summary.statuses.values())
+    counts = {**summary.statuses, **({"unknown": unknown} if unknown else {})}
+    rows = [(status, number(jobs), percent(jobs / summary.jobs)) for status, jobs in counts.items()]
+    return Block("Status", rows, "<>>", shares=[jobs / summary.jobs for jobs in counts.values()])
+
+
+def _codes(title: str, counts: dict[int, int], names: dict[int, str]) -> Block:
+    phrases = [
+        f"{code}{f' ({names[code]})' if code in names else ''}: {counted(jobs, 'job')}"
+        for code, jobs in [*counts.items()][:_MOST_CODES]
+    ]
+    return Block(title, phrases=[phrases + _more(len(counts) - _MOST_CODES, "code")])
+
+
+def _more(count: int, noun: str) -> list[str]:
+    return [f"and {counted(count, f'more {noun}')}"] if count > 0 else []
+
+
+def _spread(name: str, spread: Spread | None, show: Callable[[float], str]) -> Iterator[list[str]]:
+    if spread:
+        yield [name, *map(show, (spread.min, spread.median, spread.p95, spread.max))]
+
+
+def _spreads(title: str, rows: list[list[str]], phrases: list[str]) -> Block:
+    return Block(title, rows, "<>>>>", SPREAD_HEADER, [phrases])
+
+
+def _of_one_job(block: Block) -> Block:
+    """Its least, median and greatest are all the same."""
+    if block.header != SPREAD_HEADER:
+        return block
+    return Block(block.title, [row[:2] for row in block.rows], "<>", phrases=block.phrases)
+
+
+def _resource(title: str, resource: Resource | None) -> Block:
+    if resource is None:
+        return Block(title)
+    spreads = {
+        "used": resource.used_mb,
+        "requested": resource.requested_mb,
+        "allocated": resource.allocated_mb,
+    }
+    rows = [row for name, spread in spreads.items() for row in _spread(name, spread, size)]
+    if resource.suggested_mb is None:
+        return _spreads(title, rows, [])
+    caveat = ", if all ask for the same" if len(resource.requests) > 1 else ""
+    return _spreads(title, rows, [f"suggested request: {size(resource.suggested_mb)}{caveat}"])
+
+
+def _usage(summary: Summary) -> Block:
+    usage, used, lost = summary.usage, [], []
+    if usage.core_hours:
+        busy = "" if usage.cpu_efficiency is None else f", {percent(usage.cpu_efficiency)} busy"
+        used.append(_hours(usage.core_hours, "core") + busy)
+        if wasted := usage.wasted_core_hours:
+            lost.append(
+                f"{_hours(wasted, 'core')} ({percent(wasted / usage.core_hours)}) wasted on lost runs"
+            )
+    if usage.gpu_hours:
+        used.append(_hours(usage.gpu_hours, "GPU"))
+    return Block("Usage", phrases=[used, lost])
+
+
+def _hours(hours: float, of: str) -> str:
+    unit, per_hour = ("hour", 1) if hours >= 1 else ("minute", 60) if hours >= 1 / 60 else ("second", 3600)
+    return counted(hours * per_hour, f"{of} {unit}")
+
+
+def _transfer(summary: Summary) -> Block:
+    totals = {"of input received": summary.bytes_received, "of output sent": summary.bytes_sent}
+    return Block(
+        "Transfer", phrases=[[f"{size(total / 2**20)} {way}" for way, total in totals.items() if total]]
+    )
+
+
+def _holds(summary: Summary, most: int) -> Block:
+    rows = [
+        (
+            counted(hold.jobs, "job"),
+            f"{hold.cause} ({hold.code})" if hold.code else hold.cause,
+            label(hold.example) if hold.example else "",
+        )
+        for hold in summary.holds[:most]
+    ]
+    return Block("Holds", rows, TROUBLE_ALIGN, phrases=[_more(len(summary.holds) - most, "cause")])
+
+
+def _restarts(summary: Summary, most: int) -> Block:
+    worst, rest = summary.restarts[: most - 2], summary.restarts[most - 2 :]
+    rows = [
+        (
+            counted(restart.jobs, "job"),
+            f"started {number(restart.starts)} times",
+            f"{'job' if restart.jobs == 1 else 'such as'} {label(restart.example)}",
+        )
+        for restart in worst + (rest if len(rest) == 1 else [])
+    ]
+    if len(rest) > 1:
+        jobs = sum(restart.jobs for restart in rest)
+        rows.append(
+            (counted(jobs, "job"), f"started {rest[-1].starts} to {number(rest[0].starts)} times", "")
+        )
+    return Block("Restarts", rows, TROUBLE_ALIGN)
+
+
+def _hosts(summary: Summary, most: int) -> Block:
+    rows = [
+        (counted(host.failed, "job"), f"failed out of {number(host.jobs)}", f"on {label(host.name)}")
+        for host in summary.failing_hosts[:most]
+    ]
+    return Block("Bad hosts", rows, TROUBLE_ALIGN, phrases=[_more(len(summary.failing_hosts) - most, "host")])
+
+
+# Each column's heading in two lines, its rank when there is no room for all, and its cell.
+_GROUP_COLUMNS: list[tuple[str, int, Callable[[Group], str | None]]] = [
+    ("\njobs", 0, lambda group: number(group.jobs)),
+    ("\nfailed", 1, lambda group: percent(group.failed / group.jobs)),
+    ("\nremoved", 9, lambda group: percent(group.removed / group.jobs) if group.removed else None),
+    ("core\nhours", 2, lambda group: _tenths(group.usage.core_hours)),
+    ("wasted\nhours", 7, lambda group: _tenths(group.usage.wasted_core_hours or None)),
+    ("GPU\nhours", 6, lambda group: _tenths(group.usage.gpu_hours or None)),
+    ("CPU\nbusy", 3, lambda group: None if (busy := group.usage.cpu_efficiency) is None else percent(busy)),
+    ("median\nwait", 10, lambda group: _figure(group.wait_time, "median", duration)),
+    ("median\nrun", 8, lambda group: _figure(group.run_time, "median", duration)),
+    ("memory\nuse, 95%", 4, lambda group: _figure(group.memory_used_mb, "p95", size)),
+    ("median\nrequest", 5, lambda group: _figure(group.memory_requested_mb, "median", size)),
+]
+
+
+def _figure(spread: Spread | None, name: str, show: Callable[[float], str]) -> str | None:
+    return show(getattr(spread, name)) if spread else None
+
+
+def _tenths(hours: float | None) -> str | None:
+    return None if hours is None else "<0.1" if 0 < hours < 0.05 else f"{hours:,.1f}"
+
+
+def groups(summary: Summary) -> tuple[Block, list[int]]:
+    """The table of `--by`, and the places of the columns that matter least, in the order to drop them."""
+    clock, columns = _core.Clock(summary.tz), []
+    for name in summary.by:
+        keys = [group.key[name] for group in summary.groups]
+        cells = [*map(label, keys)]
+        if name in summary.time_keys and all(isinstance(key, (int, float, type(None))) for key in keys):
+            times = {key: clock.format(key, "%Y-%m-%d %H:%M:%S") for key in keys if key is not None}
+            for zeros in (" 00:00:00", ":00"):
+                if all(time.endswith(zeros) for time in times.values()):
+                    times = {key: time.removesuffix(zeros) for key, time in times.items()}
+                    break
+            cells = [times.get(key, cell) for key, cell in zip(keys, cells)]
+        columns.append((f"\n{label(name)}", -1, cells))
+    for heading, rank, cell in _GROUP_COLUMNS:
+        values = [*map(cell, summary.groups)]
+        if any(values):
+            columns.append((heading, rank, [value or "-" for value in values]))
+    header, ranks, by_column = zip(*columns)
+    align = "".join("<" if rank < 0 else ">" for rank in ranks)
+    spare = sorted((place for place, rank in enumerate(ranks) if rank > 2), key=lambda place: -ranks[place])
+    return Block(f"By {', '.join(map(label, summary.by))}", [*zip(*by_column)], align, header), spare

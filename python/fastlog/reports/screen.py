@@ -1,0 +1,94 @@
+"""A summary as text."""
+
+from __future__ import annotations
+
+from fastlog.reports import layout
+from fastlog.reports.style import GREY, OF_STATUS, Style, bar
+from fastlog.reports.words import counted, cut, pad, width, wrap
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from fastlog.reports.layout import Block
+    from fastlog.reports.model import Summary
+
+_GUTTER = 12
+_MOST_ROWS = 4
+_WIDEST_PROSE = 100
+_WIDEST_KEY = 40
+
+
+def render(summary: Summary, style: Style | None = None) -> str:
+    style = style or Style()
+    if not summary.jobs:
+        return "\n".join(wrap(layout.NO_JOBS.split(), style.width))
+    parts = [[*map(style.bold, wrap(layout.headline(summary).split(), style.width))]]
+    if summary.by:
+        parts.append([*_groups(summary, style)])
+    else:
+        parts += [[*_paragraph(blocks, style)] for blocks in layout.paragraphs(summary, _MOST_ROWS)]
+        parts += [[*_findings(summary, style)]] if summary.findings else []
+    return "\n\n".join("\n".join(line.rstrip() for line in lines) for lines in parts)
+
+
+def _paragraph(blocks: list[Block], style: Style) -> Iterator[str]:
+    """The tables of a paragraph share their columns."""
+    room, header = style.width - _GUTTER, blocks[0].header
+    widths = _widths([row for block in blocks for row in (block.rows)])
+    if header:
+        widths = [max(widest, min(9, room // len(widths) - 2)) for widest in widths]
+        yield " " * _GUTTER + style.dim(_row(header, widths, blocks[0].align))
+    for block in blocks:
+        lines = [cut(_row(row, widths, block.align).rstrip(), room) for row in block.rows]
+        for place, share in enumerate(block.shares):
+            cells = min(room - width(lines[place]) - 2, 40) * share
+            lines[place] += "  " + style.paint(bar(cells), OF_STATUS.get(block.rows[place][0], GREY))
+        for phrases in block.phrases:
+            lines += wrap([line for phrase in phrases for line in wrap(phrase.split(), room)], room, "   ")
+        for place, line in enumerate(lines):
+            yield (" " * _GUTTER if place else style.bold(block.title.ljust(_GUTTER))) + line
+
+
+def _findings(summary: Summary, style: Style) -> Iterator[str]:
+    yield style.bold("Findings")
+    for finding in summary.findings:
+        for place, line in enumerate(wrap(_words(finding.text), min(style.width, _WIDEST_PROSE) - 2)):
+            yield ("  " if place else "• ") + line
+
+
+def _words(text: str) -> list[str]:
+    """A size stays on one line with its unit, and advice with its size."""
+    words: list[str] = []
+    for word in text.split():
+        if words and (word.rstrip(".,") in ("KB", "MB", "GB", "TB") or words[-1] == "Request"):
+            words[-1] += f" {word}"
+        else:
+            words.append(word)
+    return words
+
+
+def _groups(summary: Summary, style: Style) -> Iterator[str]:
+    block, spare = layout.groups(summary)
+    rows = [*zip(*(heading.split("\n") for heading in block.header)), *block.rows]
+    if style.is_terminal:
+        rows = [[cut(cell, _WIDEST_KEY) for cell in row] for row in rows]
+    widths = _widths(rows)
+    shown = [*range(len(widths))]
+    while style.is_terminal and spare and sum(widths[place] + 2 for place in shown) - 2 > style.width:
+        shown.remove(spare.pop(0))
+    dropped = len(widths) - len(shown)
+    widths, align = [widths[place] for place in shown], "".join(block.align[place] for place in shown)
+    for number, row in enumerate(rows):
+        line = _row([row[place] for place in shown], widths, align)
+        yield style.dim(line) if number < 2 else line
+    if dropped:
+        yield style.dim(f"\nA wider window, or a pipe, gets {counted(dropped, 'more column')}.")
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(width, column)) for column in zip(*rows)]
+
+
+def _row(cells: Sequence[str], widths: list[int], align: str) -> str:
+    return "  ".join(map(pad, cells, widths, align))
