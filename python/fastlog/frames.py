@@ -88,6 +88,8 @@ class Frames:
         polars = _library("polars")
         if isinstance(schema, dict) and all(map(polars.datatypes.is_polars_dtype, schema.values())):
             schema = polars.Schema(schema)
+        if lazy and self._plan["checkpoint"]:
+            raise QueryError("a lazy frame is read any number of times, so it cannot have a checkpoint")
         frame = self._frame(schema)
         if not lazy:
             return polars.concat(map(polars.DataFrame, _batches(frame)), rechunk=False)
@@ -104,11 +106,13 @@ class Frames:
 
     def _frame(self, schema: Schema | None = None) -> _core.Frame:
         """One reading of the input. Iterating over it gives batches."""
+        self._described = None  # It may hold the checkpoint's lock.
         return _core.Frame(self._query(), schema, self._plan["tz"] is not None)
 
     def _promised_frame(self) -> _core.Frame:
         described: _Described | None = getattr(self, "_described", None)
-        if described and (time.monotonic() < described.until or self._reads_a_pipe()):
+        is_read_once = self._plan["checkpoint"] or self._reads_a_pipe()
+        if described and (is_read_once or time.monotonic() < described.until):
             return described.frame
         return self._frame()
 
@@ -152,10 +156,10 @@ def as_pandas(table: pyarrow.Table) -> pandas.DataFrame:
 
 def _batches(frame: _core.Frame) -> Iterator[_core.Batch]:
     """At least one batch, and then the notices."""
-    batches = iter(frame)
-    yield next(batches, None) or frame.empty()
-    yield from batches
-    _plan.warn(frame.query, stacklevel=3)
+    with _plan.Delivery(frame.query):
+        batches = iter(frame)
+        yield next(batches, None) or frame.empty()
+        yield from batches
 
 
 def _quoted(name: str) -> str:

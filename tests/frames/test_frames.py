@@ -227,6 +227,26 @@ def test_the_stream_keeps_to_the_schema_that_was_given_out(tmp_path):
     assert pa.table(scan)["X"].to_pylist() == ["1", "text"]
 
 
+@pytest.mark.parametrize("name", [name for name in CONSUMERS if name != "lazy"])
+def test_a_checkpoint_moves_past_what_a_library_took(name, tmp_path):
+    scan = fastlog.scan(tmp_path / "ads", checkpoint=tmp_path / "state").select("X")
+    for value in (1, 2):
+        with (tmp_path / "ads").open("ab") as file:
+            file.write(b"X = %d\n*** \n" % value)
+        assert CONSUMERS[name](scan) == [{"X": value}]
+    assert list(scan) == []
+
+
+def test_large_batches_keep_their_nulls_and_text():
+    values = [["undefined", n, n][n % 3] for n in range(100_000)]
+    scan = fastlog.scan(ads(*values), type="ads").select(
+        "X", half="X / 2.0", text='X > 0 ? strcat("é", X) : ""', odd="X % 2 == 1"
+    )
+    table = scan.select("X", "half", "text", "odd", **{f"c{n}": "{X}" for n in range(4)}).to_arrow()
+    table.validate(full=True)
+    assert table.select(range(4)).to_pylist() == list(scan)
+
+
 def test_an_error_in_mid_stream_is_the_consumers_exception(tmp_path):
     path = tmp_path / "ads"
     path.write_bytes(ads(1234))

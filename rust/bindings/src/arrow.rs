@@ -9,6 +9,7 @@ use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{ArrowError, Field, Fields, Schema, SchemaRef};
 use fastlog_core::Error;
+use fastlog_core::engine::Wait;
 use fastlog_core::output::arrow::{self, schema};
 use fastlog_core::output::text;
 use pyo3::prelude::*;
@@ -140,13 +141,15 @@ impl Iterator for Pulled {
     type Item = Result<RecordBatch, ArrowError>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let at_home = |py: Python<'_>| {
-            self.query.detached(py, |wait| self.batches.next(wait)).map_err(|error| error.to_string())
+        let Pulled { query, batches, home } = self;
+        let mut pull = |wait: Wait<'_>| match batches.next(wait)? {
+            None => query.commit_detached().map(|()| None),
+            batch => Ok(batch),
         };
-        let batch = (thread::current().id() == self.home).then(|| Python::try_attach(at_home)).flatten();
-        let batch = batch.unwrap_or_else(|| {
-            Error::catching(|| self.batches.next(&mut || Ok(()))).map_err(|error| error.to_string())
-        });
+        let at_home = |py: Python<'_>| query.detached(py, &mut pull).map_err(|error| error.to_string());
+        let batch = (thread::current().id() == *home).then(|| Python::try_attach(at_home)).flatten();
+        let batch = batch
+            .unwrap_or_else(|| Error::catching(|| pull(&mut || Ok(()))).map_err(|error| error.to_string()));
         batch.map_err(without_control_bytes).transpose()
     }
 }

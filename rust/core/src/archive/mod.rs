@@ -1,6 +1,118 @@
-//! The Parquet archive.
+//! A folder of Parquet parts to which each run adds the records that are new.
+//!
+//! Every change is one rename of a whole part, and a part carries the ledger of what has been read up to its
+//! last record. So whenever a run stops, the newest part tells the next where to go on. Compaction is the same
+//! rename: new records join the last part while it is small, and no record is ever in two files.
 
-pub fn is_part(path: &std::path::Path) -> bool {
-    let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
-    name.strip_prefix("part-").and_then(|name| name.strip_suffix(".parquet")).is_some_and(|n| n.len() == 6)
+mod folder;
+mod part;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use folder::Folder;
+pub use folder::is_part;
+use part::{Draft, Part, State};
+
+use crate::Result;
+use crate::engine::Wait;
+use crate::format::parquet::{DETAIL, Encoder, Layout};
+use crate::output::arrow::Batches;
+use crate::query::{Plan, Query};
+
+/// A part takes no more records once it is this large. Each run copies the last part.
+pub const PART_BYTES: u64 = 32 << 20;
+
+/// Pieces of this size have enough rows to be worth a set of arrays.
+const CHUNK_BYTES: usize = 1 << 20;
+
+/// An archive that no other run can change while this one has it.
+pub struct Archive {
+    folder: Folder,
+    last: Option<Part>,
+    state: State,
+}
+
+impl Archive {
+    /// Creates the folder if need be, and waits for any other run to end.
+    pub fn open(path: &Path, wait: Wait<'_>) -> Result<Archive> {
+        let folder = Folder::lock(path, wait)?;
+        let last = folder.numbers()?.last().map(|&number| Part::open(&folder, number)).transpose()?;
+        let state = last.as_ref().map(Part::state).transpose()?.unwrap_or_default();
+        Ok(Archive { folder, last, state })
+    }
+
+    /// Makes a plan of whole records read only those that are new.
+    pub fn resume(&self, plan: &mut Plan) {
+        plan.read.ledger = Some(Arc::new(self.state.ledger.clone()));
+        plan.read.excluded.push(self.folder.path().to_owned());
+        plan.read.chunk_bytes = CHUNK_BYTES;
+    }
+
+    /// Stores the records of a query whose plan was [resumed](Archive::resume), and tells how many there were.
+    pub fn add(mut self, query: &Query, part_bytes: u64, wait: Wait<'_>) -> Result<u64> {
+        let census = query.census_in(DETAIL, wait)?;
+        let mut layout = self.last.as_ref().map(|part| part.layout.clone()).unwrap_or_default();
+        layout.grow(&census, &mut self.state.others);
+        let mut added = 0;
+        if census.rows > 0 || (self.last.is_some() && query.ledger(wait)? != self.state.ledger) {
+            added = self.append(query, &layout, census.rows > 0, part_bytes, wait)?;
+        }
+        self.align(query, &layout, wait)?;
+        Ok(added)
+    }
+
+    fn append(
+        &mut self,
+        query: &Query,
+        layout: &Layout,
+        has_rows: bool,
+        part_bytes: u64,
+        wait: Wait<'_>,
+    ) -> Result<u64> {
+        let draft_of = |number| Draft::new(&self.folder, number, layout, query.context());
+        let mut draft = match &self.last {
+            Some(last) if last.file.size() < part_bytes || !has_rows => {
+                let mut draft = draft_of(last.number)?;
+                draft.carry(last, has_rows, wait)?;
+                draft
+            }
+            last => draft_of(last.as_ref().map_or(1, |last| last.number + 1))?,
+        };
+        let mut batches = Batches::joining(query.run(Encoder::maker(layout)));
+        let (mut added, mut stored_to) = (0, None);
+        while let Some(batch) = batches.next(wait)? {
+            if let Some(end) = stored_to.filter(|_| draft.has_reached(part_bytes)) {
+                self.state.ledger = query.ledger_before(end, wait)?;
+                let next = draft.number + 1;
+                draft.commit(&self.state)?;
+                draft = draft_of(next)?;
+            }
+            added += batch.num_rows() as u64;
+            draft.writer.push(batch)?;
+            stored_to = Some(batches.end);
+        }
+        self.state.ledger = query.ledger(wait)?;
+        draft.commit(&self.state).map(|()| added)
+    }
+
+    /// Gives every part the columns of the newest, because other tools expect one schema in a folder. The
+    /// oldest is done last, so if it has them, all do.
+    fn align(&self, query: &Query, layout: &Layout, wait: Wait<'_>) -> Result<()> {
+        let (numbers, schema) = (self.folder.numbers()?, layout.schema());
+        let outdated = |&number: &u32| {
+            Part::open(&self.folder, number).map(|part| (part.file.schema != schema).then_some(part))
+        };
+        if numbers.len() < 2 || outdated(&numbers[0])?.is_none() {
+            return Ok(());
+        }
+        for part in numbers.iter().rev().map(outdated).filter_map(Result::transpose) {
+            let part = part?;
+            let mut draft = Draft::new(&self.folder, part.number, layout, query.context())?;
+            draft.carry(&part, false, wait)?;
+            // It gets the newest columns, so it must also know which names never get one.
+            draft.commit(&State { others: self.state.others.clone(), ..part.state()? })?;
+        }
+        Ok(())
+    }
 }

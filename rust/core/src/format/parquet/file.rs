@@ -81,7 +81,7 @@ impl ParquetFile {
         Ok(ParquetFile { path: path.into(), layout, schema, bytes, columns, text_columns, leaves, reader })
     }
 
-    pub fn len(&self) -> u64 {
+    pub fn size(&self) -> u64 {
         self.bytes.0.len
     }
 
@@ -89,12 +89,16 @@ impl ParquetFile {
         self.reader.metadata().row_groups()
     }
 
+    pub fn rows(&self, group: usize) -> usize {
+        self.row_groups()[group].num_rows().try_into().unwrap_or(0)
+    }
+
     pub(super) fn statistics(&self, group: usize, column: usize) -> Option<&Statistics> {
         self.row_groups()[group].column(self.leaves[column]?).statistics()
     }
 
     pub(super) fn read_column(&self, group: usize, column: usize) -> Result<ArrayRef> {
-        let rows = self.row_groups()[group].num_rows() as usize;
+        let rows = self.rows(group);
         if self.statistics(group, column).and_then(Statistics::null_count_opt) == Some(rows as u64) {
             return Ok(new_null_array(&DataType::Null, rows));
         }

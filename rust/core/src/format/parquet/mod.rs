@@ -20,7 +20,7 @@ pub use encode::Encoder;
 pub use export::export;
 pub use file::ParquetFile;
 pub use layout::Layout;
-pub use source::RowGroups;
+pub use source::{RowGroups, backwards};
 pub use spelling::DETAIL;
 pub use writer::Writer;
 
@@ -48,5 +48,5 @@ pub fn open(
     }
     let file = Arc::new(ParquetFile::open(path, stored, Some(demand))?);
     let groups = 0..file.row_groups().len();
-    Ok(Some(Arc::new(RowGroups::new(file, groups, hints.kind, demand))))
+    Ok(Some(Arc::new(RowGroups::new(file, groups, hints.kind, demand)?)))
 }

@@ -90,7 +90,7 @@ impl Comparison<'_> {
     fn for_column(&self, column: usize) -> Option<bool> {
         let file = &self.group.file;
         let statistics = file.statistics(self.group.index, column)?;
-        if statistics.null_count_opt() == Some(file.row_groups()[self.group.index].num_rows() as u64) {
+        if statistics.null_count_opt() == Some(file.rows(self.group.index) as u64) {
             return Some(false);
         }
         let (least, greatest) = match (file.schema.field(column).data_type(), statistics) {

@@ -21,8 +21,6 @@ const PIECE_CELLS: usize = 1 << 16;
 
 pub struct RowGroups {
     file: Arc<ParquetFile>,
-    /// Records of other kinds are left out.
-    kind: Option<Kind>,
     conditions: Vec<Expr>,
     /// The columns that the query names.
     named: Vec<(u64, usize)>,
@@ -32,8 +30,10 @@ pub struct RowGroups {
     pieces: Vec<Piece>,
 }
 
+/// Rows of one group that came from one file, as the records in a piece of text do.
 struct Piece {
     slot: Arc<Slot>,
+    origin: Origin,
     rows: Range<usize>,
 }
 
@@ -51,29 +51,31 @@ struct Reading {
 }
 
 impl RowGroups {
+    /// With a `kind`, records of other kinds are left out.
     pub fn new(
         file: Arc<ParquetFile>,
         groups: Range<usize>,
         kind: Option<Kind>,
         demand: &Demand,
-    ) -> RowGroups {
+    ) -> Result<RowGroups> {
         let named: Vec<_> =
             demand.names.iter().filter_map(|name| Some((name.key(), *file.columns.get(name)?))).collect();
         let width = if demand.lists_all { file.schema.fields().len() } else { named.len() };
         let (mut pieces, mut first_row) = (Vec::new(), 0);
         for index in groups {
-            let rows = usize::try_from(file.row_groups()[index].num_rows()).unwrap_or(0);
-            let count = rows.div_ceil(PIECE_CELLS.div_ceil(width.max(1)));
-            let slot = Arc::new(Slot { index, first_row, reading: Mutex::new((None, count)) });
-            pieces.extend(
-                (0..count)
-                    .map(|at| Piece { slot: slot.clone(), rows: at * rows / count..(at + 1) * rows / count }),
-            );
-            first_row += rows as u64;
+            let mut parts = Vec::new();
+            for (origin, run) in origins(&file, index, kind)? {
+                let count = run.len().div_ceil(PIECE_CELLS.div_ceil(width.max(1)));
+                let bound = |at: usize| run.start + at * run.len() / count;
+                parts.extend((0..count).map(|at| (origin.clone(), bound(at)..bound(at + 1))));
+            }
+            let slot = Arc::new(Slot { index, first_row, reading: Mutex::new((None, parts.len())) });
+            pieces.extend(parts.into_iter().map(|(origin, rows)| Piece { slot: slot.clone(), origin, rows }));
+            first_row += file.rows(index) as u64;
         }
         let conditions = demand.conditions.iter().map(Expr::optimized).collect();
         let (lists_all, needs_expressions) = (demand.lists_all, demand.lists_all || demand.unpredictable);
-        RowGroups { file, kind, conditions, named, lists_all, needs_expressions, pieces }
+        Ok(RowGroups { file, conditions, named, lists_all, needs_expressions, pieces })
     }
 
     /// Every record of these row groups, as a source of its own.
@@ -105,21 +107,33 @@ impl RowGroups {
         let is_wanted = self.conditions.iter().all(|condition| prune::may_hold(condition, group, &arena));
         is_wanted.then(|| self.named.iter().copied().filter(has_values).collect())
     }
+}
 
-    /// Where the record in `row` came from, and the end of the run of records that came from there too.
-    fn origin(&self, group: &Group, row: usize, end: usize) -> (Origin, usize) {
-        if self.file.layout.is_none() {
-            return (Origin { path: self.file.path.clone(), kind: self.kind.unwrap_or_default() }, end);
-        }
-        let (paths, kinds) = (group.fixed(Fixed::SourceFile), group.fixed(Fixed::Kind));
-        let path = paths.text(row).filter(|path| !path.is_empty());
-        let path = path.map_or_else(|| self.file.path.clone(), |path| String::from_utf8_lossy(path).into());
-        let kind = KINDS.iter().find(|(_, word)| kinds.text(row) == Some(word.as_bytes()));
-        (
-            Origin { path, kind: kind.map(|&(kind, _)| kind).unwrap_or_default() },
-            kinds.run_end(row, paths.run_end(row, end)),
-        )
+/// The runs of a group's rows that came from one file.
+fn origins(
+    file: &Arc<ParquetFile>,
+    index: usize,
+    wanted: Option<Kind>,
+) -> Result<Vec<(Origin, Range<usize>)>> {
+    let rows = file.rows(index);
+    if file.layout.is_none() {
+        return Ok(vec![(Origin { path: file.path.clone(), kind: wanted.unwrap_or_default() }, 0..rows)]);
     }
+    let group = Group::new(file.clone(), index);
+    let (paths, kinds) = (group.fixed(Fixed::SourceFile), group.fixed(Fixed::Kind));
+    let (mut runs, mut start) = (Vec::new(), 0);
+    while start < rows {
+        let end = kinds.run_end(start, paths.run_end(start, rows));
+        let path = paths.text(start).filter(|path| !path.is_empty());
+        let path = path.map_or_else(|| file.path.clone(), |path| String::from_utf8_lossy(path).into());
+        let kind = KINDS.iter().find(|(_, word)| kinds.text(start) == Some(word.as_bytes()));
+        let kind = kind.map(|&(kind, _)| kind).unwrap_or_default();
+        runs.extend(
+            wanted.is_none_or(|wanted| wanted == kind).then_some((Origin { path, kind }, start..end)),
+        );
+        start = end;
+    }
+    group.check().map(|()| runs)
 }
 
 impl Source for RowGroups {
@@ -130,8 +144,8 @@ impl Source for RowGroups {
     fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
         feed.context
             .bytes_read
-            .fetch_add(self.file.len() / self.pieces.len().max(1) as u64, Ordering::Relaxed);
-        let Some(Piece { slot, rows }) = self.pieces.get(piece) else { return Ok(()) };
+            .fetch_add(self.file.size() / self.pieces.len().max(1) as u64, Ordering::Relaxed);
+        let Some(Piece { slot, origin, rows }) = self.pieces.get(piece) else { return Ok(()) };
         let reading = self.begin(slot);
         let group = &reading.group;
         let Some(named) = reading.shortcuts.get_or_init(|| self.shortcuts(group)) else {
@@ -144,22 +158,10 @@ impl Source for RowGroups {
         }
         let shortcuts: Vec<_> =
             named.iter().map(|&(key, column)| Shortcut { key, cells: group.cells(column) }).collect();
-        let mut start = rows.start;
-        while start < rows.end {
-            let (origin, end) = self.origin(group, start, rows.end);
-            if self.kind.is_none_or(|kind| kind == origin.kind) {
-                for row in start..end {
-                    feed.row(
-                        &origin,
-                        slot.first_row + row as u64,
-                        &Record { group, shortcuts: &shortcuts, row },
-                    )?;
-                    group.check()?;
-                }
-            }
-            start = end;
-        }
-        group.check()
+        rows.clone().try_for_each(|row| {
+            feed.row(origin, slot.first_row + row as u64, &Record { group, shortcuts: &shortcuts, row })?;
+            group.check()
+        })
     }
 }
 
@@ -172,6 +174,23 @@ impl Sources for Whole {
 
     fn open(&self, _: usize, _: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
         let demand = Demand { lists_all: true, ..Demand::default() };
-        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), None, &demand))))
+        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), None, &demand)?)))
+    }
+}
+
+/// The same pieces from last to first.
+pub fn backwards(row_groups: Arc<dyn Source>) -> Arc<dyn Source> {
+    Arc::new(Backwards(row_groups))
+}
+
+struct Backwards(Arc<dyn Source>);
+
+impl Source for Backwards {
+    fn pieces(&self) -> Option<usize> {
+        self.0.pieces()
+    }
+
+    fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
+        self.0.read(self.pieces().unwrap_or(1) - 1 - piece, feed)
     }
 }

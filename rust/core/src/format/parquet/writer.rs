@@ -13,7 +13,7 @@ use parquet::arrow::arrow_writer::{
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::KeyValue;
+use parquet::file::metadata::{KeyValue, RowGroupMetaData};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 
@@ -78,13 +78,16 @@ impl<W: Write + Send> Writer<W> {
         })
     }
 
-    /// Whether a row group of this size is worth keeping as it is.
-    pub fn is_full_group(&self, rows: usize, bytes: usize) -> bool {
+    pub fn is_full(&self, group: &RowGroupMetaData) -> bool {
+        self.is_full_group(group.num_rows() as usize, group.total_byte_size() as usize)
+    }
+
+    fn is_full_group(&self, rows: usize, bytes: usize) -> bool {
         rows >= GROUP_ROWS || rows * self.schema.fields().len() >= GROUP_CELLS || bytes >= GROUP_BYTES
     }
 
     /// The bytes of the row groups that are complete.
-    pub fn len(&self) -> usize {
+    pub fn bytes_written(&self) -> usize {
         self.file.bytes_written()
     }
 
@@ -205,8 +208,10 @@ impl<W: Write + Send> Writer<W> {
     /// Stores bytes that readers of the rows never load. See [`ParquetFile::attachment`].
     pub fn attach(&mut self, key: &str, bytes: &[u8]) -> Result<()> {
         self.end_group()?;
-        self.file
-            .append_key_value_metadata(KeyValue::new(key.into(), format!("{}+{}", self.len(), bytes.len())));
+        self.file.append_key_value_metadata(KeyValue::new(
+            key.into(),
+            format!("{}+{}", self.bytes_written(), bytes.len()),
+        ));
         self.file.write_all(bytes).map_err(Error::io(&self.path))
     }
 

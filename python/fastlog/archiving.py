@@ -1,0 +1,36 @@
+"""Keeps every record in a folder of Parquet files."""
+
+from __future__ import annotations
+
+import os
+
+from fastlog import _core, _plan
+from fastlog.scanning import scan
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from typing import Literal, Union
+
+    Path = Union[str, "os.PathLike[str]"]
+
+
+def archive(
+    paths: Path | Iterable[Path],
+    to: Path,
+    *,
+    type: Literal["ads", "events", "accounting"] | None = None,
+    tz: str | None = None,
+    year: int | None = None,
+    threads: int | None = None,
+    strict: bool = False,
+    progress: _plan.Progress | None = None,
+) -> int:
+    """Adds the records of `paths` that are not yet in the folder `to`, and tells how many there were.
+
+    It waits for any other run on the same folder. The options are those of `fastlog.scan`.
+    """
+    records = scan(paths, type=type, tz=tz, year=year, threads=threads, strict=strict)
+    added, query = _core.archive(records._plan, os.path.expanduser(os.fsdecode(to)), progress)
+    _plan.warn(query)
+    return added
