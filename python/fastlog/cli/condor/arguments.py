@@ -23,15 +23,14 @@ class Arguments:
             raise StopIteration
         self.current = self._rest.pop()
         name, colon, suffix = self.current.partition(":")
-        self._name = name[1:].removeprefix("-") if name.startswith("-") else ""
+        self._name = name[1:] if name.startswith("-") else ""
         self.suffix = suffix if colon else None
         return self.current
 
     def matches(self, name: str, shortest: int, *, suffixed: bool = False) -> bool:
-        """Whether the current argument is `-name` or `--name`, or at least its `shortest` first letters."""
-        return (
-            len(self._name) >= shortest and name.startswith(self._name) and (suffixed or self.suffix is None)
-        )
+        """Whether the current argument is `--name`, `-name` or at least its `shortest` first letters."""
+        is_named = self._name == f"-{name}" or (len(self._name) >= shortest and name.startswith(self._name))
+        return is_named and (suffixed or self.suffix is None)
 
     def value(self, what: str) -> str:
         if not self._rest:

@@ -56,6 +56,9 @@ impl History {
         if clauses.aggregates {
             return Err(Error::Query("history cannot SELECT UNIQUE or FROM AUTOCLUSTER".into()));
         }
+        if matches!(&options.since, Some(Since::Condition(Expr::Literal(_)))) {
+            return Err(Error::Query("-since needs a job id or an expression, not a constant".into()));
+        }
         selection.constraints.extend(clauses.constraints);
         let layout = match layout {
             Some(layout) => layout,

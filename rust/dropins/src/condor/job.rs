@@ -138,7 +138,9 @@ pub fn date(seconds: i64, zone: &TimeZone) -> [u8; 11] {
 /// Appends `  0+00:01:26`.
 pub fn duration(seconds: i64, out: &mut Vec<u8>) {
     if seconds < 0 {
-        return out.extend_from_slice(b"[?????]");
+        let (days, hours, minutes) = (seconds / 86400, seconds / 3600 % 24, seconds / 60 % 60);
+        _ = write!(out, "{days:3}+{hours:02}:{minutes:02}:{:02}", seconds % 60);
+        return;
     }
     let days = seconds / 86400;
     out.extend_from_slice(&b"  "[days.checked_ilog10().unwrap_or(0).min(2) as usize..]);
