@@ -1,5 +1,118 @@
-use pyo3::prelude::*;
+//! `fastlog q`: its listings and its analysis.
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use fastlog_core::output;
+use fastlog_core::query::Step;
+use fastlog_dropins::condor::Selection;
+use fastlog_dropins::{analysis, queue};
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::condor::RequestSpec;
+use crate::error::{QueryError, to_python};
+use crate::plan::PlanSpec;
+use crate::query::{Blocks, Query};
+use crate::value::Text;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<Queue>()
+}
+
+/// A `fastlog.cli.q.Options`.
+#[derive(FromPyObject)]
+struct QueueSpec<'py> {
+    request: RequestSpec<'py>,
+    view: String,
+    clock: String,
+    totals: bool,
+    dag: bool,
+    partial: bool,
+    width: Option<usize>,
+    wide: bool,
+    title: Text,
+    terminal: bool,
+}
+
+/// A `fastlog.cli.q.Analysis`.
+#[derive(FromPyObject)]
+struct AnalysisSpec {
+    better: bool,
+    summary: bool,
+    reverse: bool,
+    verbose: bool,
+    only_machine: Option<Text>,
+    width: usize,
+}
+
+#[pyclass(frozen, module = "fastlog._core")]
+struct Queue {
+    listing: queue::Listing,
+    selection: Selection,
+    source: Vec<u8>,
+    terminal: bool,
+}
+
+#[pymethods]
+impl Queue {
+    #[new]
+    fn new(spec: QueueSpec<'_>) -> PyResult<Queue> {
+        use queue::{Clock, View};
+        let unknown = |name: &str| QueryError::new_err(format!("there is no {name:?} among the options"));
+        let options = queue::Options {
+            view: match spec.view.as_str() {
+                "batches" => View::Batches,
+                "jobs" => View::Jobs,
+                "dag" => View::Dag,
+                "held" => View::Held,
+                "running" => View::Running,
+                "idle" => View::Idle,
+                other => return Err(unknown(other)),
+            },
+            clock: match spec.clock.as_str() {
+                "last_run" => Clock::LastRun,
+                "all_runs" => Clock::AllRuns,
+                "cpu" => Clock::Cpu,
+                other => return Err(unknown(other)),
+            },
+            totals_only: spec.totals,
+            dag: spec.dag,
+            width: spec.width,
+            wide: spec.wide,
+            partial: spec.partial,
+            source: spec.title.0.clone(),
+        };
+        let listing = queue::Listing::new(options, &spec.request.directives()?).map_err(to_python)?;
+        let selection = listing.widened(spec.request.selection()?);
+        Ok(Queue { listing, selection, source: spec.title.0, terminal: spec.terminal })
+    }
+
+    fn constraint<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
+        Ok(self.selection.constraint_text().map_err(to_python)?.map(|text| PyBytes::new(py, &text)))
+    }
+
+    /// The selected jobs of a plan, before any steps of its own.
+    #[pyo3(signature = (plan, progress = None))]
+    fn jobs(&self, py: Python<'_>, plan: PlanSpec<'_>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
+        let mut plan = plan.build()?;
+        plan.steps.splice(..0, self.selection.filter().map(Step::Guard));
+        Query::of(py, &plan, progress)
+    }
+
+    fn list(&self, py: Python<'_>, jobs: &Query) -> PyResult<Blocks> {
+        Ok(self.shown(jobs, jobs.detached(py, |wait| self.listing.clone().print(&jobs.core, wait))?))
+    }
+
+    fn analyze(&self, py: Python<'_>, jobs: &Query, slots: &Query, spec: AnalysisSpec) -> PyResult<Blocks> {
+        let AnalysisSpec { better, summary, reverse, verbose, only_machine, width } = spec;
+        let machine = only_machine.map(|machine| machine.0);
+        let options = analysis::Options { better, summary, reverse, verbose, machine, width };
+        let text = slots
+            .detached(py, |wait| analysis::analyze(&jobs.core, &slots.core, &self.source, &options, wait));
+        Ok(self.shown(jobs, text?))
+    }
+}
+
+impl Queue {
+    fn shown(&self, jobs: &Query, text: Box<dyn output::Blocks>) -> Blocks {
+        jobs.blocks(if self.terminal { queue::printable(text) } else { text })
+    }
 }

@@ -3,3 +3,4 @@
 pub mod analysis;
 pub mod condor;
 pub mod qacct;
+pub mod queue;

@@ -1,0 +1,323 @@
+"""`fastlog q`: `condor_q`, on files."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import ExitStack
+
+from fastlog import QueryError, _core, _plan
+from fastlog.cli import terminal
+from fastlog.cli.condor.arguments import Arguments, leading_integer
+from fastlog.cli.condor.request import STANDARD_WIDTH, Request, screen_width
+
+HELP = """\
+usage: fastlog q [SOURCE] [SELECTOR]... [OUTPUT | ANALYSIS]
+
+Takes the options of condor_q, and their abbreviations.
+
+source (default: the local queue, through its own condor_q):
+  -jobads FILE            what condor_q -long, -json or -xml printed; - is standard input
+  -userlog FILE           the jobs of an event log
+  -name NAME, -pool HOST  another live queue
+
+selectors (any of them) and limits (all of them):
+  CLUSTER, CLUSTER.PROC, OWNER
+  -allusers               in a live queue, everyone's jobs
+  -constraint EXPR        only jobs for which EXPR is true
+  -hold[:CODE[/SUB],...] | -run | -idle
+                          only jobs in that state, with columns to suit
+  -limit N                at most N jobs of an event log or a live queue
+
+output:
+  -batch | -nobatch       a line for each batch (default), or for each job
+  -dag                    nodes under their DAGMan job
+  -totals                 only the totals
+  -currentrun | -cumulative-time | -cputime
+                          the time of the last run (default), of all runs, or on the CPU
+  -wide[:N]               do not cut lines, or cut them at N
+  -long[:FORM], -xml, -json
+                          whole ads. FORM: long, xml, json, jsonl or new
+  -attributes A,B         with those three, only these attributes
+  -format PRINTF EXPR     a value through printf; repeatable
+  -af[:FLAGS] EXPR...     values. FLAGS: j job id, l labels, h headings, V quoted, r unevaluated,
+                          , comma, t tab, n a line for each value, g a blank line for each ad
+  -print-format FILE      a table described in FILE
+
+analysis:
+  -analyze[:HOW], -better-analyze[:HOW]
+                          why a job is not running. HOW: summary, reverse, or both with a comma
+  -reverse-analyze        the same as -analyze:reverse
+  -slotads FILE           what condor_status -long printed (default: ask condor_status)
+  -machine NAME           only this machine or slot
+  -mconstraint EXPR       only slots for which EXPR is true
+  -verbose                name the slots
+"""
+
+_STATES = {
+    "held": "JobStatus == 5",
+    "running": "JobStatus == 2 || JobStatus == 6 || JobStatus == 7",
+    "idle": "JobStatus == 1",
+}
+#: The original's other options, each with its shortest abbreviation.
+_UNSUPPORTED = {
+    "global": 1, "schedd-constraint": 5, "submitter": 1, "address": 1, "factory": 4, "jobset": 5,
+    "autocluster": 2, "group-by": 2, "hold-codes": 6, "holdcodes": 5, "goodput": 2, "grid": 2, "io": 2,
+    "unmatchable": 5, "userprios": 5, "dry-run": 3, "capture-raw-results": 7,
+}  # fmt: skip
+#: These tune or trace the original's own workings.
+_UNHEEDED = {"debug": 3, "expert": 1, "profile": 4, "stream-results": 2, "nouserprios": 7}
+
+
+class Analysis:
+    def __init__(self) -> None:
+        self.wanted = self.better = self.summary = self.reverse = self.verbose = False
+        self.slotads: str | None = None
+        self.machine: str | None = None
+        self.constraint: str | None = None
+        self.width = STANDARD_WIDTH
+
+    @property
+    def only_machine(self) -> str | None:
+        return self.machine if self.constraint is None else None
+
+    def take(self, args: Arguments) -> bool:
+        better = any(args.matches(name, 2, suffixed=True) for name in ("better-analyze", "better-analyse"))
+        if better or any(args.matches(name, 2, suffixed=True) for name in ("analyze", "analyse")):
+            self.wanted, self.better = True, self.better or better
+            for word in filter(None, (args.suffix or "").replace(":", ",").split(",")):
+                if not ("summary".startswith(word) or "reverse".startswith(word)):
+                    raise QueryError(f"{args.current}: only summary and reverse are supported")
+                self.summary, self.reverse = self.summary or word[0] == "s", self.reverse or word[0] == "r"
+        elif args.matches("reverse-analyze", 3):
+            self.wanted = self.reverse = True
+        elif args.matches("slotconstraint", 5) or args.matches("mconstraint", 2):
+            self.constraint = args.value("an expression")
+        elif args.matches("slotads", 2, suffixed=True):
+            self.slotads = args.value("a file")
+        elif args.matches("machine", 2):
+            self.machine = args.value("the name of a machine or a slot")
+        elif args.matches("verbose", 4):
+            self.verbose = True
+        else:
+            return False
+        return True
+
+    def settle(self) -> None:
+        """A constraint that is a full host name means that machine."""
+        text = self.constraint or ""
+        if self.machine is None and text.count(".") > 1 and all(c.isalnum() or c in "-.@_" for c in text):
+            self.machine, self.constraint = text, None
+
+    def steps(self) -> list[_plan.Step]:
+        steps: list[_plan.Step] = []
+        if self.machine is not None:
+            steps.append(("guard", "Name == wanted || Machine == wanted", {"wanted": self.machine}))
+        if self.constraint is not None:
+            steps.append(("guard", self.constraint, {}))
+        return steps
+
+    def live_arguments(self) -> list[str]:
+        """Like the original, ask for dynamic slots only if the user has shown an interest in them."""
+        constraint = (self.constraint or "").lower()
+        about_sorts = ("partitionableslot", "dynamicslot", "slottype", "dslotid")
+        if "@" in (self.machine or "") or any(name in constraint for name in about_sorts):
+            return []
+        return ["-constraint", "DynamicSlot =!= true"]
+
+
+class Options:
+    def __init__(self) -> None:
+        self.request, self.analysis = Request(), Analysis()
+        self.help = self.all_users = self.dag = self.totals = self.wide = self.partial = False
+        self.jobads: str | None = None
+        self.userlog: str | None = None
+        self.name: str | None = None
+        self.pool: list[str] = []
+        self.limit: int | None = None
+        self.state: str | None = None
+        self.batch: bool | None = None
+        self.view, self.clock, self.title = "batches", "last_run", ""
+        self.terminal = sys.stdout.isatty()
+        #: Where lines end, if anywhere.
+        self.width = screen_width() or None
+
+    def read(self, argv: list[str]) -> None:
+        args = Arguments(argv)
+        takers = self._take_source, self._take_view, self._take_output, self.analysis.take
+        for argument in args:
+            if args.matches("help", 1):
+                self.help = True
+                return
+            if any(take(args) for take in (*takers, self.request.take_output, self.request.take_selection)):
+                continue
+            if _is_among(args, _UNSUPPORTED):
+                raise QueryError(f"{argument} is not supported; `fastlog q -help` lists what is")
+            if not _is_among(args, _UNHEEDED):
+                raise QueryError(f"unknown option {argument}; `fastlog q -help` lists them")
+        self._settle()
+
+    def _take_source(self, args: Arguments) -> bool:
+        if args.matches("jobads", 1, suffixed=True) and not args.matches("json", 2):
+            self.jobads = args.value("a file")
+        elif args.matches("userlog", 1):
+            self.userlog = args.value("a file")
+        elif args.matches("name", 1):
+            if self.name is not None:
+                raise QueryError("only one -name can be read at a time")
+            self.name = args.value("the name of a schedd")
+        elif args.matches("pool", 1):
+            self.pool = ["-pool", args.value("the name of a collector")]
+        elif args.matches("allusers", 2) or args.matches("all-users", 2):
+            self.all_users = True
+        elif args.matches("limit", 3):
+            text = args.value("a number")
+            self.limit = leading_integer(text)
+            if self.limit <= 0 or not text.strip().removeprefix("+").isdecimal():
+                raise QueryError(f"-limit needs a number above 0, not {text}")
+        else:
+            return False
+        return True
+
+    def _take_view(self, args: Arguments) -> bool:
+        if args.matches("run", 1):
+            self._choose_state("running")
+        elif args.matches("idle", 3):
+            self._choose_state("idle")
+        elif args.matches("hold", 2, suffixed=True) or args.matches("held", 2, suffixed=True):
+            self._choose_state("held")
+            if codes := [_hold_condition(code) for code in (args.suffix or "").split(",") if code]:
+                self.request.constraints.append(" || ".join(codes))
+        elif args.matches("batch", 2) or args.matches("progress", 3):
+            self.batch, self.totals = True, False
+        elif args.matches("nobatch", 3):
+            self.batch = False
+        elif args.matches("dag", 2):
+            self.dag = True
+        elif args.matches("totals", 3):
+            self.totals = True
+        elif args.matches("cputime", 2):
+            self.clock = "cpu"
+        elif args.matches("cumulative-time", 3) or args.matches("currentrun", 3):
+            if self.clock != "cpu":
+                self.clock = "last_run" if args.matches("currentrun", 3) else "all_runs"
+        else:
+            return False
+        return True
+
+    def _choose_state(self, state: str) -> None:
+        if self.state not in (None, state):
+            raise QueryError("choose one of -hold, -run and -idle")
+        self.state = state
+        self.request.constraints.append(_STATES[state])
+
+    def _take_output(self, args: Arguments) -> bool:
+        """Those that `condor_history` lacks or reads otherwise."""
+        if args.matches("wide", 1, suffixed=True):
+            given = None if args.suffix is None else max(leading_integer(args.suffix), 0)
+            self.width = None if given is None else given or screen_width() or STANDARD_WIDTH
+            self.wide = given is None
+        elif args.matches("long", 1, suffixed=True):
+            forms = (args.suffix or "").split(",")
+            self.request.use_syntax(
+                next((form for form in forms if form in ("xml", "json", "jsonl", "new")), "long")
+            )
+        elif args.matches("json", 2):
+            self.request.use_syntax("json")
+        else:
+            return args.current == "-"  # It ends the values of -af.
+        return True
+
+    def _settle(self) -> None:
+        request, analysis = self.request, self.analysis
+        if {"xml", "json"} <= request.syntaxes:
+            raise QueryError("choose one of -xml and -json")
+        if self.jobads == analysis.slotads == "-":
+            raise QueryError("only one of -jobads and -slotads can be standard input")
+        self.partial = bool(request.constraints) or any(kind == "job" for kind, _ in request.selectors)
+        has_own_output = self.totals or analysis.wanted or request.has_columns or request.syntaxes
+        if self.batch or (self.batch is None and not (self.state or has_own_output)):
+            self.view = "batches"
+        else:
+            self.view = "dag" if self.dag and self.state != "held" else self.state or "jobs"
+
+        if self.jobads is not None:
+            self.title = f"Jobads: {self.jobads}"
+        elif self.userlog is not None:
+            self.title = f"Userlog: {self.userlog}"
+        else:
+            self.title = f"Schedd: {self.name or 'local'}"
+
+        analysis.settle()
+        if not analysis.reverse or self.wide:
+            analysis.width = self.width or screen_width() or STANDARD_WIDTH
+
+
+def _is_among(args: Arguments, options: dict[str, int]) -> bool:
+    return any(args.matches(name, shortest, suffixed=True) for name, shortest in options.items())
+
+
+def _hold_condition(text: str) -> str:
+    numbers = text.split("/")
+    if len(numbers) > 2 or not all(number.isascii() and number.isdigit() for number in numbers):
+        raise QueryError(f"{text} is not a hold CODE or CODE/SUBCODE")
+    names = "HoldReasonCode", "HoldReasonSubCode"
+    return " && ".join(f"{name} == {leading_integer(number)}" for name, number in zip(names, numbers))
+
+
+def run(argv: list[str]) -> int:
+    options = Options()
+    try:
+        options.read(argv)
+        if options.help:
+            terminal.show(HELP)
+            return 0
+        queue = _core.Queue(options)
+        with ExitStack() as files:
+            jobs = _jobs(options, queue, files)
+            if options.analysis.wanted:
+                slots = _slots(options, files)
+                terminal.deliver(queue.analyze(jobs, slots, options.analysis))
+                _plan.warn(slots)
+            else:
+                terminal.deliver(queue.list(jobs))
+    except QueryError as error:
+        # The original has one status for wrong usage and for failure.
+        terminal.say(str(error))
+        return 1
+    return 0
+
+
+def _jobs(options: Options, queue: _core.Queue, files: ExitStack) -> _core.Query:
+    steps: list[_plan.Step] = []
+    path = options.jobads
+    if path is None:
+        from fastlog.cli.condor import sources
+
+        steps += [("limit", options.limit, {})] if options.limit else []
+        if options.userlog is not None:
+            path = files.enter_context(sources.userlog(options.userlog))
+        else:
+            arguments = _live_arguments(options, queue.constraint())
+            path = files.enter_context(sources.live("condor_q", arguments, "-jobads or -userlog"))
+    elif options.limit:
+        terminal.say("as in condor_q, -limit does not apply to -jobads")
+    return queue.jobs(_plan.plan([path], steps, type="ads"), terminal.progress())
+
+
+def _live_arguments(options: Options, constraint: bytes | None) -> list[str | bytes]:
+    arguments: list[str | bytes] = [*options.pool]
+    arguments += ["-name", options.name] if options.name is not None else []
+    # Naming a job or an owner lifts the original's limit to one's own jobs; a constraint does not.
+    arguments += ["-allusers"] if options.all_users or options.request.selectors else []
+    arguments += ["-constraint", constraint] if constraint else []
+    return arguments + (["-limit", str(options.limit)] if options.limit else [])
+
+
+def _slots(options: Options, files: ExitStack) -> _core.Query:
+    path = options.analysis.slotads
+    if path is None:
+        from fastlog.cli.condor import sources
+
+        arguments = [*options.pool, *options.analysis.live_arguments()]
+        path = files.enter_context(sources.live("condor_status", arguments, "-slotads"))
+    return _core.Query(_plan.plan([path], options.analysis.steps(), type="ads"), terminal.progress())

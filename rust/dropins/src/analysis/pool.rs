@@ -1,0 +1,226 @@
+//! The jobs and slots of an analysis. Jobs are read first, because they say which attributes of a slot
+//! matter; the slots then say which attributes of a job do, and jobs that agree on those become one kind.
+
+use std::sync::Arc;
+
+use classad::{Abort, Arena, Attributes, Name};
+use fastlog_core::Result;
+use fastlog_core::engine::{Context, Row, Sink, Wait};
+use fastlog_core::query::Query;
+use fastlog_core::query::table::{Layout, Listed};
+use hashbrown::{HashMap, HashSet};
+use jiff::tz::TimeZone;
+
+use super::ad::{Ad, Dependencies, Dictionary, any_name};
+use super::drain::Drained;
+use super::remarks::Remarks;
+use super::settled::Settled;
+use crate::condor::job::Job as Record;
+use crate::name;
+use crate::queue::state::{JobId, State, universe};
+
+/// How a job is kept until the slots have been read.
+static WHOLE: Layout = Layout::Fields { also: Vec::new() };
+
+pub struct Pool {
+    pub context: Arc<Context>,
+    /// In id order.
+    pub jobs: Vec<Job>,
+    /// The jobs to report on. Each stands for itself, or for its autocluster if that was asked for.
+    pub groups: Vec<Group>,
+    pub kinds: Vec<Kind>,
+    /// In file order.
+    pub slots: Vec<Slot>,
+    pub dependencies: Dependencies,
+}
+
+pub struct Job {
+    pub id: JobId,
+    pub owner: Box<[u8]>,
+    pub state: Option<State>,
+    pub autocluster: Option<i64>,
+    pub remarks: Remarks,
+    user: Box<[u8]>,
+    runs_on_slots: bool,
+    packed: Box<[u8]>,
+}
+
+pub struct Group {
+    /// Positions in [`Pool::jobs`].
+    pub members: Vec<usize>,
+    /// What matters of the first member, as written.
+    pub ad: Ad,
+    pub kind: usize,
+}
+
+/// Jobs that no slot can tell apart.
+pub struct Kind {
+    pub ad: Ad,
+    pub user: Box<[u8]>,
+    pub runs_on_slots: bool,
+}
+
+pub struct Slot {
+    pub ad: Ad,
+    /// Present for a partitionable slot.
+    pub drained: Option<Ad>,
+    pub name: Box<[u8]>,
+    pub machine: Box<[u8]>,
+    /// Its own number, and its number among the dynamic slots of its parent.
+    pub ids: (i64, Option<i64>),
+    pub dynamic: bool,
+    pub offline: bool,
+    pub serving: Option<Box<[u8]>>,
+}
+
+pub fn requirements() -> &'static Name {
+    name!("Requirements")
+}
+
+/// Whether a job fits what is left of a slot.
+pub fn within_limits() -> &'static Name {
+    name!("WithinResourceLimits")
+}
+
+pub fn start() -> &'static Name {
+    name!("START")
+}
+
+impl Pool {
+    pub fn read(jobs: &Query, slots: &Query, by_autocluster: bool, wait: Wait<'_>) -> Result<Pool> {
+        let context = jobs.context().clone();
+        let mut dependencies = Dependencies::default();
+        let mut jobs = gather(jobs, Job::read, &mut dependencies, wait)?;
+        jobs.sort_by_key(|job| job.id);
+
+        let roots = [requirements(), within_limits(), start()];
+        let shown = [name!("GPUs")];
+        let wanted: HashSet<Name> = dependencies.mentioned().chain(roots).chain(shown).cloned().collect();
+        let read = move |slot: &Row<'_>, dictionary: &mut Dictionary| Slot::read(slot, &wanted, dictionary);
+        let mut of_slots = Dependencies::default();
+        let slots = gather(slots, read, &mut of_slots, wait)?;
+
+        let mut asked: HashSet<Name> = of_slots.mentioned().chain([requirements()]).cloned().collect();
+        dependencies.merge(of_slots);
+        let needed = dependencies.closure(roots.map(Name::clone).into());
+        asked.retain(|name| needed.contains(name) || needed.contains(any_name()));
+        let (groups, kinds) = sort_into_kinds(&mut jobs, by_autocluster, &asked, context.zone.clone());
+        Ok(Pool { context, jobs, groups, kinds, slots, dependencies })
+    }
+
+    pub fn first(&self, group: &Group) -> &Job {
+        &self.jobs[group.members[0]]
+    }
+}
+
+/// `asked` is what slots read of a job.
+fn sort_into_kinds(
+    jobs: &mut [Job],
+    by_autocluster: bool,
+    asked: &HashSet<Name>,
+    zone: TimeZone,
+) -> (Vec<Group>, Vec<Kind>) {
+    let autoclusters: Vec<_> = jobs.iter().map(|job| job.autocluster.filter(|_| by_autocluster)).collect();
+    let mut order: Vec<usize> = (0..jobs.len()).collect();
+    order.sort_by_key(|&job| autoclusters[job]);
+
+    let (mut groups, mut kinds, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
+    let (mut arena, mut dictionary) = (Arena::new(zone), Dictionary::default());
+    let everything = HashSet::from([any_name().clone()]);
+    for members in order.chunk_by(|&a, &b| autoclusters[a].is_some() && autoclusters[a] == autoclusters[b]) {
+        let Job { user, runs_on_slots, packed, .. } = &jobs[members[0]];
+        let packed = WHOLE.unpack(packed);
+        let fields = Listed::new(packed.all(&arena));
+        let ad = dictionary.part(&fields, asked, &arena);
+        let settled = dictionary.part(&Settled(&ad), asked, &arena);
+        let key = (settled.fingerprint(&everything), user, *runs_on_slots);
+        let kind = *numbers.entry(key).or_insert_with(|| {
+            kinds.push(Kind { ad: settled, user: user.clone(), runs_on_slots: *runs_on_slots });
+            kinds.len() - 1
+        });
+        groups.push(Group { members: members.into(), ad, kind });
+        arena.reset();
+    }
+    drop(numbers);
+    jobs.iter_mut().for_each(|job| job.packed = Box::default());
+    (groups, kinds)
+}
+
+impl Job {
+    fn read(row: &Row<'_>, dictionary: &mut Dictionary) -> Job {
+        let job = Record { fields: row.fields, arena: row.arena };
+        let mut packed = Vec::with_capacity(row.text.len() * 2);
+        _ = WHOLE.pack(row, &mut packed);
+        dictionary.note_dependencies(job.fields, job.arena);
+        let owner = job.string(name!("Owner"));
+        let is_local = matches!(universe::of(job), Some(universe::LOCAL | universe::SCHEDULER));
+        Job {
+            id: JobId::of(job),
+            owner: owner.unwrap_or_default().into(),
+            state: State::of(job),
+            autocluster: job.int(name!("AutoClusterId")).filter(|&id| id >= 0),
+            remarks: Remarks::on(job),
+            user: job.string(name!("User")).unwrap_or_default().into(),
+            runs_on_slots: owner.is_some() && !is_local,
+            packed: packed.into(),
+        }
+    }
+}
+
+impl Slot {
+    pub fn is_numbered_child(&self) -> bool {
+        self.ids.1.is_some_and(|id| id > 0)
+    }
+
+    fn read(row: &Row<'_>, wanted: &HashSet<Name>, dictionary: &mut Dictionary) -> Slot {
+        let slot = Record { fields: row.fields, arena: row.arena };
+        let partitionable = slot.is(name!("PartitionableSlot"));
+        Slot {
+            ad: dictionary.part(slot.fields, wanted, slot.arena),
+            drained: partitionable.then(|| dictionary.part(&Drained::new(slot), wanted, slot.arena)),
+            name: slot.string(name!("Name")).unwrap_or_default().into(),
+            machine: slot.string(name!("Machine")).unwrap_or_default().into(),
+            ids: (slot.int(name!("SlotID")).unwrap_or(0), slot.int(name!("DSlotId"))),
+            dynamic: !partitionable && slot.is(name!("DynamicSlot")),
+            offline: slot.is(name!("Offline")),
+            serving: slot.string(name!("RemoteUser")).map(Box::from),
+        }
+    }
+}
+
+/// What `read` makes of each row, in file order.
+fn gather<T: Send + 'static>(
+    query: &Query,
+    read: impl Fn(&Row<'_>, &mut Dictionary) -> T + Send + Sync + 'static,
+    dependencies: &mut Dependencies,
+    wait: Wait<'_>,
+) -> Result<Vec<T>> {
+    let read = Arc::new(read);
+    let gatherer =
+        move || Gatherer { read: read.clone(), dictionary: Dictionary::default(), items: Vec::new() };
+    let mut all = Vec::new();
+    query.run(gatherer).drain(wait, |(items, found)| {
+        all.extend(items);
+        dependencies.merge(found);
+    })?;
+    Ok(all)
+}
+
+struct Gatherer<F, T> {
+    read: Arc<F>,
+    dictionary: Dictionary,
+    items: Vec<T>,
+}
+
+impl<T: Send + 'static, F: Fn(&Row<'_>, &mut Dictionary) -> T> Sink for Gatherer<F, T> {
+    type Batch = (Vec<T>, Dependencies);
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+        self.items.push((self.read)(row, &mut self.dictionary));
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Option<Self::Batch> {
+        Some((std::mem::take(&mut self.items), std::mem::take(&mut self.dictionary.dependencies)))
+    }
+}

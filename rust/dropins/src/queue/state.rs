@@ -1,0 +1,90 @@
+//! Which job it is and how it stands, as listings and analysis both need to know.
+
+use std::fmt;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::condor::job::{self, Job};
+use crate::name;
+
+/// Values of `JobUniverse`.
+pub mod universe {
+    pub const VANILLA: i64 = 5;
+    pub const SCHEDULER: i64 = 7;
+    pub const MPI: i64 = 8;
+    pub const GRID: i64 = 9;
+    pub const JAVA: i64 = 10;
+    pub const PARALLEL: i64 = 11;
+    pub const LOCAL: i64 = 12;
+    pub const VM: i64 = 13;
+
+    pub fn of(job: super::Job<'_>) -> Option<i64> {
+        job.int(crate::name!("JobUniverse"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobId {
+    pub cluster: i64,
+    /// -1 in the ad that a cluster's jobs share.
+    pub proc: i64,
+}
+
+impl JobId {
+    pub fn of(job: Job<'_>) -> JobId {
+        JobId {
+            cluster: job.int(name!("ClusterId")).unwrap_or(0),
+            proc: job.int(name!("ProcId")).unwrap_or(-1),
+        }
+    }
+}
+
+impl fmt::Display for JobId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.cluster, self.proc)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    Idle,
+    Running,
+    Removed,
+    Completed,
+    Held,
+    Suspended,
+    Blocked,
+}
+
+impl State {
+    /// A job that is sending back its output still counts as running.
+    pub fn of(job: Job<'_>) -> Option<State> {
+        const BLOCKED: i64 = 9;
+        Some(match job.int(name!("JobStatus"))? {
+            job::IDLE => State::Idle,
+            job::RUNNING | job::TRANSFERRING_OUTPUT => State::Running,
+            job::REMOVED => State::Removed,
+            job::COMPLETED => State::Completed,
+            job::HELD => State::Held,
+            job::SUSPENDED => State::Suspended,
+            BLOCKED => State::Blocked,
+            _ => return None,
+        })
+    }
+
+    pub fn has_slot(self) -> bool {
+        matches!(self, State::Running | State::Suspended)
+    }
+}
+
+/// When the queue was dumped.
+pub fn server_time(job: Job<'_>) -> Option<i64> {
+    job.int(name!("ServerTime")).filter(|&time| time != 0)
+}
+
+/// Epoch seconds in a `strftime` format. A number that is no date gives the nearest one.
+pub fn local_time(seconds: i64, format: &str, zone: &TimeZone) -> String {
+    let nearest = if seconds < 0 { Timestamp::MIN } else { Timestamp::MAX };
+    zone.to_datetime(Timestamp::from_second(seconds).unwrap_or(nearest)).strftime(format).to_string()
+}
