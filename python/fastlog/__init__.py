@@ -13,6 +13,7 @@ from fastlog.errors import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from fastlog.archiving import archive
     from fastlog.classad import ClassAd
     from fastlog.reports.gather import summary
     from fastlog.reports.model import Summary
@@ -23,6 +24,7 @@ else:
         "ClassAd": "classad",
         "Scan": "scanning",
         "Summary": "reports.model",
+        "archive": "archiving",
         "scan": "scanning",
         "summary": "reports.gather",
     }
@@ -48,6 +50,7 @@ __all__ = [
     "Scan",
     "Summary",
     "__version__",
+    "archive",
     "scan",
     "summary",
 ]

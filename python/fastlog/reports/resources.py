@@ -42,7 +42,7 @@ def need(used: Spread) -> float:
 
 
 def suggestion(used: Spread, requested: float | None, is_cut_short: bool) -> float | None:
-    """Jobs that were cut short may need more than they were seen to use, so their request is never lowered."""
+    """Jobs that were cut short may need more than they used, so their request is never lowered."""
     enough = min(need(used) * HEADROOM, 2.0**60)
     rounded = words.round_up(max(enough, LEAST_SUGGESTED_MB), (1, 1.25, 1.5), base=2)
     if used.max <= 0 or (is_cut_short and not (requested and enough > requested)):

@@ -1,7 +1,5 @@
 //! What reports and plots need: several groupings from one pass, and local time.
 
-use std::sync::Arc;
-
 use classad::{Ad, Arena, Attributes, Field, Name};
 use fastlog_core::Error;
 use fastlog_core::query::aggregate::{Grouped, Grouping, Measure, Section};
@@ -53,8 +51,7 @@ fn sections<'py>(
         sections.iter().map(SectionSpec::build).collect::<Result<_, _>>().map_err(to_python)?;
     let (plan, needs) = (plan.build()?, Section::needs(&sections));
     let core = py.detach(|| Error::catching(|| query::Query::feeding(&plan, &[needs]))).map_err(to_python)?;
-    let mut query = Query::of(py, &query::Plan::new(Vec::new()), progress)?;
-    query.core = Arc::new(core);
+    let query = Query::around(core, progress);
     let tables = query.detached(py, |wait| query.core.sections(&sections, wait))?;
     let answers = tables.into_iter().map(|(headings, groups)| {
         Ok((headings.iter().map(|heading| heading.is_time).collect(), tuples(py, &groups)?))

@@ -88,7 +88,7 @@ impl Distribution {
 }
 
 impl Aggregate for Distribution {
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
         let Some(value) = value.as_f64().filter(|value| value.is_finite()) else { return false };
         let value = value + 0.0;

@@ -97,7 +97,7 @@ struct Sum {
 }
 
 impl Aggregate for Sum {
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
         match value {
             Value::Int(value) => self.total.add_integer(value.into()),

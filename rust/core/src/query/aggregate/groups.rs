@@ -5,6 +5,7 @@ use std::hash::BuildHasher;
 use classad::{Abort, Arena, Attribute, Attributes, Field, Name, Value};
 use hashbrown::HashTable;
 
+use super::operand::Operand;
 use super::{Grouping, States};
 use crate::engine::{Row, Sink};
 use crate::query::key;
@@ -15,6 +16,8 @@ use crate::{Error, Result};
 
 pub struct Groups {
     grouping: Grouping,
+    key_operands: Vec<Operand>,
+    arguments: Vec<Operand>,
     keys: Slices,
     /// Each group's number, with half of its hash so that growing the table need not visit the keys.
     lookup: HashTable<(u32, u32)>,
@@ -28,13 +31,14 @@ pub struct Groups {
 
 impl Groups {
     pub fn new(grouping: &Grouping) -> Groups {
-        let mut grouping = grouping.clone();
-        grouping.keys.iter_mut().for_each(|key| key.expr = key.expr.optimized());
-        grouping.measures.iter_mut().for_each(|measure| measure.argument = measure.argument.optimized());
+        let grouping = grouping.clone();
+        let key_operands = grouping.keys.iter().map(|key| Operand::new(&key.expr)).collect();
+        let arguments = grouping.measures.iter().map(|measure| Operand::new(&measure.argument)).collect();
         let states = grouping.measures.iter().map(|measure| (measure.function.states)()).collect();
         let unusable = vec![0; grouping.measures.len()];
         let (keys, lookup, hasher, key, order) = Default::default();
-        let mut groups = Groups { grouping, keys, lookup, hasher, states, unusable, key, order };
+        let mut groups =
+            Groups { grouping, key_operands, arguments, keys, lookup, hasher, states, unusable, key, order };
         if groups.grouping.keys.is_empty() {
             groups.group_of_key();
         }
@@ -86,19 +90,25 @@ impl Sink for Groups {
     #[inline]
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         self.key.clear();
-        for column in &self.grouping.keys {
-            key::push(row.arena.eval_plain(&column.expr, row.fields)?, &mut self.key);
+        for operand in &self.key_operands {
+            operand.with(
+                row,
+                #[inline(always)]
+                |value| key::push(value, &mut self.key),
+            )?;
         }
         let group = if self.key.is_empty() { 0 } else { self.group_of_key() };
-        for ((measure, states), unusable) in
-            self.grouping.measures.iter().zip(&mut self.states).zip(&mut self.unusable)
-        {
-            match row.arena.eval_plain(&measure.argument, row.fields)? {
-                Value::Undefined => {}
-                value => {
-                    *unusable += u64::from(value.is_error() || !states.update(group, value, row.position))
-                }
-            }
+        for (index, argument) in self.arguments.iter().enumerate() {
+            argument.with(
+                row,
+                #[inline(always)]
+                |value| match value {
+                    Value::Undefined => {}
+                    Value::Error => self.unusable[index] += 1,
+                    value if self.states[index].update(group, value, row.position) => {}
+                    _ => self.unusable[index] += 1,
+                },
+            )?;
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ mod distribution;
 mod exact;
 mod functions;
 mod groups;
+mod operand;
 mod quantile;
 mod sections;
 mod timeline;

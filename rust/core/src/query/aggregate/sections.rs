@@ -2,6 +2,7 @@
 
 use classad::{Abort, Expr};
 
+use super::operand::Operand;
 use super::{Grouped, Grouping, Groups};
 use crate::Result;
 use crate::engine::{Row, Sink, Wait};
@@ -49,12 +50,12 @@ impl Query {
     }
 }
 
-struct Sections(Vec<(Option<Expr>, Groups)>);
+struct Sections(Vec<(Option<Operand>, Groups)>);
 
 impl Sections {
     fn new(sections: &[Section]) -> Sections {
         let start = |section: &Section| {
-            (section.condition.as_ref().map(Expr::optimized), Groups::new(&section.grouping))
+            (section.condition.as_ref().map(Operand::new), Groups::new(&section.grouping))
         };
         Sections(sections.iter().map(start).collect())
     }
@@ -66,7 +67,7 @@ impl Sink for Sections {
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         for (condition, groups) in &mut self.0 {
             match condition {
-                Some(condition) if !row.arena.eval(condition, row.fields)?.is_true() => {}
+                Some(condition) if !condition.with(row, |value| value.is_true())? => {}
                 _ => groups.row(row)?,
             }
         }
