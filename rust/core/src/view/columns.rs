@@ -236,7 +236,7 @@ impl Wanted {
             }
         }
         if view == View::Runs {
-            wanted.facts |= Column::Amount(Fact::Wall).needs();
+            wanted.facts |= Column::Amount(Fact::Wall).needs() | Column::Outcome.needs();
         }
         if demand.lists_all || demand.unpredictable {
             wanted.facts |= !SPANS;

@@ -8,6 +8,8 @@ use crate::query::pack::pack_bytes;
 
 const TEXTS: usize = Own as usize + 1;
 const NUMBERS: usize = Status as usize - TEXTS;
+// The packed form has this many bits to say which facts are known, and which numbers are wide.
+const _: () = assert!(TEXTS + NUMBERS <= 56 && NUMBERS <= 32);
 const TEXT_FACTS: FactSet = (1 << TEXTS) - 1;
 
 pub const EVERYTHING: FactSet = FactSet::MAX;
@@ -20,13 +22,20 @@ pub const EXIT: FactSet = set(&[ExitCode, Signal]);
 pub const SPANS: FactSet = set(&[RunningSpans, HeldSpans]);
 pub const HOLD: FactSet = set(&[HoldCode, HoldReason]);
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Facts<'a> {
     known: FactSet,
     pub status: Option<State>,
     pub outcome: Option<State>,
     texts: [&'a [u8]; TEXTS],
     numbers: [f64; NUMBERS],
+}
+
+impl Default for Facts<'_> {
+    #[inline]
+    fn default() -> Self {
+        Facts { known: 0, status: None, outcome: None, texts: [&[]; TEXTS], numbers: [0.0; NUMBERS] }
+    }
 }
 
 #[inline]
@@ -138,20 +147,26 @@ impl<'a> Facts<'a> {
         }
     }
 
-    /// Counts all of a job's runs. Its load is that of the runs that have both a CPU and a wall time.
-    pub fn add_runs(&mut self, runs: &[Facts<'a>], bump: &'a Bump) {
-        let (mut cpu, mut wall) = (0.0, 0.0);
+    /// Counts a job's runs. Its load is that of the runs that have both a CPU and a wall time: `paired` has
+    /// the sums of those times so far.
+    #[inline]
+    pub fn add_runs(&mut self, runs: &[Facts<'a>], paired: &mut (f64, f64)) {
         for run in runs {
             self.add_run(run);
-            self.update(run, (DESCRIPTION | SLOT) & !set(&[Submit]), bump);
-            if let Some(times) = run.get(Cpu).zip(run.get(Wall)) {
-                (cpu, wall) = (cpu + times.0, wall + times.1);
+            if let Some((cpu, wall)) = run.get(Cpu).zip(run.get(Wall)) {
+                *paired = (paired.0 + cpu, paired.1 + wall);
             }
         }
-        self.set(Load, ratio(Some(cpu), Some(wall)));
+        self.set(Load, ratio(Some(paired.0), Some(paired.1)));
     }
 
-    /// Appends those of `facts` that are known. Most numbers are whole, and take half the room.
+    /// HTCondor names GPUs only where there are some.
+    #[inline]
+    pub fn assume_no_gpus(&mut self) {
+        self.set(Gpus, (self.has(Cpus) && !self.has(Gpus)).then_some(0.0));
+    }
+
+    /// Appends those of `facts` that are known. Most numbers have few digits, and need only their upper half.
     #[inline]
     pub fn pack(&self, facts: FactSet, out: &mut Vec<u8>) {
         let known = self.known & facts;
@@ -162,10 +177,11 @@ impl<'a> Facts<'a> {
         let header = known | state(self.status) << 56 | state(self.outcome) << 60;
         let (mut packed, mut len, mut wide) = ([0; 12 + 8 * NUMBERS], 12, 0_u32);
         for at in members(known >> TEXTS) {
-            let number = self.numbers[at];
-            let is_wide = f64::from(number as u32) != number;
-            let bits = if is_wide { number.to_bits() } else { u64::from(number as u32) };
-            packed[len..len + 8].copy_from_slice(&bits.to_le_bytes());
+            let bits = self.numbers[at].to_bits();
+            let is_wide = bits as u32 != 0;
+            if let Some(room) = packed[len..].first_chunk_mut() {
+                *room = bits.rotate_left(32).to_le_bytes();
+            }
             len += 4 << usize::from(is_wide);
             wide |= u32::from(is_wide) << at;
         }
@@ -187,10 +203,10 @@ impl<'a> Facts<'a> {
         (self.known, self.status, self.outcome) =
             (header << 8 >> 8, state(header >> 56), state(header >> 60));
         for at in members(self.known >> TEXTS) {
-            self.numbers[at] = match wide >> at & 1 {
-                0 => u32::from_le_bytes(take(&mut bytes)).into(),
-                _ => f64::from_le_bytes(take(&mut bytes)),
-            };
+            self.numbers[at] = f64::from_bits(match wide >> at & 1 {
+                0 => u64::from(u32::from_le_bytes(take(&mut bytes))) << 32,
+                _ => u64::from_le_bytes(take(&mut bytes)).rotate_left(32),
+            });
         }
         members(self.known & TEXT_FACTS).for_each(|at| self.texts[at] = take_bytes(&mut bytes));
         bytes

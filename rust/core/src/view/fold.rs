@@ -81,8 +81,10 @@ impl<S: Supply> Progress<S> {
             }
             let Some((supply, shelf)) = &mut self.reading else { break };
             if let Some(extract) = supply.next(wait)? {
-                shelf.add(&extract.path, &extract.notes);
-                self.ledger.add(&extract.path, extract.entries);
+                for section in extract.sections {
+                    shelf.add(&section.path, &section.notes);
+                    self.ledger.add(&section.path, section.is_only_file, section.entries);
+                }
             } else if let Some((_, shelf)) = self.reading.take() {
                 self.dossiers = Arc::new(shelf.close());
             }

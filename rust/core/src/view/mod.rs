@@ -55,13 +55,20 @@ pub fn apply(view: View, records: Relation, demand: &Demand) -> Relation {
         return records;
     }
     let (context, of_view) = (records.context.clone(), demand.clone());
-    fold(view, context, demand, move || Ok(extract(view, &records, &of_view)))
+    fold(view, context, demand, move || {
+        Ok(extract_from(view, &records, &of_view, records.source_count() == 1))
+    })
 }
 
 /// The first half of the jobs or runs view, which may run wherever the files are.
 pub fn extract(view: View, records: &Relation, demand: &Demand) -> Stream<Extract> {
+    extract_from(view, records, demand, false)
+}
+
+/// If the whole input is one file, no other can repeat its rows, and they need not be remembered.
+fn extract_from(view: View, records: &Relation, demand: &Demand, has_one_source: bool) -> Stream<Extract> {
     let wanted = Wanted::new(view, demand);
-    records.clone().naming(&wanted.own).run(move || extract::Extractor::new(&wanted))
+    records.clone().naming(&wanted.own).run(move || extract::Extractor::new(&wanted, has_one_source))
 }
 
 /// The second half. For each pass over the rows, `supply` gives the extracts that were made with the same

@@ -98,20 +98,31 @@ struct Row<'r> {
 }
 
 impl Row<'_> {
+    /// Each arm builds its own result: copying a value that was just written stalls the processor.
     #[inline(always)]
-    fn cell<'a>(&'a self, column: Column, arena: &'a Arena) -> Value<'a> {
-        let state = |state: Option<State>| Some(Value::Str(state?.name().as_bytes()));
-        let value = match column {
-            Column::Id => self.id_text(arena).map(Value::Str),
-            Column::Status => state(self.facts.status),
-            Column::Outcome => state(self.facts.outcome),
-            Column::Efficiency => ratio(self.facts.get(Load), self.facts.get(Cpus)).map(Value::Real),
-            Column::Text(fact) => self.facts.text(fact).map(Value::Str),
-            Column::Count(fact) | Column::Time(fact) => self.facts.get(fact).map(whole),
-            Column::Amount(fact) => self.facts.get(fact).map(Value::Real),
-            Column::Spans(fact) => self.spans(fact, arena),
+    fn cell<'a>(&'a self, column: Column, arena: &'a Arena) -> Option<Field<'a>> {
+        let facts = self.facts;
+        let text = |text: Option<&'a [u8]>| match text {
+            Some(text) => Some(Field::Value(Value::Str(text))),
+            None => Some(Field::Value(Value::Undefined)),
         };
-        value.unwrap_or(Value::Undefined)
+        let real = |number: Option<f64>| match number {
+            Some(number) => Some(Field::Value(Value::Real(number))),
+            None => Some(Field::Value(Value::Undefined)),
+        };
+        match column {
+            Column::Amount(fact) => real(facts.get(fact)),
+            Column::Count(fact) | Column::Time(fact) => match facts.get(fact) {
+                Some(number) if is_whole(number) => Some(Field::Value(Value::Int(number as i64))),
+                number => real(number),
+            },
+            Column::Text(fact) => text(facts.text(fact)),
+            Column::Status => text(facts.status.map(|state| state.name().as_bytes())),
+            Column::Outcome => text(facts.outcome.map(|state| state.name().as_bytes())),
+            Column::Efficiency => real(ratio(facts.get(Load), facts.get(Cpus))),
+            Column::Id => text(self.id_text(arena)),
+            Column::Spans(fact) => self.spans(fact, arena),
+        }
     }
 
     #[inline(never)]
@@ -126,8 +137,10 @@ impl Row<'_> {
     }
 
     #[inline(never)]
-    fn spans<'a>(&self, fact: Fact, arena: &'a Arena) -> Option<Value<'a>> {
-        Some(Value::List(arena.bump().alloc_slice_fill_iter(self.facts.times(fact)?.map(whole))))
+    fn spans<'a>(&self, fact: Fact, arena: &'a Arena) -> Option<Field<'a>> {
+        let value = |time| if is_whole(time) { Value::Int(time as i64) } else { Value::Real(time) };
+        let list = self.facts.times(fact).map(|times| &*arena.bump().alloc_slice_fill_iter(times.map(value)));
+        Some(Field::Value(list.map_or(Value::Undefined, Value::List)))
     }
 
     #[inline(never)]
@@ -138,14 +151,14 @@ impl Row<'_> {
 }
 
 #[inline]
-fn whole<'a>(number: f64) -> Value<'a> {
-    if number as i64 as f64 == number { Value::Int(number as i64) } else { Value::Real(number) }
+fn is_whole(number: f64) -> bool {
+    number as i64 as f64 == number
 }
 
 impl Attributes for Row<'_> {
     fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
         match self.wanted.column(name) {
-            Some(column) => Some(Field::Value(self.cell(column, arena))),
+            Some(column) => self.cell(column, arena),
             None => self.own(name, arena),
         }
     }
@@ -153,7 +166,7 @@ impl Attributes for Row<'_> {
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
         let mut all = bumpalo::collections::Vec::with_capacity_in(40, arena.bump());
         let columns = self.wanted.columns();
-        all.extend(columns.map(|(name, column)| (name.as_bytes(), Field::Value(self.cell(column, arena)))));
+        all.extend(columns.filter_map(|(name, column)| Some((name.as_bytes(), self.cell(column, arena)?))));
         all.into_bump_slice()
     }
 }

@@ -12,7 +12,8 @@ pub fn extract(ad: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
     let (id, written) = identify(ad)?;
     let mut job = ad.facts();
     describe(ad, &mut job);
-    measure(ad, &mut job);
+    job.assume_no_gpus();
+    measure(ad, written, &mut job);
     let global_id = || ad.text(Key::GlobalJobId).into_iter().flat_map(|id| id.split(|&byte| byte == b'#'));
     job.set_text(Queue, global_id().next());
     job.set(
@@ -82,7 +83,7 @@ pub fn describe<'a>(ad: &Record<'a>, job: &mut Facts<'a>) {
 
 pub fn requests(record: &Record<'_>, cpus_given: Key, facts: &mut Facts<'_>) {
     facts.set(Cpus, record.amount(Key::RequestCpus).or_else(|| record.amount(cpus_given)));
-    facts.set(Gpus, record.amount(Key::RequestGPUs).or(facts.has(Cpus).then_some(0.0)));
+    facts.set(Gpus, record.amount(Key::RequestGPUs));
     facts.set(MemoryRequested, record.amount(Key::RequestMemory));
     facts.set(DiskRequested, record.kib(Key::RequestDisk));
 }
@@ -92,13 +93,18 @@ pub fn machine(slot: &[u8]) -> &[u8] {
     memchr::memrchr(b'@', slot).map_or(slot, |at| &slot[at + 1..])
 }
 
-fn measure<'a>(ad: &Record<'a>, job: &mut Facts<'a>) {
+fn measure<'a>(ad: &Record<'a>, written: Happening, job: &mut Facts<'a>) {
     job.set_text(Host, ad.text(Key::RemoteHost).or_else(|| ad.text(Key::LastRemoteHost)).map(machine));
     job.set(MemoryUsed, ad.amount(Key::MemoryUsage).or_else(|| ad.kib(Key::ResidentSetSize)));
     job.set(MemoryAllocated, ad.amount(Key::MemoryProvisioned));
     job.set(DiskAllocated, ad.kib(Key::DiskProvisioned));
-    // Until a job has run, this is the size of its input.
-    job.set(DiskUsed, ad.kib(Key::DiskUsage).filter(|_| ad.amount(Key::NumJobStarts) != Some(0.0)));
+    // The schedd rounds the usage up and keeps the exact one beside it, which is stale in a run's ad.
+    let exact = ad.kib(Key::DiskUsage_RAW).filter(|_| written == Happening::JobAd);
+    // Until a job has run, it is the size of the input.
+    job.set(
+        DiskUsed,
+        exact.or_else(|| ad.kib(Key::DiskUsage)).filter(|_| ad.amount(Key::NumJobStarts) != Some(0.0)),
+    );
     job.set(Sent, ad.amount(Key::BytesSent));
     job.set(Received, ad.amount(Key::BytesRecvd));
 }
@@ -181,7 +187,8 @@ fn from_run<'a>(
     } else {
         exit(ad, job)
     };
-    job.status = run.outcome.map(|outcome| if outcome == State::Evicted { State::Idle } else { outcome });
+    // The ad of an evicted run does not say if the job was then held, removed or left idle.
+    job.status = run.outcome.filter(|&outcome| outcome != State::Evicted);
     job.set(End, run.get(End).filter(|_| job.status.is_some_and(State::is_final)));
     run.set(Wasted, if run.outcome.is_some_and(State::is_exit) { Some(0.0) } else { run.get(Wall) });
     if written == Happening::EpochAd {
@@ -220,7 +227,10 @@ fn interruptions<'a>(ad: &Record<'a>, job: &mut Facts<'a>, run: &Facts<'_>) {
     job.set(HoldCode, code.or_else(|| ad.amount(Key::LastHoldReasonCode)));
     job.set_text(HoldReason, ad.text(Key::HoldReason).or_else(|| ad.text(Key::LastHoldReason)));
     let is_held = job.status == Some(State::Held);
-    let never_held = !(is_held || job.has(HoldCode) || job.has(HoldReason));
+    let never_held = !(is_held
+        || (job.status.is_none() && run.outcome == Some(State::Evicted))
+        || job.has(HoldCode)
+        || job.has(HoldReason));
     let counted = ad.amount(Key::NumHolds);
     // The hold that ends a run is counted after the run's ad is written.
     let is_uncounted = is_held && ad.positive(Key::EpochWriteDate).is_some();

@@ -35,14 +35,16 @@ pub fn extract(event: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
     let time = event.number(Key::timestamp);
     Note::write(id, happening, time, notes, |out| {
         if code != 40 || event.has_own() {
-            facts(event, code).pack(event.wanted.facts | set(&[Queue]), out);
+            let mut facts = event.facts();
+            read(event, code, &mut facts);
+            facts.pack(event.wanted.facts | set(&[Queue]), out);
         }
     });
     Some(())
 }
 
-fn facts<'a>(event: &Record<'a>, code: i64) -> Facts<'a> {
-    let mut facts = event.facts();
+#[inline]
+fn read<'a>(event: &Record<'a>, code: i64, facts: &mut Facts<'a>) {
     match code {
         0 => {
             facts.set_text(Queue, event.text(Key::SubmitHost).and_then(host_at));
@@ -51,33 +53,46 @@ fn facts<'a>(event: &Record<'a>, code: i64) -> Facts<'a> {
         1 | 14 => {
             let slot = event.text(Key::SlotName).map(machine);
             facts.set_text(Host, slot.or_else(|| host_at(event.text(Key::ExecuteHost)?)));
+            slot_size(event, facts);
         }
         4 => {
-            usage(event, &mut facts);
+            usage(event, facts);
             facts.set(Evictions, 1.0);
             facts.set(Wasted, event.is_true(Key::Checkpointed).then_some(0.0));
             if event.is_true(Key::TerminatedAndRequeued) {
-                exit(event, &mut facts);
+                exit(event, facts);
                 facts.outcome = Some(State::Requeued);
             }
         }
         5 => {
-            exit(event, &mut facts);
-            usage(event, &mut facts);
+            exit(event, facts);
+            usage(event, facts);
             facts.set(TotalCpu, event.text(Key::TotalRemoteUsage).and_then(cpu_seconds));
             facts.set(TotalSent, event.amount(Key::TotalSentBytes));
             facts.set(TotalReceived, event.amount(Key::TotalReceivedBytes));
         }
         6 => facts.set(MemoryUsed, event.amount(Key::MemoryUsage)),
-        7 => bytes(event, &mut facts),
+        7 => bytes(event, facts),
         12 => {
             facts.set(HoldCode, event.amount(Key::HoldReasonCode));
             facts.set_text(HoldReason, event.text(Key::HoldReason));
         }
-        28 => describe(event, &mut facts),
+        28 => describe(event, facts),
         _ => {}
     }
-    facts
+}
+
+/// A run that is still going, or that ends in a hold, has no resource table.
+fn slot_size(event: &Record<'_>, facts: &mut Facts<'_>) {
+    for &(name, value) in event.nested(Key::ExecuteProps) {
+        match name {
+            b"Cpus" => facts.set(Cpus, value.as_f64()),
+            b"GPUs" | b"Gpus" => facts.set(Gpus, value.as_f64()),
+            b"Memory" => facts.set(MemoryAllocated, value.as_f64()),
+            b"Disk" => facts.set(DiskAllocated, value.as_f64().map(|kib| kib / 1024.0)),
+            _ => {}
+        }
+    }
 }
 
 fn exit(event: &Record<'_>, facts: &mut Facts<'_>) {
@@ -107,13 +122,13 @@ fn bytes(event: &Record<'_>, facts: &mut Facts<'_>) {
 
 /// The sum of `Usr 0 00:01:00, Sys 0 00:00:02`, which is in days, hours, minutes and seconds.
 fn cpu_seconds(usage: &[u8]) -> Option<f64> {
-    let mut numbers = usage.split(|byte| !byte.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    let mut bytes = usage.iter();
     let mut seconds = 0.0;
     for unit in [86400.0, 3600.0, 60.0, 1.0, 86400.0, 3600.0, 60.0, 1.0] {
-        let number = numbers
-            .next()?
-            .iter()
-            .fold(0_u32, |sum, digit| sum.wrapping_mul(10).wrapping_add(u32::from(digit & 15)));
+        let mut number = u32::from(bytes.find(|byte| byte.is_ascii_digit())? & 15);
+        while let Some(digit @ b'0'..=b'9') = bytes.next() {
+            number = number.checked_mul(10)?.checked_add(u32::from(digit & 15))?;
+        }
         seconds += unit * f64::from(number);
     }
     Some(seconds)

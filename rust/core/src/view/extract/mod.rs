@@ -16,13 +16,20 @@ use super::gridengine::Entries;
 use crate::engine::{Row, Sink};
 use crate::format::Kind;
 
-/// What one piece of one file says about jobs.
+/// What one piece of the input says about jobs.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Extract {
-    pub(super) path: String,
+    /// A piece of an archive may have records of several files.
+    pub(super) sections: Vec<Section>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Section {
+    pub path: String,
+    pub is_only_file: bool,
     /// HTCondor's events and ads: a job id and a [`Note`](super::htcondor::Note) for each.
-    pub(super) notes: Vec<u8>,
-    pub(super) entries: Entries,
+    pub notes: Vec<u8>,
+    pub entries: Entries,
 }
 
 /// Every field that is read for these columns.
@@ -35,16 +42,31 @@ pub fn names(wanted: &Wanted) -> Vec<Name> {
 pub struct Extractor {
     wanted: Wanted,
     names: [Option<Name>; Key::COUNT],
-    path: Option<Arc<str>>,
+    has_one_source: bool,
+    extract: Extract,
+    /// The file of the section that is being made, and whether it is read as text.
+    file: Option<(Arc<str>, bool)>,
     notes: Vec<u8>,
     entries: Entries,
     own: Vec<u8>,
 }
 
 impl Extractor {
-    pub fn new(wanted: &Wanted) -> Extractor {
-        let (path, notes, entries, own) = Default::default();
-        Extractor { wanted: wanted.clone(), names: Key::names(wanted.facts), path, notes, entries, own }
+    pub fn new(wanted: &Wanted, has_one_source: bool) -> Extractor {
+        let (wanted, names) = (wanted.clone(), Key::names(wanted.facts));
+        let (extract, file, notes, entries, own) = Default::default();
+        Extractor { wanted, names, has_one_source, extract, file, notes, entries, own }
+    }
+
+    fn close_section(&mut self) {
+        let Some((path, is_text)) = self.file.take() else { return };
+        self.extract.sections.push(Section {
+            path: path.to_string(),
+            is_only_file: self.has_one_source && is_text,
+            notes: self.notes.clone(),
+            entries: self.entries.take(),
+        });
+        self.notes.clear();
     }
 }
 
@@ -52,7 +74,10 @@ impl Sink for Extractor {
     type Batch = Extract;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.path.get_or_insert_with(|| row.origin.path.clone());
+        if !self.file.as_ref().is_some_and(|(path, _)| Arc::ptr_eq(path, &row.origin.path)) {
+            self.close_section();
+            self.file = Some((row.origin.path.clone(), !row.text.is_empty()));
+        }
         let record = Record::new(row, &self.names, &self.wanted, &mut self.own)?;
         match row.origin.kind {
             Kind::Events => events::extract(&record, &mut self.notes),
@@ -63,8 +88,7 @@ impl Sink for Extractor {
     }
 
     fn flush(&mut self) -> Option<Extract> {
-        let (path, notes) = (self.path.take()?.to_string(), self.notes.clone());
-        self.notes.clear();
-        Some(Extract { path, notes, entries: self.entries.take() })
+        self.close_section();
+        (!self.extract.sections.is_empty()).then(|| std::mem::take(&mut self.extract))
     }
 }

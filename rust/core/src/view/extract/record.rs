@@ -33,6 +33,7 @@ keys! {
     [Host] SlotName ExecuteHost;
     [Wasted] Checkpointed;
     [Cpu] RunRemoteUsage TotalRemoteUsage;
+    [Cpus MemoryAllocated DiskAllocated] ExecuteProps;
     [Cpus] Cpus;
     [MemoryAllocated] Memory;
     [DiskAllocated] Disk;
@@ -56,7 +57,7 @@ keys! {
     [MemoryUsed] MemoryUsage ResidentSetSize;
     [MemoryRequested] RequestMemory;
     [MemoryAllocated] MemoryProvisioned;
-    [DiskUsed] DiskUsage;
+    [DiskUsed] DiskUsage DiskUsage_RAW;
     [DiskRequested] RequestDisk;
     [DiskAllocated] DiskProvisioned;
     [Sent] BytesSent;
@@ -68,7 +69,7 @@ keys! {
 
     // Accounting
     [] job_number task_number owner job_name submission_time start_time end_time failed pe_taskid interim;
-    [Status ExitCode Signal] exit_status qdel_info deleted_by;
+    [Status ExitCode Signal Wasted] exit_status qdel_info deleted_by;
     [Group] group;
     [Project] project;
     [Queue] qname;
@@ -146,7 +147,7 @@ impl<'a> Record<'a> {
 
     #[inline(never)]
     fn evaluate(&self, field: &Field<'a>) -> Value<'a> {
-        self.row.arena.field(*field, self.row.fields).unwrap_or_else(|abort| {
+        self.row.arena.field_plain(*field, self.row.fields).unwrap_or_else(|abort| {
             self.abort.set(Some(abort));
             Value::Error
         })
@@ -182,6 +183,13 @@ impl<'a> Record<'a> {
     #[inline(always)]
     pub fn text(&self, key: Key) -> Option<&'a [u8]> {
         self.read(key, |value| value.as_str()).filter(|text| !text.is_empty())
+    }
+
+    /// The attributes of a nested ad.
+    #[inline(always)]
+    pub fn nested(&self, key: Key) -> &'a [(&'a [u8], Value<'a>)] {
+        self.read(key, |value| if let Value::Map(entries) = *value { Some(entries) } else { None })
+            .unwrap_or_default()
     }
 
     /// An amount in KiB, as MiB.

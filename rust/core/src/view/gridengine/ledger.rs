@@ -29,14 +29,14 @@ pub struct Ledger {
 }
 
 impl Ledger {
-    pub fn add(&mut self, path: &str, mut entries: Entries) {
+    pub fn add(&mut self, path: &str, is_only_file: bool, mut entries: Entries) {
         if entries.list.is_empty() {
             return;
         }
         self.repeats.enter(path);
         for (index, entry) in entries.list.iter_mut().enumerate() {
             let is_part = entry.role.is_part_of_run();
-            if self.repeats.is_repeat(entry) {
+            if !is_only_file && self.repeats.is_repeat(entry) {
                 entry.role = if is_part { entry.role } else { Role::Repeat };
             } else if is_part {
                 let (number, facts) = (self.rows_seen + index as u64, entries.facts.get(index).into());
@@ -80,8 +80,12 @@ impl Ledger {
             job.iter().rposition(|held| !held.entry.role.is_part_of_run()).map_or(0, |last| last + 1);
         let (mut parts, mut later) = (job.split_off(attempts), Vec::new());
         later.extend(parts.extract_if(.., |part| {
-            part.number > row.number
-                && !(part.number <= row.number + LATEST_TASK && is_part_of(&Facts::of(&part.facts), &run))
+            let facts = Facts::of(&part.facts);
+            let may_be_late = part.entry.role == Role::Task && part.number <= row.number + LATEST_TASK;
+            match (part.number > row.number, is_part_of(&facts, &run)) {
+                (true, belongs) => !(belongs && may_be_late),
+                (false, belongs) => !belongs && run.has(End) && facts.get(Start) > run.get(End),
+            }
         }));
         if row.entry.role == Role::Repeat {
             // The earlier file's row has the usage that interim rows give in instalments.

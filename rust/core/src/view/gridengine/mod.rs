@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 pub use self::ledger::Ledger;
 use super::columns::Fact::*;
 use super::columns::{State, set};
-use super::facts::{EXIT, Facts, PEAKS, ratio};
+use super::facts::{DESCRIPTION, EXIT, Facts, PEAKS, SLOT, ratio};
 use super::rows::{JobId, Rows};
 use crate::Result;
 use crate::query::pack::Slices;
@@ -144,7 +144,8 @@ fn run(rows: &[Held]) -> Facts<'_> {
 
 fn total<'a>(runs: &[Facts<'a>], bump: &'a Bump) -> Facts<'a> {
     let (mut job, last) = (Facts::default(), &runs[runs.len() - 1]);
-    job.add_runs(runs, bump);
+    runs.iter().for_each(|run| job.update(run, (DESCRIPTION | SLOT) & !set(&[Submit]), bump));
+    job.add_runs(runs, &mut (0.0, 0.0));
     job.status = match last.outcome {
         Some(State::Requeued) if job.has(Start) => Some(State::Idle),
         Some(State::Requeued) => Some(State::Failed),

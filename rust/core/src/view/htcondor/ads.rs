@@ -41,7 +41,7 @@ impl<'a> Ads<'a> {
         }
         if best.happening == Happening::StartdAd {
             job.forget(set(&[Cpu, Evictions]));
-            job.add_runs(runs, bump);
+            job.add_runs(runs, &mut (0.0, 0.0));
         }
         Some((job, runs))
     }

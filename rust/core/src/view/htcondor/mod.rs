@@ -6,6 +6,7 @@ mod identity;
 mod note;
 mod replay;
 mod shelf;
+mod timeline;
 
 use std::num::NonZero;
 use std::ops::Range;
@@ -15,8 +16,9 @@ use bumpalo::Bump;
 use self::ads::{Ads, reconcile};
 use self::identity::{Witness, identify, zone_shift};
 pub use self::note::{Happening, Note};
-use self::replay::{Replay, interleave};
+use self::replay::Replay;
 pub use self::shelf::Shelf;
+use self::timeline::Timeline;
 use super::facts::Facts;
 use super::rows::{JobId, Rows};
 use crate::Result;
@@ -61,7 +63,7 @@ impl Dossiers {
         let mut builder = Builder {
             replay: Replay::new(rows.wanted.facts, &bump),
             ads: Ads::default(),
-            events: Default::default(),
+            timeline: Timeline::default(),
             bump: &bump,
         };
         let (mut witnesses, mut known) = (Vec::new(), Vec::new());
@@ -93,8 +95,7 @@ impl Dossiers {
 struct Builder<'a> {
     replay: Replay<'a>,
     ads: Ads<'a>,
-    /// The events so far, those of the next log, and room to interleave them.
-    events: [Vec<Note<'a>>; 3],
+    timeline: Timeline<'a>,
     bump: &'a Bump,
 }
 
@@ -110,27 +111,15 @@ impl<'a> Builder<'a> {
     }
 
     fn together(&mut self, id: JobId, witnesses: &[Witness<'a>], rows: &mut Rows<'_, '_>) -> Result<()> {
-        let [events, next, both] = &mut self.events;
-        events.clear();
+        self.timeline.events.clear();
         let logs = || witnesses.iter().filter(|witness| witness.is_log);
         let submitted = logs().find_map(|log| log.submitted);
         for log in logs() {
             let shift = log.submitted.zip(submitted).map_or(0.0, |(its, first)| zone_shift(its - first));
-            next.clear();
-            next.extend(Note::all(log.notes).map(|note| Note { time: note.time - shift, ..note }));
-            // Only the events from the log's first second on can have twins in it.
-            let overlap = events
-                .iter()
-                .rev()
-                .take_while(|note| note.second() >= next[0].second() || note.happening == Happening::Digest)
-                .count();
-            both.clear();
-            interleave(&events[events.len() - overlap..], next, both);
-            events.truncate(events.len() - overlap);
-            events.append(both);
+            self.timeline.add(Note::all(log.notes).map(|note| Note { time: note.time - shift, ..note }));
         }
         let ads = witnesses.iter().filter(|witness| !witness.is_log).flat_map(|ad| Note::all(ad.notes));
-        let from_log = self.replay.play(events.iter().copied());
+        let from_log = self.replay.play(self.timeline.events.iter().copied());
         let account = match (from_log, self.ads.read(ads, self.bump)) {
             (Some(log), Some(ads)) => {
                 let latest = |is_log| {

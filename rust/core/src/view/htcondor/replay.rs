@@ -6,7 +6,7 @@ use super::note::{Happening, Note};
 use super::{Account, SAME_MOMENT};
 use crate::view::columns::Fact::*;
 use crate::view::columns::{FactSet, State, set};
-use crate::view::facts::{DESCRIPTION, EVERYTHING, EXIT, Facts, HOLD, PEAKS, SLOT, SPANS, ratio};
+use crate::view::facts::{DESCRIPTION, EVERYTHING, EXIT, Facts, HOLD, PEAKS, SLOT, SPANS};
 
 /// What the latest event that has it says of a job.
 const LATEST: FactSet = DESCRIPTION | SLOT | HOLD;
@@ -30,24 +30,24 @@ pub struct Replay<'a> {
     has_ended: bool,
     shows_job: bool,
     holds: f64,
-    /// The CPU and wall time of the runs that have both, in a digest.
-    digested: (f64, f64),
+    /// The CPU and wall time of the runs that have both.
+    paired: (f64, f64),
     /// If they are wanted: the times at which the job began and ceased to be running, and held.
     spans: Option<[Vec<f64>; 2]>,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(wanted: FactSet, bump: &'a Bump) -> Replay<'a> {
-        let (job, runs, said, seen, previous, has_ended, shows_job, holds, digested) = Default::default();
+        let (job, runs, said, seen, previous, has_ended, shows_job, holds, paired) = Default::default();
         let spans = (wanted & SPANS != 0).then(Default::default);
-        Replay { bump, job, runs, said, seen, previous, has_ended, shows_job, holds, digested, spans }
+        Replay { bump, job, runs, said, seen, previous, has_ended, shows_job, holds, paired, spans }
     }
 
     /// The job, unless the events do not show one.
     pub fn play(&mut self, notes: impl Iterator<Item = Note<'a>>) -> Option<Account<'_, 'a>> {
-        self.start(notes);
-        self.total();
+        self.add_up(notes);
         let job = &mut self.job;
+        job.assume_no_gpus();
         if job.has(Submit) && job.get(Starts) == Some(0.0) {
             [Wall, Wasted, Cpu].into_iter().for_each(|fact| job.set(fact, job.get(fact).unwrap_or(0.0)));
         }
@@ -64,12 +64,12 @@ impl<'a> Replay<'a> {
         self.shows_job.then_some((job, &mut self.runs))
     }
 
-    fn start(&mut self, notes: impl Iterator<Item = Note<'a>>) {
+    fn add_up(&mut self, notes: impl Iterator<Item = Note<'a>>) {
         self.job.unpack(&[]);
         self.runs.clear();
         self.seen.clear();
         (self.previous, self.has_ended, self.shows_job, self.holds) = (None, false, false, 0.0);
-        self.digested = (0.0, 0.0);
+        self.paired = (0.0, 0.0);
         [Starts, Evictions].into_iter().for_each(|count| self.job.set(count, 0.0));
         self.spans.iter_mut().flatten().for_each(Vec::clear);
         for note in notes {
@@ -80,20 +80,8 @@ impl<'a> Replay<'a> {
                 }
             }
         }
-    }
-
-    /// Adds up the runs. Returns the CPU and wall time of those that have both.
-    fn total(&mut self) -> (f64, f64) {
-        let (mut cpu, mut wall) = self.digested;
-        for run in &self.runs {
-            self.job.add_run(run);
-            if let Some(times) = run.get(Cpu).zip(run.get(Wall)) {
-                (cpu, wall) = (cpu + times.0, wall + times.1);
-            }
-        }
-        self.job.set(Load, ratio(Some(cpu), Some(wall)));
+        self.job.add_runs(&self.runs, &mut self.paired);
         self.job.set(Holds, self.holds);
-        (cpu, wall)
     }
 
     fn note(&mut self, note: Note<'a>) {
@@ -114,7 +102,7 @@ impl<'a> Replay<'a> {
             // Only a new run can follow the end: a job may be logged as ending twice, or be removed later.
             _ if self.has_ended => {}
             Happening::Remark | Happening::Activity => {
-                if let Some(run) = self.runs.last_mut().filter(|run| is_open(run)) {
+                if let Some(run) = self.runs.last_mut().filter(|run| is_open(run) && run.get(Start) <= time) {
                     absorb(run, &self.said, self.bump);
                 }
             }
@@ -165,16 +153,23 @@ impl<'a> Replay<'a> {
         if note.time.is_nan() {
             return false;
         }
-        if self.seen.last().is_some_and(|latest| event.0 < latest.0) {
-            let from = self.seen.partition_point(|seen| seen.0 < event.0);
-            if self.seen[from..].iter().take_while(|seen| seen.0 == event.0).any(|seen| *seen == event) {
-                return true;
+        let is_past = self.seen.last().is_some_and(|latest| event.0 < latest.0);
+        let until = self.seen.partition_point(|seen| seen.0 <= event.0);
+        let mut same_second = self.seen[..until].iter().rev().take_while(|seen| seen.0 == event.0).take(16);
+        let is_repeat = match note.happening {
+            _ if is_past => same_second.any(|seen| *seen == event),
+            // A lost connection and the eviction that it causes are both interruptions, and both say something.
+            Happening::Interrupt => {
+                let mut since_start = same_second.take_while(|seen| seen.1 != Happening::Execute);
+                self.previous != Some(event) && since_start.any(|seen| *seen == event)
             }
-        } else {
-            self.seen.push(event);
+            _ => self.previous == Some(event),
+        };
+        if !is_repeat {
+            self.previous = Some(event);
+            self.seen.extend((!is_past).then_some(event));
         }
-        // A lost connection and the eviction that it causes are both interruptions, and both say something.
-        self.previous.replace(event) == Some(event) && note.happening != Happening::Interrupt
+        is_repeat
     }
 
     fn execute(&mut self, time: Option<f64>) {
@@ -238,13 +233,15 @@ impl<'a> Replay<'a> {
     }
 
     fn resume_from(&mut self, digest: Note<'a>, rest: &'a [u8]) {
+        self.job.add_runs(&self.runs, &mut self.paired);
+        self.runs.clear();
         let totals = &self.said;
         self.job.add_run(totals);
         self.job.status = totals.status;
         self.holds += totals.get(Holds).unwrap_or(0.0);
         let paired = Facts::of(rest);
-        self.digested.0 += paired.get(Cpu).unwrap_or(0.0);
-        self.digested.1 += paired.get(Wall).unwrap_or(0.0);
+        self.paired.0 += paired.get(Cpu).unwrap_or(0.0);
+        self.paired.1 += paired.get(Wall).unwrap_or(0.0);
         self.job.forget(set(&[LastWall]));
         self.job.set(LastWall, totals.get(LastWall));
         self.previous = Some((digest.second(), digest.happening));
@@ -267,8 +264,8 @@ pub fn digest(notes: &[u8], until: f64, out: &mut Vec<u8>, bump: &Bump) {
     }
     let Some(&Note { time, .. }) = rest.peek() else { return };
     let (mut replay, mut paired) = (Replay::new(0, bump), Facts::default());
-    replay.start(rest);
-    let (cpu, wall) = replay.total();
+    replay.add_up(rest);
+    let (cpu, wall) = replay.paired;
     paired.set(Cpu, cpu);
     paired.set(Wall, wall);
     replay.job.set(End, until);
@@ -276,40 +273,4 @@ pub fn digest(notes: &[u8], until: f64, out: &mut Vec<u8>, bump: &Bump) {
         replay.job.pack(EVERYTHING, out);
         paired.pack(EVERYTHING, out);
     });
-}
-
-/// Two logs' events of one job as one list. Each keeps its order, and twins come side by side.
-pub fn interleave<'n, 'a>(mut first: &'n [Note<'a>], mut second: &'n [Note<'a>], out: &mut Vec<Note<'a>>) {
-    while let ([a, ..], [b, ..]) = (first, second) {
-        let comes_later_in = |notes: &[Note<'_>], note: &Note<'_>| {
-            let same_second = notes.iter().take_while(|other| other.second() == note.second());
-            same_second.skip(1).any(|other| other.happening == note.happening)
-        };
-        let (side, other) = if a.second() != b.second() {
-            if a.second() < b.second() { (&mut first, &mut second) } else { (&mut second, &mut first) }
-        } else if a.happening == b.happening && a.happening != Happening::Digest {
-            out.extend([*a, *b]);
-            (first, second) = (&first[1..], &second[1..]);
-            continue;
-        } else if covers(b) > covers(a)
-            || (!a.happening.is_aside()
-                && covers(a).is_none()
-                && (b.happening.is_aside() || comes_later_in(second, a)))
-        {
-            (&mut second, &mut first)
-        } else {
-            (&mut first, &mut second)
-        };
-        out.push(side[0]);
-        if let Some(until) = covers(&side[0]) {
-            *other = &other[other.iter().take_while(|note| note.second() < until).count()..];
-        }
-        *side = &side[1..];
-    }
-    out.extend(first.iter().chain(second));
-}
-
-/// The second up to which a digest stands for the job's events.
-fn covers(note: &Note<'_>) -> Option<i64> {
-    (note.happening == Happening::Digest).then(|| Facts::of(note.facts).get(End).unwrap_or(0.0) as i64)
 }

@@ -1,0 +1,155 @@
+"""Random workloads whose right answers are known, written down in awkward ways."""
+
+import random
+
+import pytest
+from views.builders import (
+    T0,
+    cells,
+    event,
+    evict,
+    execute,
+    hold,
+    jobs,
+    row,
+    runs,
+    submit,
+    terminate,
+    view,
+    write,
+)
+
+TOTALS = "job_id status starts holds wall_time cpu_time"
+seeds = pytest.mark.parametrize("seed", range(12))
+
+
+def workload(generator, count=25, most_runs=4):
+    """Events in order of time, and the `TOTALS` of each job."""
+    events, totals = [], []
+    for job in range(1, count + 1):
+        now = generator.randrange(3000)
+        events.append((now, submit(now, job)))
+        starts, holds, wall, cpu = generator.randint(most_runs // 2, most_runs), 0, 0, 0
+        for left in reversed(range(starts)):
+            now += generator.randrange(3, 200)
+            length, used = generator.randrange(3, 500), generator.randrange(100)
+            events += [(now, event(40, now, job=job)), (now, execute(now, job, host=f"n{left}"))]
+            events.append((now + 1, event(6, now + 1, job=job)))
+            now, wall, cpu = now + length, wall + length, cpu + used
+            if left:
+                events.append((now, evict(now, job, used, memory=length)))
+            if left and generator.random() < 0.3:
+                events += [(now, hold(now, job)), (now + 1, event(13, now + 1, job=job))]
+                holds += 1
+        status = generator.choice(["succeeded", "failed", "removed"])
+        if status == "removed":
+            events += [(now, evict(now, job, used)), (now, event(9, now, job=job))]
+        else:
+            events.append((now, terminate(now, job, used, code=int(status == "failed"))))
+        totals.append((f"{job}.0", status, starts, holds, wall, cpu))
+    return [text for _, text in sorted(events, key=lambda pair: pair[0])], sorted(totals)
+
+
+def both_views(*sources, **options):
+    return [
+        sorted(view(name, *sources, **options), key=lambda row: row["job_id"]) for name in ("jobs", "runs")
+    ]
+
+
+@seeds
+def test_a_clean_log_gives_the_truth(seed):
+    generator = random.Random(seed)
+    events, totals = workload(generator)
+    options = {"threads": generator.randint(1, 6), "chunk_bytes": generator.randrange(10, 5000)}
+    assert sorted(cells(jobs("".join(events).encode(), **options), TOTALS)) == totals
+
+
+@seeds
+def test_rotation_overlap_and_order_of_files_change_nothing(seed, tmp_path):
+    generator = random.Random(seed)
+    events, _ = workload(generator)
+    cuts = [0, *sorted(generator.sample(range(1, len(events)), 4)), len(events)]
+    spans = [*zip(cuts, cuts[1:]), sorted(generator.sample(range(len(events)), 2))]
+    generator.shuffle(spans)
+    paths = [write(tmp_path / f"log-{n}", *events[start:end]) for n, (start, end) in enumerate(spans)]
+    assert both_views(*paths) == both_views("".join(events).encode())
+
+
+@seeds
+def test_repeated_events_change_nothing(seed):
+    generator = random.Random(seed)
+    events, _ = workload(generator)
+    repeated = []
+    for at, text in enumerate(events):
+        repeated.append(text)
+        if generator.random() < 0.15:
+            repeated += events[max(0, at - generator.choice([0, 0, 3, 30])) : at + 1]
+    assert both_views("".join(repeated).encode()) == both_views("".join(events).encode())
+
+
+@seeds
+def test_one_log_makes_up_for_the_gaps_in_another(seed, tmp_path):
+    generator = random.Random(seed)
+    events, totals = workload(generator)
+    lacking = [None if text.startswith("000") else generator.choice([0, 1, None, None]) for text in events]
+    paths = [
+        write(tmp_path / f"log-{n}", *(text for text, lacks in zip(events, lacking) if lacks != n))
+        for n in range(2)
+    ]
+    assert sorted(cells(jobs(*paths), TOTALS)) == totals
+
+
+@seeds
+def test_missing_events_lose_no_job_and_invent_nothing(seed):
+    generator = random.Random(seed)
+    events, totals = workload(generator)
+    kept = [text for text in events if generator.random() < 0.7]
+    text = "".join(kept).encode()
+    found = jobs(text)
+    assert sorted(job["job_id"] for job in found) == sorted({f"{int(line[5:8])}.0" for line in kept})
+    assert jobs(text, threads=4, chunk_bytes=generator.randrange(10, 900)) == found
+    truth, each_run = {job: rest for job, *rest in totals}, runs(text)
+    for job in found:
+        status, starts, holds, _, cpu = truth[job["job_id"]]
+        assert job["end_time"] is None or job["status"] == status
+        assert job["starts"] <= starts and job["holds"] <= holds and (job["cpu_time"] or 0) <= cpu
+        walls = [run["wall_time"] or 0 for run in each_run if run["job_id"] == job["job_id"]]
+        assert (job["wall_time"] or 0) == sum(walls)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_jobs_with_so_many_runs_that_they_are_summed_up_on_the_way(seed, tmp_path):
+    generator = random.Random(seed)
+    events, totals = workload(generator, count=2, most_runs=1500)
+    whole, cut = write(tmp_path / "whole", *events), generator.randrange(len(events))
+    halves = [write(tmp_path / "first", *events[:cut]), write(tmp_path / "second", *events[cut:])]
+    expected = jobs(whole)
+    assert sorted(cells(expected, TOTALS)) == totals
+    # The spans need each run, so nothing is summed up early.
+    unsummed = jobs(whole, columns=[*expected[0], "held_spans"])
+    assert [{name: job[name] for name in expected[0]} for job in unsummed] == expected
+    for paths in (halves, [whole, *halves], [*halves, whole], [whole, write(tmp_path / "copy", *events)]):
+        assert jobs(*paths) == expected
+
+
+@seeds
+def test_accounting_keeps_every_second_of_usage(seed):
+    generator = random.Random(seed)
+    rows, totals = [], []
+    for number in range(3000):
+        job, submitted, attempts = number % 1000 + 1, number * 1000, generator.choice([1, 1, 1, 2, 3])
+        cpu, first = 0, submitted
+        for left in reversed(range(attempts)):
+            times, tasks = (submitted, submitted + 5, submitted + 50), generator.choice([0, 0, 2])
+            end = submitted + 50 + generator.randrange(20_000)
+            rows.append((end + 20_000 * (attempts - left), row(*times, job=job, failed=25 if left else 0)))
+            rows += [
+                (rows[-1][0] + generator.randrange(-9000, 9000), row(*times, job=job, task=f"{task}.n1"))
+                for task in range(tasks)
+            ]
+            cpu, submitted = cpu + 1 + tasks, submitted + 60
+        totals.append((T0 + first, str(job), attempts, 45 * attempts, cpu))
+    text = "".join(text for _, text in sorted(rows)).encode()
+    found = jobs(text, threads=1)
+    assert sorted(cells(found, "submit_time job_id starts wall_time cpu_time")) == totals
+    assert jobs(text, threads=3, chunk_bytes=generator.randrange(1000, 90_000)) == found
