@@ -6,7 +6,7 @@ import sys
 
 from fastlog import FastlogError, QueryError, _core, _plan
 from fastlog.cli import terminal
-from fastlog.cli.condor.arguments import Arguments
+from fastlog.cli.condor.arguments import Arguments, leading_integer
 from fastlog.cli.condor.request import STANDARD_WIDTH, Request, job_selector, screen_width
 
 TYPE_CHECKING = False
@@ -166,10 +166,10 @@ class Options:
 
     def _take_other(self, args: Arguments) -> bool:
         if args.matches("dagid", 3):
-            selector = job_selector(args.value("the cluster of a DAGMan job"))
-            if selector is None:
-                raise QueryError(f"{args.current} needs the cluster of a DAGMan job")
-            self.request.selectors.append(("dag", _cluster(selector)))
+            dagman = args.value("the id of a DAGMan job")
+            if job_selector(dagman) is None:
+                raise QueryError(f"{args.current} needs the id of a DAGMan job")
+            self.request.selectors.append(("dag", leading_integer(dagman)))
         elif args.matches("batchid", 6):
             self.request.selectors.append(("batch_id", args.value("a batch id")))
         elif args.matches("batchname", 6):
@@ -208,12 +208,6 @@ class Options:
             self.default_table = "narrow_jobs"
         elif request.width or not request.wide:
             request.cut_lines(request.width or max(screen_width() - 1, 0) or _UNSEEN_WIDTH)
-
-
-def _cluster(selector: Tagged) -> int | None:
-    _, value = selector
-    cluster = value[0] if isinstance(value, tuple) else value
-    return cluster if isinstance(cluster, int) else None
 
 
 def run(argv: list[str]) -> int:
@@ -306,13 +300,8 @@ def _find(options: Options) -> list[str]:
         if path is None:
             raise FastlogError(f"no HTCondor configuration here sets {setting}; use {_FILE_OPTIONS}")
     if options.directory:
-        selectors = options.request.selectors
-        by_id = selectors and all(kind in ("cluster", "job") for kind, _ in selectors)
-        paths = history_files.of_jobs(
-            path, {_cluster(selector) or 0 for selector in selectors} if by_id else None
-        )
-    else:
-        paths = history_files.rotated(path)
-        if not paths:
-            terminal.say(f"there is no history at {path}")
+        return history_files.of_jobs(path, options.request.selectors)
+    paths = history_files.rotated(path)
+    if not paths:
+        terminal.say(f"there is no history at {path}")
     return paths

@@ -7,6 +7,10 @@ import os
 from fastlog import QueryError, _core, _plan
 from fastlog.cli import terminal
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from fastlog.cli.condor.request import Tagged
+
 _COMPRESSIONS = (".gz", ".zst", ".xz", ".bz2")
 
 
@@ -33,16 +37,20 @@ def _is_rotation(entry: str, name: str) -> bool:
     return stem == name and len(stamp) == 15 and stamp[8] == "T" and (stamp[:8] + stamp[9:]).isdigit()
 
 
-def of_jobs(folder: str, clusters: set[int] | None) -> list[str]:
-    """Each `job.runs.CLUSTER.PROC.ads` of these clusters, or of all, in the order of their ids."""
+def of_jobs(folder: str, selectors: list[Tagged]) -> list[str]:
+    """Each `job.runs.CLUSTER.PROC.ads` that the selectors may want, in the order of their ids."""
+    by_id = selectors and all(kind in ("cluster", "job") for kind, _ in selectors)
     found = {}
     for entry in sorted(os.listdir(folder), reverse=True):
         name = _uncompressed(entry)
         cluster, _, proc = name.removeprefix("job.runs.").removesuffix(".ads").partition(".")
         is_job = name == f"job.runs.{cluster}.{proc}.ads" and cluster.isdecimal() and proc.isdecimal()
-        if is_job and (clusters is None or int(cluster) in clusters):
+        if is_job:
             found[int(cluster), int(proc)] = os.path.join(folder, entry)
-    return [found[job] for job in sorted(found)]
+    wanted = (
+        job for job in found if not by_id or ("job", job) in selectors or ("cluster", job[0]) in selectors
+    )
+    return [found[job] for job in sorted(wanted)]
 
 
 def extract(

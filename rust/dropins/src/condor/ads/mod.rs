@@ -66,13 +66,13 @@ impl Values {
             Field::Expr(expr) => self.syntax.write(expr, 1, out),
             Field::Text(text, source) => match arena.literal(text, source) {
                 Some(value) => self.syntax.write_value(value, 1, out),
-                None if source == Syntax::Old => self.remembered(text, arena, out),
+                None if source == Syntax::Old => self.remembered(text, out),
                 None => self.parsed(text, arena.parse(text, source).ok(), out),
             },
         }
     }
 
-    fn remembered(&mut self, text: &[u8], arena: &Arena, out: &mut Vec<u8>) {
+    fn remembered(&mut self, text: &[u8], out: &mut Vec<u8>) {
         if let Some(printed) = self.printed.get(text) {
             return out.extend_from_slice(printed);
         }
@@ -81,7 +81,7 @@ impl Values {
             self.printed_bytes = 0;
         }
         let start = out.len();
-        self.parsed(text, arena.parse(text, Syntax::Old).ok(), out);
+        self.parsed(text, classad::parse(text, Syntax::Old).ok().as_ref(), out);
         self.printed_bytes += text.len() + out.len() - start;
         self.printed.insert(text.into(), out[start..].into());
     }

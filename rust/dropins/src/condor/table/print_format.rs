@@ -160,7 +160,7 @@ impl Reader<'_> {
                 b"NOPREFIX" => column.prefixed = false,
                 b"NOSUFFIX" => column.suffixed = false,
                 b"ALWAYS" => column.always = true,
-                // The original passes over other words, and files in use rely on that for comments.
+                // The original passes over other words, such as those of a comment.
                 _ => {}
             }
         }
