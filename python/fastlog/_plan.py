@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from fastlog.errors import DamagedRecordWarning, FastlogWarning
 
 TYPE_CHECKING = False
@@ -16,10 +18,13 @@ if TYPE_CHECKING:
     Step = tuple[str, Any, dict[str, Any]]
     Progress = Callable[[int, Optional[int]], object]
 
+#: How often a follower looks for new records.
+FOLLOW_SECONDS = 0.25
+
 
 def plan(sources: Iterable[Kept], steps: Iterable[Step] = (), **options: Any) -> Plan:
     """Sources are paths, `-` for standard input, or the bytes themselves."""
-    defaults = dict.fromkeys(["type", "since", "until", "tz", "year", "threads", "checkpoint"])
+    defaults = dict.fromkeys(["type", "since", "until", "tz", "year", "threads", "checkpoint", "cluster"])
     return {
         **defaults,
         "view": "records",
@@ -28,6 +33,13 @@ def plan(sources: Iterable[Kept], steps: Iterable[Step] = (), **options: Any) ->
         "sources": [*sources],
         "steps": [*steps],
     }
+
+
+def is_stored(source: Kept) -> bool:
+    """Whether it names files, which others can open too, rather than a pipe or bytes."""
+    if not isinstance(source, str) or source == "-":
+        return False
+    return os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source)
 
 
 def columns(unnamed: Iterable[str], named: Mapping[str, str]) -> list[tuple[str, str]]:

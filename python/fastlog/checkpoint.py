@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 import warnings
 
@@ -12,8 +11,6 @@ from fastlog.errors import DamagedRecordWarning, FastlogWarning, QueryError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Generator
-
-INTERVAL = 0.25
 
 #: A follower of very many files rests this many times as long as it takes to find that nothing is new.
 _REST = 4
@@ -58,14 +55,8 @@ def _check(plan: _plan.Plan, interval: float) -> None:
         raise QueryError("following never ends, so it cannot group or sort; poll with a checkpoint instead")
     if "limit" in kinds and "where" in kinds[kinds.index("limit") :]:
         raise QueryError("when following, a filter must come before the limit")
-    if not all(map(_can_grow, plan["sources"])):
+    if not all(map(_plan.is_stored, plan["sources"])):
         raise QueryError("only files can be followed, and not pipes or bytes; name the file or its folder")
-
-
-def _can_grow(source: object) -> bool:
-    if not isinstance(source, str) or source == "-":
-        return False
-    return os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source)
 
 
 def _tell(query: _core.Query, told: set[str]) -> None:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any, BinaryIO, Literal, Union
 
     from fastlog.classad import ClassAd
+    from fastlog.frames import Schema
 
     Source = Union[str, "os.PathLike[str]", bytes, BinaryIO]
     When = Union[str, float, date]
@@ -33,6 +34,7 @@ def scan(
     strict: bool = False,
     progress: _plan.Progress | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
+    client: Any = None,
 ) -> Scan:
     """Describes a read of event logs, ClassAds or accounting files. Nothing is read until it is used.
 
@@ -49,9 +51,22 @@ def scan(
         progress: Called now and then with the bytes read and their total, if that is known.
         checkpoint: A file that records what has been read. Each use of the scan then gives only the records
             that are new, and moves the checkpoint once all of its rows have been taken.
+        client: A `distributed.Client`, or a scheduler's address. Its workers then read the files.
     """
-    options = {"view": view, "type": type, "tz": tz, "year": year, "threads": threads, "strict": strict}
+    options: dict[str, Any] = {
+        "view": view,
+        "type": type,
+        "tz": tz,
+        "year": year,
+        "threads": threads,
+        "strict": strict,
+    }
     options["checkpoint"] = None if checkpoint is None else os.path.expanduser(os.fsdecode(checkpoint))
+    if client is not None:
+        from fastlog.cluster import Cluster
+
+        options["cluster"] = Cluster(client, progress)
+        progress = None
     return Scan(_plan.plan(_sources.keep(paths), since=_when(since), until=_when(until), **options), progress)
 
 
@@ -110,7 +125,7 @@ class Scan(Frames):
             for rows in query.rows():
                 yield from rows
 
-    def follow(self, interval: float = 0.25) -> Iterator[dict[str, Any]]:
+    def follow(self, interval: float = _plan.FOLLOW_SECONDS) -> Iterator[dict[str, Any]]:
         """The rows that are there, and then new ones as they are written, through rotation and new files.
 
         It looks every `interval` seconds, and ends only at a `limit`. A checkpoint moves after each look.
@@ -172,6 +187,15 @@ class Scan(Frames):
             if checkpoint and file.seekable() and os.path.isfile(file.name):
                 file.flush()
                 os.fsync(file.fileno())
+
+    def to_dask(self, *, schema: Schema | None = None) -> Any:
+        """A Dask frame whose partitions are ranges of the files. `schema` is that of `to_arrow`.
+
+        Jobs, runs, groups, and sorted or limited rows are computed at once, and are one partition.
+        """
+        from fastlog.cluster import to_dask
+
+        return to_dask(self, schema)
 
     def __repr__(self) -> str:
         sources = [source if isinstance(source, str) else "<bytes>" for source in self._plan["sources"]]

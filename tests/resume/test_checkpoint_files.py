@@ -294,7 +294,7 @@ def test_a_checkpoint_in_the_folder_is_not_input(poll):
 
 
 def test_the_frozen_sample_of_version_1(poll):
-    """It was written after the first 150,000 bytes of EventLog.1, all of EventLog.2 and two accounting rows."""
+    """It has 150,000 bytes of EventLog.1, all of EventLog.2 and two accounting rows."""
     shutil.copy(os.path.join(os.path.dirname(__file__), "checkpoint-v1.json"), poll.checkpoint)
     logs = DATA / "htcondor/eventlog"
     with pytest.warns(fastlog.FastlogWarning, match="withheld"):

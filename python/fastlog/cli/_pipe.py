@@ -28,7 +28,7 @@ def sleep(seconds: float) -> None:
 
 
 def wait_until_read() -> None:
-    """A write succeeds once the pipe has it. Raises `BrokenPipeError` if the reader leaves some of it there."""
+    """A write succeeds once the pipe has it. Raises `BrokenPipeError` if the reader leaves it there."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while _is_pipe() and _has_unread() and time.monotonic() < deadline:
         try:

@@ -76,11 +76,17 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     add("--year", type=int, metavar="YYYY", help="the year in which a log without years begins")
     add("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
     add("--strict", action="store_true", help="fail at the first damaged record instead of skipping it")
+    add(
+        "--cluster",
+        dest="client",
+        metavar="ADDRESS",
+        help="read on the workers of this Dask scheduler, which share the files",
+    )
 
 
 def scan_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `fastlog.scan` that the parser has options for."""
-    names = ["view", "since", "until", "type", "tz", "year", "threads", "strict", "checkpoint"]
+    names = ["view", "since", "until", "type", "tz", "year", "threads", "strict", "checkpoint", "client"]
     return {name: getattr(args, name) for name in names if name in args} | {"progress": terminal.progress()}
 
 

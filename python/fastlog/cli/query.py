@@ -97,7 +97,7 @@ def _write(blocks: Iterable[bytes], args: argparse.Namespace) -> None:
 
 
 def _follow(rows: Scan, format: str, args: argparse.Namespace) -> None:
-    from fastlog.checkpoint import INTERVAL, polls
+    from fastlog.checkpoint import polls
     from fastlog.cli import _pipe
 
     if args.output not in (None, "-"):
@@ -106,9 +106,9 @@ def _follow(rows: Scan, format: str, args: argparse.Namespace) -> None:
         raise QueryError(f"--follow never ends, so it cannot finish a {format} document; use --format jsonl")
     if format in ("csv", "table") and not (args.select or args.by or args.agg):
         raise QueryError(
-            f"--follow with --format {format} needs --select: later records may have fields that the header lacks"
+            f"--follow with --format {format} needs --select: later records may have other fields"
         )
-    for query in polls(rows._plan, INTERVAL, _pipe.sleep):
+    for query in polls(rows._plan, _plan.FOLLOW_SECONDS, _pipe.sleep):
         _write(query.text(format, sys.stdout.isatty()), args)
 
 

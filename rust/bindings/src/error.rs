@@ -31,6 +31,10 @@ pub fn to_python(error: Error) -> PyErr {
         Error::Limit { .. } => LimitError::new_err(message),
         Error::Query(_) => QueryError::new_err(message),
         Error::Interrupted => PyKeyboardInterrupt::new_err(()),
+        Error::Caller(raised) => match raised.downcast_ref::<PyErr>() {
+            Some(raised) => Python::attach(|py| raised.clone_ref(py)),
+            None => FastlogError::new_err(message),
+        },
         Error::Internal(_) => FastlogError::new_err(message),
     }
 }

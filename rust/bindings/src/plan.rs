@@ -1,22 +1,39 @@
 //! A plan from the plain data of `fastlog._plan`.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use classad::{Expr, Name};
 use fastlog_core::format::Kind;
 use fastlog_core::input::{Location, ReadOptions};
 use fastlog_core::query::aggregate::{Grouping, Measure};
+use fastlog_core::query::cluster::Task;
 use fastlog_core::query::{self, Column, Plan, SortKey, Step, time};
 use fastlog_core::view::View;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
+use crate::checkpoint::Checkpoint;
+use crate::cluster::Remote;
 use crate::error::{QueryError, to_python};
 use crate::value::{Text, to_constant};
 
+pub struct PlanSpec<'py> {
+    whole: Bound<'py, PyAny>,
+    items: Items<'py>,
+}
+
+impl<'py> FromPyObject<'_, 'py> for PlanSpec<'py> {
+    type Error = PyErr;
+
+    fn extract(plan: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(PlanSpec { whole: plan.to_owned(), items: plan.extract()? })
+    }
+}
+
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct PlanSpec<'py> {
+struct Items<'py> {
     sources: Vec<Bound<'py, PyAny>>,
     view: String,
     steps: Vec<StepSpec<'py>>,
@@ -31,7 +48,12 @@ pub struct PlanSpec<'py> {
     #[pyo3(default)]
     chunk_bytes: Option<usize>,
     #[pyo3(default)]
-    pub checkpoint: Option<Bound<'py, PyAny>>,
+    checkpoint: Option<Bound<'py, PyAny>>,
+    #[pyo3(default)]
+    cluster: Option<Bound<'py, PyAny>>,
+    /// The part of the input that a worker has.
+    #[pyo3(default)]
+    task: Option<Bound<'py, PyBytes>>,
 }
 
 /// The kind of step, its arguments, and the values bound to names in its expressions.
@@ -43,7 +65,32 @@ fn invalid<T>(message: impl Into<String>) -> PyResult<T> {
 }
 
 impl PlanSpec<'_> {
+    /// For a caller that would not move a checkpoint.
     pub fn build(&self) -> PyResult<Plan> {
+        match self.items.checkpoint {
+            Some(_) => invalid("only the rows of a scan can be read with a checkpoint"),
+            None => Ok(self.resume()?.0),
+        }
+    }
+
+    /// The plan, and its checkpoint, which is locked from now on.
+    pub fn resume(&self) -> PyResult<(Plan, Option<Checkpoint>)> {
+        let mut plan = self.items.build()?;
+        if let Some(task) = &self.items.task {
+            Task::load(task.as_bytes()).and_then(|task| task.apply(&mut plan)).map_err(to_python)?;
+        }
+        if let Some(cluster) = self.items.cluster.clone() {
+            plan.cluster =
+                Some(Arc::new(Remote { cluster: cluster.unbind(), plan: self.whole.clone().unbind() }));
+        }
+        let checkpoint = self.items.checkpoint.as_ref().map(Checkpoint::of).transpose()?;
+        checkpoint.iter().for_each(|checkpoint| checkpoint.resume(&mut plan.read));
+        Ok((plan, checkpoint))
+    }
+}
+
+impl Items<'_> {
+    fn build(&self) -> PyResult<Plan> {
         let zone = time::zone(self.tz.as_deref()).map_err(to_python)?;
         let instant = |text: &Option<String>| {
             text.as_ref().map(|text| time::instant(text, &zone)).transpose().map_err(to_python)
@@ -88,6 +135,7 @@ impl PlanSpec<'_> {
             zone,
             threads: self.threads.map(|threads| threads as usize),
             strict: self.strict,
+            cluster: None,
         })
     }
 }

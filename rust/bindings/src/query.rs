@@ -93,10 +93,8 @@ impl Query {
     #[new]
     #[pyo3(signature = (plan, progress = None))]
     fn new(py: Python<'_>, plan: PlanSpec<'_>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
-        let mut built = plan.build()?;
-        let checkpoint = plan.checkpoint.as_ref().map(Checkpoint::of).transpose()?.map(Arc::new);
-        checkpoint.iter().for_each(|checkpoint| checkpoint.resume(&mut built.read));
-        Ok(Query { checkpoint, ..Query::of(py, &built, progress)? })
+        let (plan, checkpoint) = plan.resume()?;
+        Ok(Query { checkpoint: checkpoint.map(Arc::new), ..Query::of(py, &plan, progress)? })
     }
 
     /// Says that all the rows have been delivered, which moves the checkpoint, if there is one. It then tells

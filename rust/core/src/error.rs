@@ -31,6 +31,10 @@ pub enum Error {
     #[error("interrupted")]
     Interrupted,
 
+    /// What the caller's own code failed with, when the engine called it.
+    #[error("{0}")]
+    Caller(Arc<dyn std::error::Error + Send + Sync>),
+
     /// A panic, caught so that it does not take the host process down.
     #[error("internal error, please report it: {0}")]
     Internal(String),

@@ -12,7 +12,7 @@ mod schedule;
 mod stream;
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 pub use buffer::Buffer;
 use classad::{Abort, Arena, Attributes, Name};
@@ -33,6 +33,8 @@ pub struct Context {
     /// Fail at the first damaged record.
     pub strict: bool,
     pub report: SharedReport,
+    /// The notice of damage gives a line, even if that takes reading the file up to there.
+    pub numbers_damaged_lines: AtomicBool,
     /// Input consumed so far, as stored (compressed), for progress.
     pub bytes_read: Arc<AtomicU64>,
 }
@@ -45,6 +47,7 @@ impl Context {
             zone,
             strict,
             report: SharedReport::default(),
+            numbers_damaged_lines: AtomicBool::new(true),
             bytes_read: Arc::default(),
         })
     }

@@ -38,10 +38,13 @@ struct Outcome<B> {
     source: Option<Arc<dyn Source>>,
 }
 
+/// All that one worker does, and its total.
+type Work<B> = dyn Fn(&Arc<Shared<B>>) -> Option<B> + Send + Sync;
+
 struct Shared<B> {
     context: Arc<Context>,
     sources: Arc<dyn Sources>,
-    work: Box<dyn Fn(&Arc<Shared<B>>) -> Option<B> + Send + Sync>,
+    work: Box<Work<B>>,
     state: Mutex<State<B>>,
     task_available: Condvar,
     batch_available: Condvar,
@@ -150,7 +153,11 @@ impl<B: Send + 'static> Stream<B> {
             }
             let mut is_first = false;
             context.report.update(|report| is_first = report.damaged.count == 0);
-            let place = if is_first { locate(place)? } else { place };
+            let place = if is_first && context.numbers_damaged_lines.load(Ordering::Relaxed) {
+                locate(place)?
+            } else {
+                place
+            };
             context
                 .report
                 .update(|report| report.damaged.add(findings.damaged, || format!("{place}: {why}")));

@@ -48,7 +48,7 @@ impl Files {
                     return Ok(Content::Plain { file, stored });
                 }
                 Ok(_) => {}
-                Err(nothing) => return Ok(nothing),
+                Err(nothing) => return Ok(*nothing),
             }
         }
         let text = decode::text(stored.reader(), feed.context.bytes_read.clone());
@@ -64,7 +64,7 @@ impl Files {
         let (head, text) = decode::peek(text, HEAD_BYTES).map_err(|error| entry.failed(error))?;
         Ok(match self.recognise(entry, &head, stored) {
             Ok(file) => Content::Stream { file, head, text },
-            Err(nothing) => nothing,
+            Err(nothing) => *nothing,
         })
     }
 
@@ -79,7 +79,10 @@ impl Files {
     ) -> Result<Option<Arc<dyn Source>>> {
         let backwards = self.options.backwards;
         Ok(Some(match content {
-            Content::Plain { file, stored } if file.format.has_edges() => {
+            // Each process would read all of a file that needs rereading.
+            Content::Plain { file, stored }
+                if file.format.has_edges() && !(entry.part.is_some() && file.format.rereads()) =>
+            {
                 Arc::new(Ranged::new(file, stored, range, backwards))
             }
             Content::Empty => return Ok(None),
@@ -91,7 +94,7 @@ impl Files {
                 let hints = self.hints(entry, Some(&stored));
                 let source = parquet::open(&entry.label(), stored, &hints, &self.demand, feed)?;
                 entry.passed_over.store(source.is_none(), Ordering::Relaxed);
-                return Ok(source);
+                return Ok(if backwards { source.map(parquet::backwards) } else { source });
             }
             Content::Unrecognised => return self.pass_over(entry, feed).map(|()| None),
         }))
@@ -112,11 +115,17 @@ impl Files {
         Hints { kind: self.options.kind, unnamed: !entry.named, year: self.options.year, modified }
     }
 
-    fn recognise(&self, entry: &Entry, head: &[u8], stored: Option<&Storage>) -> Result<Recognised, Content> {
+    fn recognise(
+        &self,
+        entry: &Entry,
+        head: &[u8],
+        stored: Option<&Storage>,
+    ) -> Result<Recognised, Box<Content>> {
         if head.len() < HEAD_BYTES && head.trim_ascii_start().is_empty() {
-            return Err(Content::Empty);
+            return Err(Content::Empty.into());
         }
-        let format = format::detect(head, &self.hints(entry, stored)).ok_or(Content::Unrecognised)?;
+        let format = format::detect(head, &self.hints(entry, stored))
+            .ok_or_else(|| Box::new(Content::Unrecognised))?;
         let origin = Origin { path: entry.label().into(), kind: format.kind() };
         Ok(Recognised { origin, format, stored: stored.cloned(), chunk_bytes: self.options.chunk_bytes })
     }

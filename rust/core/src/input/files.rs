@@ -260,6 +260,9 @@ impl Files {
 
 fn in_reading_order(mut entries: Vec<Entry>, may_repeat: bool) -> Vec<Entry> {
     if may_repeat {
+        // So that a file which was named is not dropped for its mention in a folder.
+        let named: HashSet<_> = entries.iter().filter(|entry| entry.named).map(|e| e.path.clone()).collect();
+        entries.iter_mut().for_each(|entry| entry.named |= named.contains(&entry.path));
         let mut seen = HashSet::new();
         entries.retain(|entry| entry.stored.get().is_some() || seen.insert(entry.path.clone()));
     }

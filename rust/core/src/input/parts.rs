@@ -45,20 +45,48 @@ impl Part {
         Ok(stored)
     }
 
+    pub fn starts_file(&self) -> bool {
+        self.range.start == 0
+    }
+
     pub fn bytes(&self) -> u64 {
         self.range.end - self.range.start
     }
 }
 
+/// Each file as one part.
+pub struct Measured(Vec<Part>);
+
+impl Measured {
+    /// The input in order, as shares that each take about as long as `size` bytes do to read.
+    pub fn divide(self, size: u64) -> Vec<Vec<Part>> {
+        let (mut shares, mut room) = (Vec::<Vec<Part>>::new(), 0u64);
+        for file in self.0 {
+            let step = file.len.div_ceil(file.len.div_ceil(size.max(1)));
+            for start in (0..file.len).step_by(step as usize) {
+                let part = Part { range: start..file.len.min(start + step), ..file.clone() };
+                let cost = part.bytes() + OPENING_BYTES;
+                match shares.last_mut() {
+                    Some(share) if cost <= room && start == 0 => share.push(part),
+                    _ => {
+                        shares.push(vec![part]);
+                        room = size;
+                    }
+                }
+                room = room.saturating_sub(cost);
+            }
+        }
+        shares
+    }
+
+    /// The work of reading it all, in bytes.
+    pub fn cost(&self) -> u64 {
+        self.0.iter().map(|file| file.len + OPENING_BYTES).sum()
+    }
+}
+
 impl Files {
-    /// The input in order, as shares that each take about as long to read. `share_bytes` gives their size
-    /// from that of the whole.
-    pub fn divide(
-        &self,
-        share_bytes: impl FnOnce(u64) -> u64,
-        report: &mut Report,
-        wait: Wait<'_>,
-    ) -> Result<Vec<Vec<Part>>> {
+    pub fn measure(&self, report: &mut Report, wait: Wait<'_>) -> Result<Measured> {
         let (mut files, mut last_tick) = (Vec::new(), Instant::now());
         for index in 0..self.entries.len() {
             engine::tick(&mut last_tick, wait)?;
@@ -69,21 +97,7 @@ impl Files {
                 part => files.extend(part?),
             }
         }
-        let size = share_bytes(files.iter().map(|file| file.len + OPENING_BYTES).sum()).max(1);
-        let (mut shares, mut room) = (Vec::<Vec<Part>>::new(), 0u64);
-        for file in files {
-            let step = file.len.div_ceil(file.len.div_ceil(size));
-            for start in (0..file.len).step_by(step as usize) {
-                let part = Part { range: start..file.len.min(start + step), ..file.clone() };
-                if part.bytes() > room || start > 0 {
-                    shares.push(Vec::new());
-                    room = size;
-                }
-                room = room.saturating_sub(part.bytes() + OPENING_BYTES);
-                shares.last_mut().expect("a share was begun").push(part);
-            }
-        }
-        Ok(shares)
+        Ok(Measured(files))
     }
 
     /// `None` if there is nothing to read.

@@ -2,6 +2,7 @@
 
 pub mod aggregate;
 pub mod census;
+pub mod cluster;
 mod key;
 mod limit;
 pub mod pack;
@@ -41,31 +42,58 @@ pub struct Query {
     resumption: Option<Resumption>,
 }
 
+/// What every way of running a plan begins with.
+struct Prepared {
+    context: Arc<Context>,
+    files: Arc<Files>,
+    steps: Vec<Step>,
+    /// With the caller's own.
+    all_steps: Vec<Step>,
+    demand: Demand,
+    watch: Arc<Watch>,
+}
+
+impl Prepared {
+    fn new(plan: &Plan, own: &[Step]) -> Result<Prepared> {
+        let context = Context::new(plan.threads, plan.zone.clone(), plan.strict);
+        let steps = plan::arranged(&plan.steps);
+        let all_steps = [&steps[..], own].concat();
+        let (demand, watch) = (Demand::of(&all_steps), Arc::new(Watch::new(&all_steps)));
+        let files = Arc::new(Files::find(&plan.locations, plan.read.clone(), plan.view.demand(&demand))?);
+        Ok(Prepared { context, files, steps, all_steps, demand, watch })
+    }
+
+    /// The view's rows, made ready for the steps.
+    fn attend(&self, rows: Relation) -> Relation {
+        rows.watched(self.watch.clone()).naming(&self.demand.names)
+    }
+}
+
 impl Query {
-    /// Checks the plan and finds the files. Nothing is read yet.
+    /// Checks the plan and finds the files. Nothing is read yet, unless by a cluster.
     pub fn new(plan: &Plan) -> Result<Query> {
         Query::feeding(plan, &[])
     }
 
     /// `own` are steps that the caller's sinks carry out themselves. They only say which fields are needed.
     pub fn feeding(plan: &Plan, own: &[Step]) -> Result<Query> {
-        let context = Context::new(plan.threads, plan.zone.clone(), plan.strict);
-        let steps = plan::arranged(&plan.steps);
-        let all_steps = [&steps[..], own].concat();
-        let demand = Demand::of(&all_steps);
-        let watch = Arc::new(Watch::new(&all_steps));
-        let files = Arc::new(Files::find(&plan.locations, plan.read.clone(), plan.view.demand(&demand))?);
-        let mut resumption = Resumption::new(plan, &files)?;
-        let records: Arc<dyn Sources> = match &resumption {
-            Some(resumption) => resumption.records.clone(),
-            None => files.clone(),
+        let prepared = Prepared::new(plan, own)?;
+        let mut resumption = Resumption::new(plan, &prepared.files)?;
+        let result = if let Some(cluster) = &plan.cluster {
+            cluster::gather(&**cluster, plan, own, &prepared)?
+        } else {
+            let records: Arc<dyn Sources> = match &resumption {
+                Some(resumption) => resumption.records.clone(),
+                None => prepared.files.clone(),
+            };
+            let rows =
+                view::apply(plan.view, Relation::of(prepared.context.clone(), records), &prepared.demand);
+            if let Some(resumption) = &mut resumption {
+                resumption.follow(&rows, &prepared.steps)?;
+            }
+            prepared.attend(rows).then(&prepared.steps)?
         };
-        let rows = view::apply(plan.view, Relation::of(context, records), &demand);
-        if let Some(resumption) = &mut resumption {
-            resumption.follow(&rows, &steps)?;
-        }
-        let result = rows.watched(watch.clone()).naming(&demand.names).then(&steps)?;
-        Ok(Query { files, result, watch, resumption })
+        Ok(Query { files: prepared.files, result, watch: prepared.watch, resumption })
     }
 
     pub fn context(&self) -> &Arc<Context> {

@@ -120,7 +120,7 @@ impl Relation {
     }
 
     /// The relation of a source that reads this one, and has `headings` if it changes the columns.
-    fn above(&self, sources: Arc<dyn Sources>, headings: Option<Arc<[Heading]>>) -> Relation {
+    pub(super) fn above(&self, sources: Arc<dyn Sources>, headings: Option<Arc<[Heading]>>) -> Relation {
         let closed = self.closed || headings.is_some();
         Relation {
             headings: headings.or(self.headings.clone()),
@@ -130,7 +130,7 @@ impl Relation {
     }
 
     /// How to store these rows for the steps that follow.
-    fn layout(&self, later: &[Step]) -> Layout {
+    pub(super) fn layout(&self, later: &[Step]) -> Layout {
         match &self.headings {
             Some(headings) if self.closed => {
                 Layout::Values(headings.iter().map(|heading| heading.name.clone()).collect())
@@ -197,29 +197,32 @@ impl<S: Sink> Sink for Pipeline<S> {
 
     #[inline]
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let with_source = WithSource(row);
-        let mut row = if self.names_source_file { Row { fields: &with_source, ..*row } } else { *row };
+        // A row is copied only when it changes: reading back what was just stored stalls the processor.
+        let (bump, mut row) = (row.arena.bump(), row);
+        if self.names_source_file {
+            row = bump.alloc(Row { fields: bump.alloc(WithSource(row)), ..*row });
+        }
         if let Some(watcher) = &mut self.watcher
-            && watcher.saw_all(&row)
+            && watcher.saw_all(row)
         {
             self.watcher = None;
         }
         for step in &self.inline {
             match step {
-                Inline::Filter(expr) if row.arena.eval(expr, row.fields)?.is_true() => {}
+                Inline::Filter(expr) if row.arena.holds(expr, row.fields)? => {}
                 Inline::Filter(_) => return Ok(()),
                 Inline::Select(columns) => {
-                    let cells = row.arena.bump().alloc_slice_try_fill_iter(columns.iter().map(|column| {
+                    let cells = bump.alloc_slice_try_fill_iter(columns.iter().map(|column| {
                         Ok((
                             column.name.as_bytes(),
                             Field::Value(row.arena.eval_plain(&column.expr, row.fields)?),
                         ))
                     }))?;
-                    row = Row { fields: row.arena.bump().alloc(Listed::new(cells)), text: &[], ..row };
+                    row = bump.alloc(Row { fields: bump.alloc(Listed::new(cells)), text: &[], ..*row });
                 }
             }
         }
-        self.sink.row(&row)
+        self.sink.row(row)
     }
 
     fn flush(&mut self) -> Option<S::Batch> {

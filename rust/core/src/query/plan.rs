@@ -1,9 +1,12 @@
 //! The description of a query.
 
+use std::sync::Arc;
+
 use classad::{Expr, Name, Syntax};
 use jiff::tz::TimeZone;
 
 use super::aggregate::Grouping;
+use super::cluster::Cluster;
 use crate::input::{Location, ReadOptions};
 use crate::view::View;
 use crate::{Error, Result};
@@ -18,13 +21,15 @@ pub struct Plan {
     /// All cores if not given.
     pub threads: Option<usize>,
     pub strict: bool,
+    /// Where to read the files, if not here.
+    pub cluster: Option<Arc<dyn Cluster>>,
 }
 
 impl Plan {
     /// Every record of these files.
     pub fn new(locations: Vec<Location>) -> Plan {
-        let (read, view, steps) = Default::default();
-        Plan { locations, read, view, steps, zone: TimeZone::system(), threads: None, strict: false }
+        let (read, view, steps, cluster) = Default::default();
+        Plan { locations, read, view, steps, zone: TimeZone::system(), threads: None, strict: false, cluster }
     }
 }
 
@@ -75,6 +80,11 @@ impl Step {
             ),
             _ => None,
         }
+    }
+
+    /// It needs to see only one row at a time.
+    pub fn is_row_wise(&self) -> bool {
+        matches!(self, Step::Filter(_) | Step::Guard(_) | Step::Select(_))
     }
 
     fn reshapes(&self) -> bool {

@@ -19,6 +19,13 @@ struct Seen {
     candidates: HashSet<Vec<u8>>,
 }
 
+/// What a watch in another process saw.
+#[derive(Default, serde::Serialize, serde::Deserialize)]
+pub struct Sightings {
+    missing: Vec<Vec<u8>>,
+    candidates: Vec<Vec<u8>>,
+}
+
 impl Watch {
     pub fn new(steps: &[Step]) -> Watch {
         let mut missing =
@@ -32,6 +39,18 @@ impl Watch {
         let candidates = || seen.candidates.iter().filter_map(|name| str::from_utf8(name).ok());
         let remark = |name| format!("no record read has the field {name}{}", suggestion(name, candidates()));
         seen.missing.iter().filter(|_| !seen.candidates.is_empty()).map(remark).collect()
+    }
+
+    pub fn sightings(&self) -> Sightings {
+        let seen = self.lock();
+        let missing = seen.missing.iter().map(|name| name.as_bytes().to_vec()).collect();
+        Sightings { missing, candidates: seen.candidates.iter().cloned().collect() }
+    }
+
+    pub fn add(&self, sightings: Sightings) {
+        let mut seen = self.lock();
+        seen.missing.retain(|name| sightings.missing.iter().any(|missing| name.matches(missing)));
+        seen.candidates.extend(sightings.candidates);
     }
 
     fn lock(&self) -> MutexGuard<'_, Seen> {

@@ -121,7 +121,7 @@ impl Resumed {
             Some((last, text)) if last.source == end.source && last <= end => text,
             _ => {
                 let stored = self.reopen(index, finding, feed)?.ok_or_else(changed)?;
-                Text::of(self.files.examine(entry, stored, feed)?, feed).map_err(|_| changed())?
+                Text::of(self.files.examine(entry, stored, feed)?, feed).ok_or_else(changed)?
             }
         };
         let read = text.fingerprint(end.offset, feed)?.ok_or_else(changed)?;

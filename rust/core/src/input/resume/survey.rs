@@ -113,21 +113,21 @@ impl Surveyor {
         let (entry, modified) = (&self.files.entries[index], stored.modified);
         let content = self.files.examine(entry, stored, feed)?;
         let is_plain = decode::is_plain(feed.buffer.bytes());
-        let mut text = match Text::of(content, feed) {
-            Ok(text) => text,
-            Err(Content::Parquet(_)) if entry.named || archive::is_part(&entry.path) => {
+        match content {
+            Content::Parquet(_) if entry.named || archive::is_part(&entry.path) => {
                 return Err(Error::Query(format!(
                     "{} is Parquet, whose rows cannot be told from those read before; use the logs it came from",
                     entry.label()
                 )));
             }
-            Err(Content::Unrecognised) if writer.is_active && tail::is_just_begun(feed.buffer.bytes()) => {
+            Content::Unrecognised if writer.is_active && tail::is_just_begun(feed.buffer.bytes()) => {
                 withhold(entry, feed);
                 return Ok(());
             }
-            Err(Content::Unrecognised | Content::Parquet(_)) => return self.files.pass_over(entry, feed),
-            Err(_) => return Ok(()),
-        };
+            Content::Unrecognised | Content::Parquet(_) => return self.files.pass_over(entry, feed),
+            _ => {}
+        }
+        let Some(mut text) = Text::of(content, feed) else { return Ok(()) };
         finding.openings = ledger::openings(text.head()).collect();
         let mut longest = None;
         for len in self.read.lengths(finding.openings.iter().copied()) {
@@ -186,7 +186,7 @@ fn share_out_copies(files: &Arc<Files>, findings: &mut [Option<Finding>], feed: 
         let ((longer, lengths), mut pairs) = (&tests[test], Vec::new());
         let Some(stored) = files.storage(*longer, feed)? else { return Ok(pairs) };
         let content = files.examine(&files.entries[*longer], stored, feed)?;
-        let Ok(mut text) = Text::of(content, feed) else { return Ok(pairs) };
+        let Some(mut text) = Text::of(content, feed) else { return Ok(pairs) };
         for &len in lengths {
             let shorter = text.fingerprint(len, feed)?.and_then(|prefix| ends.get(prefix));
             pairs.extend(shorter.map(|shorter| (shorter, *longer, len)));

@@ -33,9 +33,9 @@ struct Forward {
 }
 
 impl Text {
-    /// Gives the content back if it is not text.
-    pub fn of(content: Content, feed: &Feed<'_>) -> Result<Text, Content> {
-        Ok(match content {
+    /// `None` if the content is not text.
+    pub fn of(content: Content, feed: &Feed<'_>) -> Option<Text> {
+        Some(match content {
             Content::Plain { file, stored } => {
                 Text { file, head: Head::new(feed.buffer.bytes()), access: Access::Random(stored) }
             }
@@ -44,7 +44,7 @@ impl Text {
                 let forward = Forward { cutter: Cutter::new(text), chunk, earlier, ended };
                 Text { file, head: Head::new(&head), access: Access::Forward(Box::new(forward)) }
             }
-            other => return Err(other),
+            _ => return None,
         })
     }
 
