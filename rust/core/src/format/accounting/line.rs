@@ -125,12 +125,13 @@ fn report_prefix(line: &[u8]) -> Option<(&[u8], &[u8])> {
     (!kind.is_empty() && rest.starts_with(b":")).then_some((time, kind))
 }
 
-/// What comes along when rows are copied from a terminal or a page: a prompt, a code fence, column titles.
+/// What comes along when rows are copied from a terminal or a page: a prompt, a code fence, titles.
 fn is_decoration(line: &[u8]) -> bool {
     let prompt_end = line.iter().position(|byte| b"$#%>".contains(byte));
     let is_prompt = prompt_end
         .is_some_and(|end| matches!(line.get(end + 1), None | Some(b' ')) && colons(&line[..end]) <= 1);
-    is_prompt && colons(line) < 10 || line.starts_with(b"```") || line.starts_with(b"qname:hostname:")
+    is_prompt && colons(line) < 10
+        || [&b"```"[..], b"-- ", b"qname:hostname:"].iter().any(|start| line.starts_with(start))
 }
 
 fn colons(text: &[u8]) -> usize {
