@@ -62,7 +62,7 @@ _STATES = {
 _UNSUPPORTED = {
     "global": 1, "schedd-constraint": 5, "submitter": 1, "address": 1, "factory": 4, "jobset": 5,
     "autocluster": 2, "group-by": 2, "hold-codes": 6, "holdcodes": 5, "goodput": 2, "grid": 2, "io": 2,
-    "unmatchable": 5, "userprios": 5, "dry-run": 3, "capture-raw-results": 7,
+    "unmatchable": 5, "userprios": 5, "dry-run": 3, "capture-raw-results": 7, "direct": 3, "version": 1,
 }  # fmt: skip
 #: These tune or trace the original's own workings.
 _UNHEEDED = {"debug": 3, "expert": 1, "profile": 4, "stream-results": 2, "nouserprios": 7}

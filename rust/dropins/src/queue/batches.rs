@@ -146,7 +146,9 @@ pub fn write(jobs: &Jobs, options: &Options, zone: &TimeZone, out: &mut Vec<u8>)
     let counts: Vec<_> = shown.map(|column| (column, width(column))).collect();
 
     let start = out.len();
-    _ = write!(out, "{:owner$} {:name$}    SUBMITTED", "OWNER", "BATCH_NAME");
+    write_label(Some(b"OWNER"), owner + 1, out);
+    write_label(Some(b"BATCH_NAME"), name, out);
+    out.extend_from_slice(b"    SUBMITTED");
     counts.iter().for_each(|&(column, width)| _ = write!(out, " {:width$}", HEADINGS[column]));
     out.extend_from_slice(b" JOB_IDS\n");
     cut_line(start, options.width, out);

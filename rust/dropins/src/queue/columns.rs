@@ -129,7 +129,8 @@ impl Columns {
     pub fn write_headings(&self, out: &mut Vec<u8>) {
         let (start, [cluster, proc, owner]) = (out.len(), self.widths);
         let heading = if self.view == View::Dag { "OWNER/NODENAME" } else { "OWNER" };
-        _ = write!(out, "{:id$} {heading:owner$} ", " ID", id = cluster + 1 + proc);
+        _ = write!(out, "{:id$} ", " ID", id = cluster + 1 + proc);
+        write_label(Some(heading.as_bytes()), owner + 1, out);
         self.rest.headings(out);
         self.cut(start, out);
     }
@@ -139,7 +140,8 @@ impl Columns {
         _ = write!(out, "{:>cluster$}.{:<proc$} ", entry.id.cluster, entry.id.proc);
         let end = out.len() + owner;
         if self.nests && entry.dag.is_some() {
-            _ = write!(out, "{:depth$}|-", "", depth = entry.depth.min(owner));
+            out.resize(out.len() + entry.depth.min(owner), b' ');
+            out.extend_from_slice(b"|-");
         }
         match jobs.label(at) {
             None if self.view == View::Dag => {}
