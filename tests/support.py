@@ -51,7 +51,7 @@ def check_case(folder, case):
     if case["rc"]:
         assert (done.stdout + done.stderr).strip()
     elif "rows" in case:
-        assert json_lines(done.stdout) == [pytest.approx(row, rel=1e-12) for row in case["rows"]]
+        assert json_lines(done.stdout) == case["rows"]
     else:
         expected = (
             case["stdout"].encode() if "stdout" in case else (folder / case["stdout_file"]).read_bytes()

@@ -123,6 +123,7 @@ fn backtracking_is_bounded() {
         + &ladder(r#"isError(regexp("^(a|aa)+\1$", S))"#, "@ + @", 40);
     assert_eq!(evaluate("A40", &repeated), Err(Abort::Steps));
     assert_eq!(evaluate(&format!(r#"regexp("^(a+)+$", "{}!")"#, "a".repeat(10_000)), "").unwrap(), "false");
+    assert_eq!(evaluate(r#"regexp("(a(?0)*b(?0)*c)", "abc")"#, "").unwrap(), "error");
     assert_eq!(evaluate(r#"regexp("((a{1000}){1000}){1000}", "a")"#, "").unwrap(), "error");
 }
 

@@ -54,6 +54,7 @@ pub(super) fn translate(mut pattern: &[u8], options: Options, ending: Ending) ->
         unicode_classes,
         groups: Vec::new(),
         captures: 0,
+        has_call: false,
         last_atom: None,
         out,
     };
@@ -69,6 +70,7 @@ struct Translator<'p> {
     /// For each open group, the options and the size before it.
     groups: Vec<(Options, usize)>,
     captures: usize,
+    has_call: bool,
     /// The size before the last item, if a quantifier may follow it.
     last_atom: Option<usize>,
     out: Translation,
@@ -341,6 +343,8 @@ impl<'p> Translator<'p> {
             let name = self.until(b')')?;
             self.back_reference(&name);
         } else {
+            // Recursion is written out 19 deep when compiled, so a second call could double it 19 times.
+            (!std::mem::replace(&mut self.has_call, true)).then_some(())?;
             let named = self.eat(b"P>") || self.eat(b"&");
             let name = self.until(b')')?;
             self.atom(&format!(r"\g<{}>", if name == "R" && !named { "0" } else { &name }));

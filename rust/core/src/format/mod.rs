@@ -99,6 +99,9 @@ pub trait Format: Send + Sync {
         false
     }
 
+    /// Allows `read` to pass over records for which `condition` is not true, without looking for damage.
+    fn may_skip_unless(&mut self, _condition: &classad::Expr) {}
+
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor);
 }
 

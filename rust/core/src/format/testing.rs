@@ -41,7 +41,7 @@ pub fn fuzz(text: &[u8], kind: Kind, detect: Detector) {
     }
 }
 
-fn read_as(format: &dyn Format, text: &[u8]) -> Found {
+pub fn read_as(format: &dyn Format, text: &[u8]) -> Found {
     let whole = read_cut(format, text, &[]);
     assert_eq!(read_cut(format, text, &boundaries(format, text)), whole, "cut at every boundary");
     whole

@@ -124,8 +124,9 @@ impl Files {
         if head.len() < HEAD_BYTES && head.trim_ascii_start().is_empty() {
             return Err(Content::Empty.into());
         }
-        let format = format::detect(head, &self.hints(entry, stored))
+        let mut format = format::detect(head, &self.hints(entry, stored))
             .ok_or_else(|| Box::new(Content::Unrecognised))?;
+        self.options.screen.iter().for_each(|condition| format.may_skip_unless(condition));
         let origin = Origin { path: entry.label().into(), kind: format.kind() };
         Ok(Recognised { origin, format, stored: stored.cloned(), chunk_bytes: self.options.chunk_bytes })
     }

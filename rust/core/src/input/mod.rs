@@ -43,6 +43,8 @@ pub struct ReadOptions {
     pub year: Option<i16>,
     /// Deliver the pieces from last to first. Within a piece the records still come first to last.
     pub backwards: bool,
+    /// Records for which this is not true may be passed over without a look for damage.
+    pub screen: Option<classad::Expr>,
     /// About how much a worker reads at a time. The default fits a level 2 cache.
     pub chunk_bytes: usize,
     /// Read only the records that are not in this ledger.
@@ -53,7 +55,7 @@ pub struct ReadOptions {
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        let (kind, year, backwards, ledger, excluded) = Default::default();
-        ReadOptions { kind, year, backwards, chunk_bytes: 256 << 10, ledger, excluded }
+        let (kind, year, backwards, screen, ledger, excluded) = Default::default();
+        ReadOptions { kind, year, backwards, screen, chunk_bytes: 256 << 10, ledger, excluded }
     }
 }

@@ -77,6 +77,9 @@ impl History {
     /// Completes a plan that names the files.
     pub fn plan(&self, mut plan: Plan) -> Plan {
         (plan.read.kind, plan.read.backwards) = (Some(Kind::Ads), self.reach.backwards);
+        if !self.sees_unwanted() {
+            plan.read.screen = joined(BinaryOp::Or, self.selection.selectors.iter().map(Selector::condition));
+        }
         let scanned = if self.sees_unwanted() { self.candidates() } else { self.selection.filter() };
         plan.steps.extend(scanned.into_iter().chain(self.has_wanted_type()).map(Step::Guard));
         plan

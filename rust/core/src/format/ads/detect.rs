@@ -2,7 +2,7 @@
 
 use super::LongForm;
 use super::line::{self, Line};
-use crate::format::{Format, Hints};
+use crate::format::{Format, HEAD_BYTES, Hints};
 
 /// An ad that HTCondor wrote has at least one of these, spelled just so.
 const TELLING_NAMES: [&[u8]; 7] =
@@ -10,8 +10,9 @@ const TELLING_NAMES: [&[u8]; 7] =
 
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
     let (mut attributes, mut others, mut telling, mut titled, mut has_banners) = (0, 0, false, false, false);
-    let mut start = 0;
-    for end in memchr::memchr_iter(b'\n', head).chain([head.len()]) {
+    // A full head ends in mid-line.
+    let (mut start, last_end) = (0, Some(head.len()).filter(|&len| len < HEAD_BYTES));
+    for end in memchr::memchr_iter(b'\n', head).chain(last_end) {
         let text = line::trim_start(&head[start..end]);
         start = end + 1;
         match Line::of(text) {
@@ -36,5 +37,5 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
             telling || titled || (attributes > 0 && (others == 0 || has_banners || hints.kind.is_some()))
         }
     };
-    recognised.then(|| Box::new(LongForm { has_banners }) as Box<dyn Format>)
+    recognised.then(|| Box::new(LongForm { has_banners, screen: None }) as Box<dyn Format>)
 }

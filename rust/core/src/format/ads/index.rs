@@ -26,8 +26,9 @@ pub fn tag(first: u8, last: u8, len: usize) -> u8 {
 }
 
 impl Index {
-    pub fn of(text: &[u8]) -> Index {
-        vector::dispatch(Indexer(text))
+    /// The lines of `text` from `start` on.
+    pub fn of(text: &[u8], start: usize) -> Index {
+        vector::dispatch(Indexer { text, start })
     }
 
     #[inline]
@@ -72,15 +73,18 @@ pub fn is_whole(value: &[u8], arena: &Arena) -> bool {
 }
 
 #[derive(Clone, Copy)]
-pub struct Indexer<'a>(pub &'a [u8]);
+pub struct Indexer<'a> {
+    pub text: &'a [u8],
+    pub start: usize,
+}
 
 impl Kernel for Indexer<'_> {
     type Output = Index;
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Index {
-        let text = self.0;
-        let starts = line_starts(simd, text);
+        let Indexer { text, start } = self;
+        let starts = line_starts(simd, &text[start..], start as u32);
         let lines = starts.len() - 1;
         let (mut tags, mut name_lens) = (Vec::with_capacity(lines), Vec::with_capacity(lines));
         let mut samples = Samples { edges: [0; _], name_lens: [0; _], name_ends: [0; _] };
@@ -96,21 +100,21 @@ impl Kernel for Indexer<'_> {
 }
 
 #[inline(always)]
-fn line_starts<S: Simd>(simd: S, text: &[u8]) -> Vec<u32> {
+fn line_starts<S: Simd>(simd: S, text: &[u8], base: u32) -> Vec<u32> {
     let mut starts = Vec::with_capacity(text.len() / 24);
-    starts.push(0);
+    starts.push(base);
     let (blocks, _) = text.as_chunks::<64>();
     push_masks::<4>(
         blocks,
-        1,
+        base + 1,
         &mut starts,
         #[inline(always)]
         |block| simd.equal(block, b'\n'),
     );
     let rest = blocks.len() * 64;
-    push_bits::<4>(simd.equal(&window(text, rest), b'\n'), rest as u32 + 1, &mut starts);
+    push_bits::<4>(simd.equal(&window(text, rest), b'\n'), base + rest as u32 + 1, &mut starts);
     if text.last().is_some_and(|&last| last != b'\n') {
-        starts.push(text.len() as u32 + 1);
+        starts.push(base + text.len() as u32 + 1);
     }
     starts
 }

@@ -6,6 +6,7 @@ mod index;
 mod line;
 mod record;
 mod repair;
+mod screen;
 #[cfg(test)]
 mod tests;
 
@@ -15,12 +16,14 @@ pub use detect::detect;
 use index::{Index, UNUSUAL};
 use line::Line;
 use record::LongAd;
+use screen::Screen;
 
 use super::{Chunk, Edge, Format, Kind, Visitor};
 
 struct LongForm {
     /// Banners close the ads, so a blank line does not, and an ad without its banner is unfinished.
     has_banners: bool,
+    screen: Option<Screen>,
 }
 
 impl Format for LongForm {
@@ -33,8 +36,21 @@ impl Format for LongForm {
         (line::is_banner(line) || (line.is_empty() && !self.has_banners)).then_some(Edge::After)
     }
 
+    fn may_skip_unless(&mut self, condition: &classad::Expr) {
+        self.screen = Screen::new(condition).filter(|_| self.has_banners);
+    }
+
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
-        let mut index = Index::of(chunk.text);
+        let Some(screen) = &self.screen else { return self.read_from(0, chunk, visitor) };
+        for run in screen.survivors(chunk.text, visitor.arena()) {
+            self.read_from(run.start, &Chunk { text: &chunk.text[..run.end], ..*chunk }, visitor);
+        }
+    }
+}
+
+impl LongForm {
+    fn read_from(&self, start: usize, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
+        let mut index = Index::of(chunk.text, start);
         let (mut first, mut next, mut tidy) = (0, 0, true);
         while let Some(skipped) = memchr::memchr(UNUSUAL, &index.tags[next..]) {
             let number = next + skipped;
@@ -56,9 +72,7 @@ impl Format for LongForm {
             visitor.unfinished(index.start(first));
         }
     }
-}
 
-impl LongForm {
     /// Passes on the ad made of `lines`, which are `tidy` if each is an attribute in its usual spacing.
     #[inline]
     fn close(
