@@ -134,3 +134,15 @@ def test_a_configured_schedd_is_asked_unless_local_is_given(site):
     first = ["-limit", "1", "-af:j", "Owner"]
     assert output("history", *first, env=site.env) == "1.2 alice\n"
     assert output("history", "-local", *first, env=site.env) == "79.2 bob\n"
+
+
+def test_q_with_no_file_asks_the_queue(site):
+    site.replay("condor_q")
+    assert output("q", "-af:j", "Owner", "JobStatus", env=site.env) == "2.0 alice 1\n"
+    assert output("q", *POOL, "alice", "-af", "RequestMemory", env=site.env) == "8000000\n"
+    assert site.calls() == [["-long"], ["-long", *POOL, "-allusers", "-constraint", 'Owner == "alice"']]
+
+
+def test_q_without_htcondor_shows_the_file_options(site):
+    done = run("q", env=site.env)
+    assert done.returncode == 1 and b"not installed" in done.stderr and b"-jobads" in done.stderr

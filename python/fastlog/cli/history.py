@@ -233,7 +233,7 @@ def run(argv: list[str]) -> int:
 
 def _list(options: Options, paths: list[str]) -> None:
     history, path = _core.History(options), options.extract
-    if path is not None and not (options.request.selectors or history.constraint()):
+    if path is not None and history.selects_all():
         raise QueryError("-extract needs a selector or a -constraint")
     blocks = history.list(_plan.plan(paths), sys.stdout.isatty(), path is not None, terminal.progress())
     if path is None:

@@ -17,7 +17,6 @@ use crate::value::Text;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<History>()?;
-    module.add_function(wrap_pyfunction!(condor_constraint, module)?)?;
     module.add_function(wrap_pyfunction!(userlog_ads, module)?)
 }
 
@@ -97,19 +96,6 @@ fn directive((kind, value): &Tagged<'_>) -> PyResult<Directive> {
     })
 }
 
-/// The selectors and constraints as one expression, for one of HTCondor's own tools.
-#[pyfunction]
-fn condor_constraint<'py>(
-    py: Python<'py>,
-    request: RequestSpec<'_>,
-) -> PyResult<Option<Bound<'py, PyBytes>>> {
-    constraint_text(py, &request.selection()?)
-}
-
-fn constraint_text<'py>(py: Python<'py>, selection: &Selection) -> PyResult<Option<Bound<'py, PyBytes>>> {
-    Ok(selection.constraint_text().map_err(to_python)?.map(|text| PyBytes::new(py, &text)))
-}
-
 /// The job ads of a query that reads events, in long form.
 #[pyfunction]
 fn userlog_ads(query: &Query) -> Blocks {
@@ -161,8 +147,13 @@ impl History {
         Ok(History { history: history.map_err(to_python)?, copies: Mutex::default() })
     }
 
+    /// The selectors and constraints as one expression, for the site's own tool.
     fn constraint<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
-        constraint_text(py, &self.history.selection)
+        Ok(self.history.selection.constraint_text().map_err(to_python)?.map(|text| PyBytes::new(py, &text)))
+    }
+
+    fn selects_all(&self) -> bool {
+        self.history.selection.filter().is_none()
     }
 
     #[pyo3(signature = (plan, terminal, copying = false, progress = None))]

@@ -95,7 +95,7 @@ impl History {
         }
         let wanted = self.selection.filter().filter(|_| self.sees_unwanted());
         let reach = Reach { wanted, ..self.reach.clone() };
-        Listing::reaching(query, self.layout.clone(), frame, terminal, reach, copies)
+        Listing::new(query, self.layout.clone(), frame, terminal, reach, copies)
     }
 
     /// Whether an ad that is not listed can end the scan.

@@ -25,6 +25,22 @@ pub const HELD: i64 = 5;
 pub const TRANSFERRING_OUTPUT: i64 = 6;
 pub const SUSPENDED: i64 = 7;
 
+/// Values of `JobUniverse`.
+pub mod universe {
+    pub const VANILLA: i64 = 5;
+    pub const SCHEDULER: i64 = 7;
+    pub const MPI: i64 = 8;
+    pub const GRID: i64 = 9;
+    pub const JAVA: i64 = 10;
+    pub const PARALLEL: i64 = 11;
+    pub const LOCAL: i64 = 12;
+    pub const VM: i64 = 13;
+
+    pub fn of(job: super::Job<'_>) -> Option<i64> {
+        job.int(crate::name!("JobUniverse"))
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Job<'a> {
     pub fields: &'a dyn Attributes,
@@ -75,6 +91,17 @@ impl<'a> Job<'a> {
         let cluster = cluster.format(self.int(name!("ClusterId"))?);
         let proc = proc.format(self.int(name!("ProcId")).unwrap_or(0));
         Some(self.concat(&[cluster.as_bytes(), b".", proc.as_bytes()]))
+    }
+
+    /// The job's name in the DAG that submitted it.
+    pub fn dag_node(self) -> Option<&'a [u8]> {
+        self.string(name!("DAGNodeName")).filter(|_| self.has(name!("DAGManJobId")))
+    }
+
+    /// As measured, or else the size of its image.
+    pub fn memory_mb(self) -> Option<f64> {
+        let measured = self.int(name!("MemoryUsage")).map(|megabytes| megabytes as f64);
+        measured.or_else(|| Some(self.int(name!("ImageSize"))? as f64 / 1024.0))
     }
 
     /// The `ST` column: a letter, or an arrow and perhaps a `q` while files are transferred or queued.

@@ -32,6 +32,31 @@ pub enum Layout {
     Table(Table),
 }
 
+/// The text around and between the records.
+pub struct Frame {
+    pub header: Vec<u8>,
+    pub between: &'static [u8],
+    pub after_each: &'static [u8],
+    pub footer: Vec<u8>,
+}
+
+impl Frame {
+    /// The least that makes a document of this layout.
+    pub fn of(layout: &Layout) -> Frame {
+        const XML: &str =
+            "<?xml version=\"1.0\"?>\n<!DOCTYPE classads SYSTEM \"classads.dtd\">\n<classads>\n";
+        let [header, between, after_each, footer] = match layout {
+            Layout::Table(_) | Layout::Ads(AdSyntax::JsonLines, _) => ["", "", "", ""],
+            Layout::Ads(AdSyntax::Long, _) => ["", "", "\n", ""],
+            Layout::Ads(AdSyntax::Json, _) => ["[\n", ",\n", "", "]\n"],
+            Layout::Ads(AdSyntax::New, _) => ["{\n", ",\n", "", "}\n"],
+            Layout::Ads(AdSyntax::Xml, _) => [XML, "", "", "</classads>\n"],
+        }
+        .map(str::as_bytes);
+        Frame { header: header.into(), between, after_each, footer: footer.into() }
+    }
+}
+
 pub struct Output {
     /// `None` leaves the choice to the command.
     pub layout: Option<Layout>,

@@ -11,13 +11,13 @@ use fastlog_core::output::{Blocks, text};
 use fastlog_core::query::Query;
 use fastlog_core::query::pack::Slices;
 
-use super::Layout;
 use super::ads::{AdPrinter, AdSyntax};
 use super::job::Job;
 use super::table::Table;
+use super::{Frame, Layout};
 
-/// How far into the query's rows a listing goes. The default is all of them, as they come.
-#[derive(Clone, Default)]
+/// How far into the query's rows a listing goes.
+#[derive(Clone)]
 pub struct Reach {
     /// The query reads backwards, so the rows of each piece must be turned round.
     pub backwards: bool,
@@ -27,41 +27,6 @@ pub struct Reach {
     pub until: Option<Expr>,
     pub limit: Option<u64>,
     pub scan_limit: Option<u64>,
-}
-
-/// The text around and between the records.
-#[derive(Clone, Default)]
-pub struct Frame {
-    pub header: Vec<u8>,
-    pub between: &'static [u8],
-    pub after_each: &'static [u8],
-    pub footer: Vec<u8>,
-    /// Print nothing at all unless there is a record.
-    pub needs_records: bool,
-    /// Print the headings of a table, if it has any.
-    pub headings: bool,
-    /// Read all rows before printing any, so that columns which grow line up.
-    pub fit_all: bool,
-}
-
-impl Frame {
-    /// The least that makes a document of this layout.
-    pub fn of(layout: &Layout) -> Frame {
-        let (header, between, after_each, footer): (&[u8], &[u8], &[u8], &[u8]) = match layout {
-            Layout::Table(_) | Layout::Ads(AdSyntax::JsonLines, _) => (b"", b"", b"", b""),
-            Layout::Ads(AdSyntax::Long, _) => (b"", b"", b"\n", b""),
-            Layout::Ads(AdSyntax::Json, _) => (b"[\n", b",\n", b"", b"]\n"),
-            Layout::Ads(AdSyntax::New, _) => (b"{\n", b",\n", b"", b"}\n"),
-            Layout::Ads(AdSyntax::Xml, _) => (
-                b"<?xml version=\"1.0\"?>\n<!DOCTYPE classads SYSTEM \"classads.dtd\">\n<classads>\n",
-                b"",
-                b"",
-                b"</classads>\n",
-            ),
-        };
-        let (header, footer) = (header.into(), footer.into());
-        Frame { header, between, after_each, footer, headings: true, ..Frame::default() }
-    }
 }
 
 /// Some of the listed ads as a history file holds them, in the order of the input.
@@ -80,18 +45,12 @@ pub struct Listing {
     copies: Option<Sender<Copied>>,
     scanned: u64,
     listed: u64,
-    /// The records that wait for [`Frame::fit_all`].
-    held: Slices,
     abort: Option<Abort>,
 }
 
 impl Listing {
     /// `terminal` says that a person is reading, so that control bytes must be shown rather than sent.
-    pub fn new(query: &Query, layout: Layout, frame: Frame, terminal: bool) -> Listing {
-        Listing::reaching(query, layout, frame, terminal, Reach::default(), None)
-    }
-
-    pub fn reaching(
+    pub fn new(
         query: &Query,
         layout: Layout,
         frame: Frame,
@@ -120,7 +79,6 @@ impl Listing {
             copies,
             scanned: 0,
             listed: 0,
-            held: Slices::default(),
             abort: None,
         }
     }
@@ -145,9 +103,7 @@ impl Listing {
             }
         }
         out.reserve(batch.records.bytes.len() + 4 * count);
-        for record in taken.iter().map(|&index| batch.records.get(index)) {
-            if self.page.frame.fit_all { self.held.push(record) } else { self.page.add(record, out) }
-        }
+        taken.iter().for_each(|&index| self.page.add(batch.records.get(index), out));
         if let Some(copies) = self.copies.as_ref().filter(|_| !taken.is_empty()) {
             taken.sort_unstable();
             let texts: Vec<_> = taken.iter().map(|&index| batch.copies.get(index)).collect();
@@ -158,11 +114,6 @@ impl Listing {
 
     fn finish(&mut self, out: &mut Vec<u8>) {
         self.stream = None;
-        let held = (0..self.held.len()).map(|index| self.held.get(index));
-        if let Some(table) = &mut self.page.table {
-            held.clone().for_each(|cells| table.widen(cells));
-        }
-        held.for_each(|record| self.page.add(record, out));
         self.page.close(out);
         if let Some(abort) = self.abort {
             let remark = format!("left a value empty that could not be evaluated: {abort}");
@@ -193,7 +144,7 @@ impl Page {
     fn start(&mut self, out: &mut Vec<u8>) {
         self.started = true;
         out.extend_from_slice(&self.frame.header);
-        if let Some(table) = self.table.as_ref().filter(|_| self.frame.headings) {
+        if let Some(table) = &self.table {
             table.headings(out);
         }
     }
@@ -212,12 +163,10 @@ impl Page {
     }
 
     fn close(&mut self, out: &mut Vec<u8>) {
-        if !self.started && !self.frame.needs_records {
+        if !self.started {
             self.start(out);
         }
-        if self.started {
-            out.extend_from_slice(&self.frame.footer);
-        }
+        out.extend_from_slice(&self.frame.footer);
     }
 }
 

@@ -10,6 +10,6 @@ mod selection;
 pub mod table;
 pub mod userlog;
 
-pub use layout::{Directive, Layout, Output};
-pub use listing::{Copied, Frame, Listing, Reach};
+pub use layout::{Directive, Frame, Layout, Output};
+pub use listing::{Copied, Listing, Reach};
 pub use selection::{Selection, Selector};

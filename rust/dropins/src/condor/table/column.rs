@@ -106,9 +106,9 @@ enum Content {
 /// A column's text for one ad, before it is fitted.
 pub struct Cell<'a> {
     content: Content,
-    /// What a growing column makes room for, which can be more than the text.
-    room: usize,
-    pub text: &'a [u8],
+    /// What a growing column makes room for ahead of time, which may be more or less than the text.
+    pub room: usize,
+    text: &'a [u8],
 }
 
 /// The content, the room and the length of the text.
@@ -118,11 +118,6 @@ impl<'a> Cell<'a> {
     fn head(content: Content, room: usize, len: usize) -> [u8; CELL_HEAD] {
         let ([a, b, c, d], [e, f, g, h]) = ((room as u32).to_le_bytes(), (len as u32).to_le_bytes());
         [content as u8, a, b, c, d, e, f, g, h]
-    }
-
-    pub fn pack_text(text: &[u8], out: &mut Vec<u8>) {
-        out.extend_from_slice(&Cell::head(Content::Text, text.len(), text.len()));
-        out.extend_from_slice(text);
     }
 
     pub fn unpack(cells: &mut &'a [u8]) -> Cell<'a> {
@@ -166,7 +161,8 @@ impl Column {
         }
         let len = out.len() - head - CELL_HEAD;
         let is_number = printf.is_some_and(|printf| printf.operand() == Operand::Number);
-        let room = if self.grows && !is_number { len.max(room_for(value, out)) } else { len };
+        let room =
+            if self.grows && !is_number { room_for(value, out).map_or(0, |room| room.max(len)) } else { len };
         let content = if is_number { Content::Number } else { Content::Text };
         out[head..head + CELL_HEAD].copy_from_slice(&Cell::head(content, room, len));
         Ok(())
@@ -193,10 +189,14 @@ impl Column {
         })
     }
 
-    pub fn widen(&mut self, cell: &Cell<'_>) {
+    pub fn needs(&self, cell: &Cell<'_>) -> usize {
+        let filler = cell.content == Content::Missing && matches!(self.filler, Filler::One(_));
+        cell.room.max(cell.text.len()).max(filler.into())
+    }
+
+    pub fn widen(&mut self, width: usize) {
         if self.grows {
-            let filler = cell.content == Content::Missing && matches!(self.filler, Filler::One(_));
-            self.width = self.width.max(cell.room).max(filler.into());
+            self.width = self.width.max(width);
         }
     }
 
@@ -221,13 +221,13 @@ impl Column {
 }
 
 /// The original measures a value before cutting it to a precision, and a real in its longest notation.
-fn room_for(value: Value<'_>, scratch: &mut Vec<u8>) -> usize {
+fn room_for(value: Value<'_>, scratch: &mut Vec<u8>) -> Option<usize> {
     let start = scratch.len();
     match value {
-        Value::Str(text) => return text.len(),
+        Value::Str(text) => return Some(text.len()),
         Value::Real(real) => write_real(real, Syntax::New, scratch),
         Value::Int(_) => value.write(Syntax::New, scratch),
-        _ => {}
+        _ => return None,
     }
-    scratch.drain(start..).len()
+    Some(scratch.drain(start..).len())
 }

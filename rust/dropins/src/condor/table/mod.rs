@@ -127,27 +127,14 @@ impl Table {
         self.columns.iter().fold(None, |first, column| first.or(column.pack(job, out).err()))
     }
 
-    /// Makes room for these cells in the columns that grow.
+    /// Makes room, ahead of their line, for the strings and numbers among these cells.
     pub fn widen(&mut self, mut cells: &[u8]) {
-        self.columns.iter_mut().for_each(|column| column.widen(&Cell::unpack(&mut cells)));
-    }
-
-    pub fn set_width(&mut self, column: usize, width: usize) {
-        self.columns[column].width = width;
-    }
-
-    /// A copy of `cells` in which the text of one column is what `change` makes of it.
-    pub fn changed(&self, mut cells: &[u8], column: usize, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Vec<u8> {
-        let all = cells;
-        (0..column).for_each(|_| _ = Cell::unpack(&mut cells));
-        let mut out = all[..all.len() - cells.len()].to_vec();
-        Cell::pack_text(&change(Cell::unpack(&mut cells).text), &mut out);
-        out.extend_from_slice(cells);
-        out
+        self.columns.iter_mut().for_each(|column| column.widen(Cell::unpack(&mut cells).room));
     }
 
     pub fn line(&mut self, mut cells: &[u8], out: &mut Vec<u8>) {
-        self.widen(cells);
+        let mut ahead = cells;
+        self.columns.iter_mut().for_each(|column| column.widen(column.needs(&Cell::unpack(&mut ahead))));
         self.row(self.len(), out, |index, out| self.columns[index].place(&Cell::unpack(&mut cells), out));
     }
 

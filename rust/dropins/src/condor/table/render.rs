@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use classad::{Expr, Syntax, Value};
 
-use crate::condor::job::{Job, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, date, duration};
+use crate::condor::job::{Job, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, date, duration, universe};
 use crate::condor::layout::list_items;
 use crate::name;
 
@@ -69,7 +69,7 @@ static RENDERERS: &[Renderer] = &[
     Renderer::computing("JOB_ID", None, |job, _| job.id().map(Value::Str)),
     Renderer::computing("OWNER", None, |job, _| job.string(name!("Owner")).map(Value::Str)),
     Renderer::computing("DAG_OWNER", None, |job, _| {
-        dag_node(job).or_else(|| job.string(name!("Owner"))).map(Value::Str)
+        job.dag_node().or_else(|| job.string(name!("Owner"))).map(Value::Str)
     }),
     Renderer::computing("JOB_STATUS", None, |job, _| Some(Value::Str(job.concat(&[&job.status()?])))),
     Renderer::computing("JOB_DESCRIPTION", None, |job, _| job.description().map(Value::Str)),
@@ -80,10 +80,7 @@ static RENDERERS: &[Renderer] = &[
     Renderer::computing("GRID_STATUS", None, grid_status),
     Renderer::computing("GRID_JOB_ID", None, grid_job_id),
     Renderer::computing("GRID_RESOURCE", None, grid_resource),
-    Renderer::computing("MEMORY_USAGE", Some("%.1f"), |job, _| {
-        let measured = job.int(name!("MemoryUsage")).map(|megabytes| megabytes as f64);
-        measured.or_else(|| Some(job.int(name!("ImageSize"))? as f64 / 1024.0)).map(Value::Real)
-    }),
+    Renderer::computing("MEMORY_USAGE", Some("%.1f"), |job, _| job.memory_mb().map(Value::Real)),
     Renderer::computing("CPU_UTIL", Some("%.1f"), |job, _| {
         percentage(job.real(name!("RemoteUserCpu"))?, job.int(name!("CommittedTime"))? as f64)
     }),
@@ -148,32 +145,25 @@ fn readable<'a>(job: Job<'a>, value: Value<'a>, power: i32) -> Option<Value<'a>>
     Some(Value::Str(job.written(|out| write!(out, "{amount:.1} {unit}"))))
 }
 
-fn dag_node(job: Job<'_>) -> Option<&[u8]> {
-    job.string(name!("DAGNodeName")).filter(|_| job.has(name!("DAGManJobId")))
-}
-
 fn command<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
     let path = job.string(name!("Cmd"))?;
     let arguments = job.string(name!("Args")).or_else(|| job.string(name!("Arguments")));
     Some(Value::Str(arguments.map_or(path, |arguments| job.concat(&[path, b" ", arguments]))))
 }
 
-const SCHEDULER_UNIVERSE: i64 = 7;
-const GRID_UNIVERSE: i64 = 9;
-
 fn batch_name<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
     Some(Value::Str(match job.string(name!("JobBatchName")) {
         Some(name) => name,
-        None if job.int(name!("JobUniverse")) == Some(SCHEDULER_UNIVERSE) => {
+        None if universe::of(job) == Some(universe::SCHEDULER) => {
             job.written(|out| write!(out, "DAG: {}", job.int(name!("ClusterId")).unwrap_or(0)))
         }
-        None => job.concat(&[b"NODE: ", dag_node(job)?]),
+        None => job.concat(&[b"NODE: ", job.dag_node()?]),
     }))
 }
 
 /// An address is shown as it is, where the original would look up its name.
 fn remote_host<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
-    let host = if job.int(name!("JobUniverse")) == Some(GRID_UNIVERSE) {
+    let host = if universe::of(job) == Some(universe::GRID) {
         job.string(name!("EC2RemoteVirtualMachineName")).or_else(|| job.string(name!("GridResource")))
     } else {
         job.string(name!("RemoteHost"))
