@@ -70,7 +70,7 @@ class Frames:
         return pyarrow.concat_tables(map(pyarrow.table, _batches(self._frame(schema))))
 
     def to_pandas(self, *, schema: Schema | None = None) -> pandas.DataFrame:
-        """A pandas frame. Integers and booleans have pandas' nullable types. `schema` is that of `to_arrow`."""
+        """A pandas frame, with nullable integers and booleans. `schema` is that of `to_arrow`."""
         _library("pandas")
         return as_pandas(self.to_arrow(schema=schema))
 
@@ -84,7 +84,7 @@ class Frames:
         def to_polars(self, *, lazy: Literal[True], schema: Schema | None = ...) -> polars.LazyFrame: ...
 
     def to_polars(self, *, lazy: bool = False, schema: Schema | None = None) -> Any:
-        """A Polars frame. A `lazy` one reads only the columns that are used. `schema` is that of `to_arrow`."""
+        """A Polars frame. A `lazy` one reads only the columns used. `schema` is that of `to_arrow`."""
         polars = _library("polars")
         if isinstance(schema, dict) and all(map(polars.datatypes.is_polars_dtype, schema.values())):
             schema = polars.Schema(schema)

@@ -5,10 +5,9 @@ import warnings
 from datetime import date, datetime, timezone
 from decimal import Decimal
 
+import fastlog
 import pytest
 from support import DATA, output, rows, run
-
-import fastlog
 
 AWKWARD = b"""\
 Int = 5
@@ -89,7 +88,8 @@ def test_the_answers_are_those_of_the_text(source, tmp_path):
     # A second may tick between two reads of an ad that looks at the clock.
     for attempts_left in reversed(range(5 if clock else 1)):
         try:
-            return check_same_answers(source, tmp_path)
+            check_same_answers(source, tmp_path)
+            break
         except AssertionError:
             if not attempts_left:
                 raise
@@ -163,6 +163,27 @@ def test_skipping_row_groups_changes_no_answer(tmp_path):
         for condition, total in zip(conditions, expected.values()):
             (found,) = count(condition)
             assert found["count()"] + (found["sum(N)"] or 0) == total, condition
+
+
+@pytest.mark.parametrize("keys", [[], ["Name"], ["Size"], ["Name", "Size"], ["Rare"], ["timestamp"]])
+def test_aggregates_of_columns_are_those_of_rows(tmp_path, keys):
+    def ad(at):
+        size = ["", "Size = undefined\n", 'Size = Base + "a"\n', "Size = Base * 2\n", "Size = 7\n"][at % 5]
+        rare = f'Rare = "r{at % 3}"\n' if at % 11 == 0 else ""
+        return f'ClusterId = {at}\nName = "n{at * at % 701}"\nBase = {at % 9}\n{size}{rare}Load = {at / 8}\ntimestamp = {at // 900}\n\n'
+
+    def answer(source):
+        measures = [
+            f"{function}({name})" for function in functions for name in ("Size", "Load", "Name", "Rare")
+        ]
+        with pytest.warns(fastlog.FastlogWarning) as notices:
+            groups = list(fastlog.scan(source).group_by(*keys).agg("count()", *measures))
+        return groups, [str(notice.message) for notice in notices]
+
+    functions = ["count", "sum", "min", "max", "median", "count_distinct", "first", "last"]
+    ads = "".join(map(ad, range(40_000))).encode()
+    fastlog.scan(ads).write(tmp_path / "ads.parquet")
+    assert answer(tmp_path / "ads.parquet") == answer(ads)
 
 
 def test_only_the_columns_and_row_groups_needed_are_read(tmp_path):
@@ -252,5 +273,5 @@ def test_a_later_format_version_is_refused(tmp_path):
     path = tmp_path / "ads.parquet"
     fastlog.scan(b"A = 1\n").write(path)
     path.write_bytes(path.read_bytes().replace(b'"version":1', b'"version":2'))
-    with pytest.raises(fastlog.FormatError, match="format version 2.*upgrade"):
+    with pytest.raises(fastlog.FormatError, match=r"format version 2.*upgrade"):
         list(fastlog.scan(path))

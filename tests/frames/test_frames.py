@@ -9,10 +9,9 @@ import sys
 import warnings
 from datetime import datetime, timezone
 
+import fastlog
 import pytest
 from support import DATA
-
-import fastlog
 
 pa = pytest.importorskip("pyarrow")
 pl = pytest.importorskip("polars")
@@ -111,6 +110,16 @@ def test_odd_accounting_numbers_are_not_missed():
     table = pa.table(fastlog.scan(rows))
     assert table["ru_minflt"].to_pylist() == [5] * 2001 + [2.0**64] + [5] * 5
     assert table["cpu"].to_pylist() == [None] + [2.0] * 2006
+
+
+def test_accounting_columns_are_those_of_its_rows():
+    dialects = b"".join(path.read_bytes() for path in sorted((DATA / "gridengine").glob("[rs][eg]*.acct")))
+    rows = fastlog.scan((accounting(cpu="-") * 100 + dialects + accounting(owner="é") * 70) * 40)
+    assert rows.to_arrow().equals(rows.where("true").to_arrow())
+    with pytest.raises(
+        fastlog.FormatError, match=f"byte {len(accounting()) * 99}: the value 0.5 does not fit"
+    ):
+        fastlog.scan(accounting() * 99 + accounting(cpu="0.5") * 9).to_arrow(schema={"cpu": int})
 
 
 def test_times_are_timestamps():

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use classad::{Abort, Arena, Attributes, Name};
 
-use super::{Buffer, Context, Origin, Place, Position, Report, Row, Sink};
+use super::{Block, Buffer, Context, Origin, Place, Position, Report, Row, Rows, Sink};
 use crate::format::{Chunk, Format, Visitor};
 use crate::{Error, Result};
 
@@ -26,6 +26,8 @@ pub struct Feed<'w> {
 /// A [`Sink`] without its batch type.
 pub(super) trait AnySink {
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort>;
+    fn block(&mut self, rows: &Rows<'_>) -> bool;
+    fn wants_blocks(&self) -> bool;
     fn could_match(&mut self, known: &[Name], fields: &dyn Attributes, arena: &Arena) -> bool;
 }
 
@@ -33,6 +35,14 @@ impl<S: Sink> AnySink for S {
     #[inline]
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         Sink::row(self, row)
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        Sink::block(self, rows)
+    }
+
+    fn wants_blocks(&self) -> bool {
+        Sink::wants_blocks(self)
     }
 
     fn could_match(&mut self, known: &[Name], fields: &dyn Attributes, arena: &Arena) -> bool {
@@ -63,6 +73,14 @@ impl Feed<'_> {
             place: Place { path: origin.path.to_string(), offset, line: None },
             why: abort.to_string(),
         })
+    }
+
+    /// Offers rows whose offsets count from `offset`. See [`Sink::block`].
+    pub fn block(&mut self, origin: &Origin, offset: u64, block: &dyn Block) -> bool {
+        let base = Position { source: self.source as u32, offset };
+        let taken = self.sink.block(&Rows { block, arena: self.arena, origin, base });
+        self.arena.reset();
+        taken
     }
 
     /// Passes on the records of a chunk. Give the number of its first line if that is known.
@@ -152,6 +170,14 @@ impl Visitor for ChunkVisitor<'_, '_> {
         if let Err(abort) = self.feed.deliver(self.origin, self.chunk.offset + at as u64, text, fields) {
             self.fail(at, &abort);
         }
+    }
+
+    fn wants_blocks(&self) -> bool {
+        self.feed.sink.wants_blocks()
+    }
+
+    fn block(&mut self, block: &dyn Block) -> bool {
+        self.failure.is_some() || self.feed.block(self.origin, self.chunk.offset, block)
     }
 
     fn damaged(&mut self, at: usize, why: &'static str) {

@@ -4,6 +4,7 @@
 //! Files are sources, and so is whatever must see all records or see them in order (a view, a grouping, a
 //! sort, a limit): it runs a stream of its own and offers the result as pieces again.
 
+mod block;
 mod buffer;
 mod each;
 mod feed;
@@ -14,6 +15,7 @@ mod stream;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+pub use block::{Block, Rows};
 pub use buffer::Buffer;
 use classad::{Abort, Arena, Attributes, Name};
 pub use each::each;
@@ -112,6 +114,16 @@ pub trait Sink {
     type Batch: Send + 'static;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort>;
+
+    /// Takes many rows at once, or says false, and is then given them one by one.
+    fn block(&mut self, _rows: &Rows<'_>) -> bool {
+        false
+    }
+
+    /// Whether it will use so many fields that text is worth gathering into blocks.
+    fn wants_blocks(&self) -> bool {
+        false
+    }
 
     /// What the piece that just ended came to. Batches are delivered in the order of their pieces.
     fn flush(&mut self) -> Option<Self::Batch> {

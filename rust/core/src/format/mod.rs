@@ -14,6 +14,8 @@ use std::ops::Range;
 use classad::{Arena, Attributes, Name};
 use serde::{Deserialize, Serialize};
 
+use crate::engine::Block;
+
 /// What a record describes, whichever syntax it was written in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
@@ -125,6 +127,16 @@ pub trait Reread {
 /// Receives what a format finds. Positions count from the start of the chunk.
 pub trait Visitor {
     fn record(&mut self, span: Range<usize>, fields: &dyn Attributes);
+
+    /// See [`Sink::wants_blocks`](crate::engine::Sink::wants_blocks).
+    fn wants_blocks(&self) -> bool {
+        false
+    }
+
+    /// Takes many records at once, or says false, and is then given them one by one.
+    fn block(&mut self, _block: &dyn Block) -> bool {
+        false
+    }
 
     /// A record that was skipped. `why` is a lower-case phrase, such as "the event has no closing `...`".
     fn damaged(&mut self, at: usize, why: &'static str);

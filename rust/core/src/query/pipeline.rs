@@ -9,7 +9,7 @@ use super::plan::{self, Column, Step};
 use super::table::{Layout, Listed};
 use super::watch::{self, Watch, Watcher};
 use super::{Heading, aggregate, limit, sort, time};
-use crate::engine::{Context, Row, Sink, Sources, Stream};
+use crate::engine::{Context, Row, Rows, Sink, Sources, Stream};
 use crate::{Error, Result};
 
 /// Rows that can be streamed, any number of times.
@@ -223,6 +223,14 @@ impl<S: Sink> Sink for Pipeline<S> {
             }
         }
         self.sink.row(row)
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        self.inline.is_empty() && self.watcher.as_ref().is_none_or(Watcher::is_done) && self.sink.block(rows)
+    }
+
+    fn wants_blocks(&self) -> bool {
+        self.inline.is_empty() && self.sink.wants_blocks()
     }
 
     fn flush(&mut self) -> Option<S::Batch> {

@@ -1,5 +1,6 @@
 //! Grid Engine accounting: a row for each run of a job, in any dialect, decided line by line.
 
+mod block;
 pub mod category;
 mod fields;
 mod json;
@@ -10,6 +11,7 @@ mod split;
 #[cfg(test)]
 mod tests;
 
+use self::block::Rows;
 use self::line::{Line, Lines};
 use self::row::Row;
 use self::split::Masks;
@@ -75,16 +77,23 @@ impl<B: Bits> Kernel for Reader<'_, B> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
         let (mut masks, mut lines) = (Masks::new(self.bits), Lines::default());
+        let mut block = self.visitor.wants_blocks().then(|| Rows::new(self.text));
         let mut start = 0;
         while start < self.text.len() {
             let text = &self.text[start..];
-            start = match masks.split(simd, text) {
-                Some(length) => {
-                    self.visitor.record(start..start + length, &Row { text, cells: &masks, report: None });
-                    start + length
-                }
-                None => lines.read(self.text, start, self.visitor),
+            let Some(length) = masks.split(simd, text) else {
+                block.iter_mut().for_each(|block| block.deliver(self.visitor));
+                start = lines.read(self.text, start, self.visitor);
+                continue;
             };
+            match &mut block {
+                Some(block) => block.push(start..start + length, &masks, self.visitor),
+                None => {
+                    self.visitor.record(start..start + length, &Row { text, cells: &masks, report: None })
+                }
+            }
+            start += length;
         }
+        block.iter_mut().for_each(|block| block.deliver(self.visitor));
     }
 }

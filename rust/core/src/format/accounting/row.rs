@@ -4,7 +4,7 @@ use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 
 use super::fields::{AR_SUBMISSION_TIME, ARID, END_TIME, FIELDS, MAXVMEM, Report, TABLE, Type};
 use super::number::{commonest_real, integer};
-use super::split::{Cells, SHORTEST};
+use super::split::{Cells, SHORTEST, STANDARD};
 
 pub struct Row<'a, C> {
     /// Starts with the row, and may go on past it.
@@ -37,6 +37,36 @@ impl<C: Cells> Row<'_, C> {
         same_writer.is_some_and(|other| own.fields < other.fields)
             || own.fields == SHORTEST && !self.text[self.cells.cell(MAXVMEM)].contains(&b'.')
             || last == AR_SUBMISSION_TIME && self.reservation_time_is_cut_short()
+    }
+
+    /// Each field has one type, except that an integer too large to be one is a real.
+    #[inline]
+    pub fn has_only_integers_where_due(&self) -> bool {
+        /// The places of the integers, and then places that no row has.
+        const INTEGERS: [usize; FIELDS.len()] = {
+            let (mut places, mut count, mut index) = ([usize::MAX; FIELDS.len()], 0, 0);
+            while index < FIELDS.len() {
+                if matches!(FIELDS[index].1, Type::Int) {
+                    places[count] = index;
+                    count += 1;
+                }
+                index += 1;
+            }
+            places
+        };
+        for &index in &INTEGERS {
+            if index >= self.cells.count() {
+                break;
+            }
+            let cell = self.cells.cell(index);
+            let may_have_exponent = !C::HAS_ONLY_DIGITS || index >= STANDARD;
+            if cell.end - cell.start > 18
+                || may_have_exponent && self.text[cell].iter().any(u8::is_ascii_alphabetic)
+            {
+                return false;
+            }
+        }
+        true
     }
 
     fn reservation_time_is_cut_short(&self) -> bool {
@@ -76,6 +106,10 @@ impl<C: Cells> Attributes for Row<'_, C> {
         } else {
             self.decode(index, cell.start, cell.end, arena)
         }
+    }
+
+    fn shape(&self) -> Option<u64> {
+        (self.report.is_none() && self.has_only_integers_where_due()).then_some(self.cells.count() as u64)
     }
 
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {

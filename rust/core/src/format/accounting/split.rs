@@ -13,7 +13,7 @@ use crate::vector::bits::Bits;
 /// The number of fields in SGE 6.0 and 6.1.
 pub const SHORTEST: usize = 43;
 /// The number of fields from SGE 6.2 on. Univa adds to them.
-const STANDARD: usize = 45;
+pub const STANDARD: usize = 45;
 /// The length of the run of numbers from `priority` to `ru_nivcsw`, by which a row is known inside another.
 const USAGE_RUN: usize = 24;
 
@@ -32,6 +32,9 @@ const NUMERIC: u64 = {
 
 /// Where the fields of one row lie.
 pub trait Cells {
+    /// Whether the standard numeric fields are known to have no letters.
+    const HAS_ONLY_DIGITS: bool = false;
+
     fn count(&self) -> usize;
 
     /// The position of the colon or line end that closes field `index`.
@@ -130,6 +133,8 @@ impl<B: Bits> Masks<B> {
 }
 
 impl<B: Bits> Cells for Masks<B> {
+    const HAS_ONLY_DIGITS: bool = true;
+
     #[inline(always)]
     fn count(&self) -> usize {
         self.count

@@ -1,5 +1,7 @@
 //! A decoded column, whose cells are ClassAd values.
 
+use std::ops::Range;
+
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
 use arrow_array::{Array, ArrayRef, BinaryArray};
@@ -69,6 +71,38 @@ impl Cells {
             Values::Constant(texts) => Value::Str(texts.value(0)),
             Values::Other(array) => any_value(array, row, arena),
         })
+    }
+
+    /// The cells of these rows, with `null` asked for the value of each that is.
+    pub fn values<'a>(
+        &'a self,
+        rows: Range<usize>,
+        arena: &'a Arena,
+        mut null: impl FnMut(usize) -> Value<'a>,
+    ) -> &'a [Value<'a>] {
+        let bump = arena.bump();
+        let values = match &self.values {
+            Values::Int(values) => {
+                bump.alloc_slice_fill_iter(values[rows.clone()].iter().map(|&value| Value::Int(value)))
+            }
+            Values::Real(values) => {
+                bump.alloc_slice_fill_iter(values[rows.clone()].iter().map(|&value| Value::Real(value)))
+            }
+            Values::Text(keys, texts) if self.nulls.is_none() => {
+                return bump.alloc_slice_fill_iter(
+                    keys[rows].iter().map(|&key| Value::Str(texts.value(key as usize))),
+                );
+            }
+            _ => {
+                return bump
+                    .alloc_slice_fill_iter(rows.map(|row| self.get(row, arena).unwrap_or_else(|| null(row))));
+            }
+        };
+        if let Some(nulls) = &self.nulls {
+            let is_null = !&nulls.inner().slice(rows.start, rows.len());
+            is_null.set_indices().for_each(|at| values[at] = null(rows.start + at));
+        }
+        values
     }
 
     #[inline]

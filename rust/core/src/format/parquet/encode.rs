@@ -66,7 +66,7 @@ impl Encoder {
             spelling::write_field(field, row.arena, &mut self.text);
             match *text_column {
                 Some(column) => self.table.set(column, &Value::Str(&self.text), row, CHANGED),
-                None => self.table.reject(number, row, Misfit::of(value), CHANGED),
+                None => self.table.reject(number, (row.origin, row.position), Misfit::of(value), CHANGED),
             }
         }
         Ok(())
@@ -114,7 +114,12 @@ impl Sink for Encoder {
             self.table.set(fixed.among(self.table.width()), &value, row, CHANGED);
         }
         if let (Some(&other), false) = (others.first(), self.has_others) {
-            self.table.reject(Fixed::Others.among(self.table.width()), row, Misfit::of(other), CHANGED);
+            self.table.reject(
+                Fixed::Others.among(self.table.width()),
+                (row.origin, row.position),
+                Misfit::of(other),
+                CHANGED,
+            );
         }
         self.table.end_row(row);
         Ok(())

@@ -1,16 +1,20 @@
 //! A row of a Parquet file as a record.
 
+use std::ops::Range;
+
 use classad::{Arena, Attribute, Attributes, Field, Name, Value, name_key};
 
 use super::cells::Cells;
 use super::group::Group;
 use super::layout::{Fixed, OTHER, RESPELLED};
 use super::spelling;
+use crate::engine::Block;
 use crate::format::structured::without_duplicates;
 
 /// A column that the query names, and whose cells are the field's values wherever they are not null.
 pub struct Shortcut<'g> {
     pub key: u64,
+    pub column: usize,
     pub cells: &'g Cells,
 }
 
@@ -18,6 +22,38 @@ pub struct Record<'g> {
     pub group: &'g Group,
     pub shortcuts: &'g [Shortcut<'g>],
     pub row: usize,
+}
+
+/// Consecutive rows, column by column.
+pub struct Records<'g> {
+    pub group: &'g Group,
+    pub shortcuts: &'g [Shortcut<'g>],
+    pub rows: Range<usize>,
+}
+
+impl Block for Records<'_> {
+    fn rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
+        let shortcut = self.shortcuts.iter().find(|shortcut| shortcut.key == name.key())?;
+        let texts = self.group.file.text_columns.get(shortcut.column).copied().flatten();
+        // A null is undefined, unless it has an expression, whose value may have been an error.
+        let mut is_aborted = false;
+        let null = |row| {
+            let Some(text) = texts.and_then(|column| self.group.cells(column).text(row)) else {
+                return Value::Undefined;
+            };
+            let record = arena.bump().alloc(Record { group: self.group, shortcuts: self.shortcuts, row });
+            arena.field_plain(spelling::field(text, arena), record).unwrap_or_else(|_| {
+                is_aborted = true;
+                Value::Error
+            })
+        };
+        let values = shortcut.cells.values(self.rows.clone(), arena, null);
+        (!is_aborted).then_some(values)
+    }
 }
 
 impl Attributes for Record<'_> {

@@ -10,7 +10,7 @@ use super::file::ParquetFile;
 use super::group::Group;
 use super::layout::{Fixed, KINDS};
 use super::prune;
-use super::record::{Record, Shortcut};
+use super::record::{Record, Records, Shortcut};
 use crate::Result;
 use crate::engine::{Feed, Origin, Source, Sources};
 use crate::format::Kind;
@@ -18,6 +18,8 @@ use crate::query::Demand;
 
 /// A piece has about this many of the cells that the query needs.
 const PIECE_CELLS: usize = 1 << 16;
+/// A block's values stay in the processor's cache.
+const BLOCK_ROWS: usize = 512;
 
 pub struct RowGroups {
     file: Arc<ParquetFile>,
@@ -157,11 +159,19 @@ impl Source for RowGroups {
             false => group.load(&named.iter().map(|&(_, column)| column).collect::<Vec<_>>())?,
         }
         let shortcuts: Vec<_> =
-            named.iter().map(|&(key, column)| Shortcut { key, cells: group.cells(column) }).collect();
-        rows.clone().try_for_each(|row| {
-            feed.row(origin, slot.first_row + row as u64, &Record { group, shortcuts: &shortcuts, row })?;
-            group.check()
-        })
+            named.iter().map(|&(key, column)| Shortcut { key, column, cells: group.cells(column) }).collect();
+        let shortcuts = &shortcuts[..];
+        for start in rows.clone().step_by(BLOCK_ROWS) {
+            let rows = start..rows.end.min(start + BLOCK_ROWS);
+            let offset = |row| slot.first_row + row as u64;
+            if !feed.block(origin, offset(start), &Records { group, shortcuts, rows: rows.clone() }) {
+                for row in rows {
+                    feed.row(origin, offset(row), &Record { group, shortcuts, row })?;
+                    group.check()?;
+                }
+            }
+        }
+        group.check()
     }
 }
 

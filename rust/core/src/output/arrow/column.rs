@@ -78,6 +78,39 @@ impl Column {
         Ok(())
     }
 
+    /// Sets the rows from `at` on. A misfit comes with its place among `values`.
+    pub fn set_all(&mut self, at: usize, values: &[Value<'_>]) -> Result<(), (usize, Misfit)> {
+        if values.iter().all(|value| value.is_undefined()) {
+            return Ok(());
+        }
+        self.pad(at);
+        let is_done = match &mut self.values {
+            Values::Int(cells) => {
+                extend(cells, values, |value| if let Value::Int(cell) = *value { Some(cell) } else { None })
+            }
+            Values::Real(cells) => {
+                extend(cells, values, |value| if let Value::Real(cell) = *value { Some(cell) } else { None })
+            }
+            Values::Time(cells) => extend(cells, values, |&value| microseconds(value)),
+            Values::Text(starts, bytes) if values.iter().all(|value| value.as_str().is_some()) => {
+                extend(starts, values, |value| {
+                    let start = bytes.len() as i32;
+                    bytes.extend_from_slice(value.as_str()?);
+                    Some(start)
+                })
+            }
+            _ => false,
+        };
+        if is_done {
+            self.len = at + values.len();
+            return Ok(());
+        }
+        values
+            .iter()
+            .enumerate()
+            .try_for_each(|(row, value)| self.set(at + row, value).map_err(|misfit| (row, misfit)))
+    }
+
     #[inline(never)]
     fn convert(&mut self, at: usize, plain: Value<'_>) -> Result<(), Misfit> {
         let plain = match plain {
@@ -196,6 +229,25 @@ impl Misfit {
     pub fn of(value: Value<'_>) -> Misfit {
         Misfit(format!("{value:.60}").into())
     }
+}
+
+/// Adds a cell for every value, or for none if one has no cell.
+#[inline(always)]
+fn extend<T: Default>(
+    cells: &mut Vec<T>,
+    values: &[Value<'_>],
+    mut cell: impl FnMut(&Value<'_>) -> Option<T>,
+) -> bool {
+    let (len, mut all) = (cells.len(), true);
+    cells.resize_with(len + values.len(), T::default);
+    for (slot, value) in cells[len..].iter_mut().zip(values) {
+        match cell(value) {
+            Some(cell) => *slot = cell,
+            None => all = false,
+        }
+    }
+    cells.truncate(if all { cells.len() } else { len });
+    all
 }
 
 /// The values so far, leaving room for a few more than that.

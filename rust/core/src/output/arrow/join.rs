@@ -1,7 +1,7 @@
 //! Joins the pieces' columns into a batch.
 //!
 //! A data frame keeps every batch, so their memory is always fresh. In pages of 4 KiB the faults took as long
-//! as the parsing, so numbers and text go into one block for each batch, which may have huge pages.
+//! as the parsing, so numbers and text go into one slab for each batch, which may have huge pages.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -23,14 +23,15 @@ pub fn join(pieces: &[RecordBatch]) -> Result<RecordBatch, ArrowError> {
         return arrow_select::concat::concat_batches(&schema, pieces);
     }
     // The sizes count each array's own struct, which is more than it takes to align its buffers.
-    let mut block = Block { memory: MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE))?, len: 0 };
+    let mut slab =
+        Slab { memory: MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE))?, len: 0, zeros: None };
     #[cfg(target_os = "linux")]
-    let _ = block.memory.advise(memmap2::Advice::HugePage);
+    let _ = slab.memory.advise(memmap2::Advice::HugePage);
 
     let column = |index| pieces.iter().map(|piece| &**piece.column(index)).collect::<Vec<_>>();
     let columns: Vec<_> = (0..schema.fields().len()).map(column).collect();
-    let places: Vec<_> = columns.iter().map(|arrays| block.append_column(arrays)).collect();
-    let memory = Buffer::from(bytes::Bytes::from_owner(block.memory));
+    let places: Vec<_> = columns.iter().map(|arrays| slab.append_column(arrays)).collect();
+    let memory = Buffer::from(bytes::Bytes::from_owner(slab.memory));
     let buffer = |place: &Range<usize>| memory.slice_with_length(place.start, place.len());
     let array = |(arrays, places): (&Vec<&dyn Array>, &Vec<Range<usize>>)| -> Result<ArrayRef, ArrowError> {
         match &places[..] {
@@ -49,40 +50,51 @@ pub fn join(pieces: &[RecordBatch]) -> Result<RecordBatch, ArrowError> {
     RecordBatch::try_new_with_options(schema, arrays, &RecordBatchOptions::new().with_row_count(Some(rows)))
 }
 
-struct Block {
+struct Slab {
     memory: MmapMut,
     len: usize,
+    /// Many columns are all zero or null, and they share one buffer.
+    zeros: Option<Range<usize>>,
 }
 
-impl Block {
+impl Slab {
     /// Where the column's buffers are: none for a type that is joined in the ordinary way.
     fn append_column(&mut self, arrays: &[&dyn Array]) -> Vec<Range<usize>> {
         match arrays[0].data_type() {
             DataType::Int64 | DataType::Float64 | DataType::Timestamp(..) => {
-                vec![self.buffer(|block| {
-                    arrays.iter().for_each(|array| block.append(&array.to_data().buffers()[0]))
-                })]
+                let buffers: Vec<_> =
+                    arrays.iter().map(|array| array.to_data().buffers()[0].clone()).collect();
+                let is_zero =
+                    |buffer: &Buffer| buffer.typed_data::<u64>().iter().fold(0, |any, cell| any | cell) == 0;
+                let append = |slab: &mut Slab| {
+                    slab.buffer(|slab| buffers.iter().for_each(|buffer| slab.append(buffer)))
+                };
+                if !buffers.iter().all(is_zero) {
+                    return vec![append(self)];
+                }
+                let zeros = self.zeros.take().unwrap_or_else(|| append(self));
+                vec![self.zeros.insert(zeros).clone()]
             }
             DataType::Utf8 => {
                 let strings = || arrays.iter().map(|array| array.as_string::<i32>());
-                let offsets = self.buffer(|block| {
+                let offsets = self.buffer(|slab| {
                     let mut base = 0;
-                    block.append(&0_i32.to_ne_bytes());
+                    slab.append(&0_i32.to_ne_bytes());
                     for array in strings() {
-                        let cells = block.extend(4 * array.len()).as_chunks_mut().0.iter_mut();
+                        let cells = slab.extend(4 * array.len()).as_chunks_mut().0.iter_mut();
                         cells
                             .zip(&array.offsets()[1..])
                             .for_each(|(cell, end)| *cell = (base + end).to_ne_bytes());
                         base += array.values().len() as i32;
                     }
                 });
-                vec![offsets, self.buffer(|block| strings().for_each(|array| block.append(array.values())))]
+                vec![offsets, self.buffer(|slab| strings().for_each(|array| slab.append(array.values())))]
             }
             _ => Vec::new(),
         }
     }
 
-    fn buffer(&mut self, fill: impl FnOnce(&mut Block)) -> Range<usize> {
+    fn buffer(&mut self, fill: impl FnOnce(&mut Slab)) -> Range<usize> {
         let start = self.len.next_multiple_of(ALIGNMENT);
         self.len = start;
         fill(self);

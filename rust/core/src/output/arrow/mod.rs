@@ -10,7 +10,7 @@ use classad::{Abort, Field, Value};
 use column::Column;
 pub use column::Misfit;
 
-use crate::engine::{Place, Position, Row, Sink, Stream, Wait};
+use crate::engine::{Origin, Place, Position, Row, Rows, Sink, Stream, Wait};
 use crate::query::Query;
 use crate::query::census::Names;
 use crate::{Error, Result};
@@ -80,7 +80,7 @@ impl Table {
     #[inline(always)]
     pub fn set(&mut self, column: usize, plain: &Value<'_>, row: &Row<'_>, advice: &str) {
         if let Err(misfit) = self.columns[column].set(self.rows, plain) {
-            self.reject(column, row, misfit, advice);
+            self.reject(column, (row.origin, row.position), misfit, advice);
         }
     }
 
@@ -92,9 +92,15 @@ impl Table {
 
     /// The piece will give this error, about the first value that did not fit, in place of its batch.
     #[cold]
-    pub fn reject(&mut self, column: usize, row: &Row<'_>, Misfit(value): Misfit, advice: &str) {
+    pub fn reject(
+        &mut self,
+        column: usize,
+        (origin, position): (&Origin, Position),
+        Misfit(value): Misfit,
+        advice: &str,
+    ) {
         let field = self.schema.field(column);
-        let place = Place { path: row.origin.path.to_string(), offset: row.position.offset, line: None };
+        let place = Place { path: origin.path.to_string(), offset: position.offset, line: None };
         let (name, wanted) = (field.name(), schema::type_name(field.data_type()));
         let why =
             format!("the value {value} does not fit the column {name}, whose type is {wanted}; {advice}");
@@ -111,6 +117,8 @@ impl Table {
         Some(self.failure.take().map_or_else(|| Ok((batch.map_err(bug)?, self.end)), Err))
     }
 }
+
+const ADVICE: &str = "give it a wider type in schema=";
 
 struct Filler {
     table: Table,
@@ -140,7 +148,6 @@ impl Sink for Filler {
         }
         for ((_, field), &place) in fields.iter().zip(&self.places) {
             let Some(place) = place else { continue };
-            const ADVICE: &str = "give it a wider type in schema=";
             match field {
                 Field::Value(value) if !matches!(value, Value::LazyList(_) | Value::LazyAd(_)) => {
                     self.table.set(place, value, row, ADVICE);
@@ -150,6 +157,24 @@ impl Sink for Filler {
         }
         self.table.end_row(row);
         Ok(())
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        if rows.block.shape().is_none() {
+            return false;
+        }
+        for (place, name) in self.names.names().iter().enumerate() {
+            let Some(values) = rows.block.values(name, rows.arena) else { continue };
+            if let Err((row, misfit)) = self.table.columns[place].set_all(self.table.rows, values) {
+                self.table.reject(place, (rows.origin, rows.position(row)), misfit, ADVICE);
+            }
+        }
+        self.table.rows += rows.block.rows();
+        true
+    }
+
+    fn wants_blocks(&self) -> bool {
+        true
     }
 
     fn flush(&mut self) -> Option<Self::Batch> {

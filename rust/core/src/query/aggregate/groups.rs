@@ -2,12 +2,12 @@
 
 use std::hash::BuildHasher;
 
-use classad::{Abort, Arena, Attribute, Attributes, Field, Name, Value};
+use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Name, Value};
 use hashbrown::HashTable;
 
 use super::operand::Operand;
 use super::{Grouping, States};
-use crate::engine::{Row, Sink};
+use crate::engine::{Block, Row, Rows, Sink};
 use crate::query::key;
 use crate::query::pack::Slices;
 use crate::query::sort::Ranked;
@@ -80,6 +80,19 @@ impl Groups {
     }
 }
 
+/// The values of a field, or of a number or boolean, in each row of a block.
+fn column<'a>(expr: &Expr, block: &'a dyn Block, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
+    let constant = match expr {
+        Expr::Attr(name) => return block.values(name, arena),
+        _ => match expr.as_literal()? {
+            Value::Bool(value) => Value::Bool(value),
+            Value::Int(value) => Value::Int(value),
+            _ => return None,
+        },
+    };
+    Some(arena.bump().alloc_slice_fill_copy(block.rows(), constant))
+}
+
 fn garbled(error: postcard::Error) -> Error {
     Error::Internal(format!("a partial result is garbled: {error}"))
 }
@@ -111,6 +124,41 @@ impl Sink for Groups {
             )?;
         }
         Ok(())
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        let Rows { block, arena, .. } = *rows;
+        let columns = self.grouping.expressions().map(|expr| column(expr, block, arena));
+        let Some(columns) = columns.collect::<Option<Vec<_>>>() else { return false };
+        let (keys, arguments) = columns.split_at(self.grouping.keys.len());
+        // Equal texts of a column mostly have one address, which is quicker to look up than the text.
+        let mut recent = [(std::ptr::slice_from_raw_parts(std::ptr::null::<u8>(), 0), 0); 256];
+        let groups = arena.bump().alloc_slice_fill_with(block.rows(), |row| {
+            let mut look_up = || {
+                self.key.clear();
+                keys.iter().for_each(|values| key::push(values[row], &mut self.key));
+                self.group_of_key()
+            };
+            match keys {
+                [] => 0,
+                [values] => match values[row] {
+                    Value::Str(text) => {
+                        let (address, group) = &mut recent[text.as_ptr().addr() / 4 % 256];
+                        if !std::ptr::eq(*address, text) {
+                            (*address, *group) = (text, look_up());
+                        }
+                        *group
+                    }
+                    _ => look_up(),
+                },
+                _ => look_up(),
+            }
+        });
+        let positions = arena.bump().alloc_slice_fill_with(block.rows(), |row| rows.position(row));
+        for ((values, states), unusable) in arguments.iter().zip(&mut self.states).zip(&mut self.unusable) {
+            *unusable += states.update_all(groups, values, positions);
+        }
+        true
     }
 
     /// Sorts here, on the worker, which leaves only a merge to be done in series.

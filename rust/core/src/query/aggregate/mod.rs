@@ -42,6 +42,8 @@ pub trait Aggregate: Default + Send + Sync + Serialize + DeserializeOwned + 'sta
 trait States: Any + Send + Sync {
     fn add_group(&mut self);
     fn update(&mut self, group: usize, value: Value<'_>, position: Position) -> bool;
+    /// Updates each row's group with its value, and tells how many values could not be used.
+    fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64;
     /// Moves `other`'s state for the group `from` into `group`. Both are states of the same aggregate.
     fn merge(&mut self, group: usize, other: &mut dyn States, from: usize);
     fn result<'a>(&'a self, group: usize, parameter: f64, arena: &'a Arena) -> Value<'a>;
@@ -56,6 +58,16 @@ impl<A: Aggregate> States for Vec<A> {
 
     fn update(&mut self, group: usize, value: Value<'_>, position: Position) -> bool {
         self[group].update(value, position)
+    }
+
+    fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64 {
+        let mut unusable = 0;
+        for ((&group, value), &position) in groups.iter().zip(values).zip(positions) {
+            if !value.is_undefined() {
+                unusable += u64::from(value.is_error() || !self[group].update(*value, position));
+            }
+        }
+        unusable
     }
 
     fn merge(&mut self, group: usize, other: &mut dyn States, from: usize) {

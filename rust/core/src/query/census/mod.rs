@@ -9,7 +9,7 @@ pub use types::{Kinds, Types, microseconds};
 
 use super::{Heading, Query, time};
 use crate::Result;
-use crate::engine::{Position, Row, Sink, Stream, Wait};
+use crate::engine::{Position, Row, Rows, Sink, Stream, Wait};
 
 /// Numbers names in the order of their first appearance, ignoring case.
 #[derive(Clone, Default)]
@@ -179,6 +179,10 @@ impl Counter {
     fn new(detail: Detail) -> Counter {
         Counter { names: Names::default(), census: Census::default(), detail, settled: None }
     }
+
+    fn is_settled(&self, shape: Option<u64>, position: Position) -> bool {
+        self.settled.is_some_and(|(settled, at)| Some(settled) == shape && at < position)
+    }
 }
 
 impl Sink for Counter {
@@ -187,7 +191,7 @@ impl Sink for Counter {
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         self.census.rows += 1;
         let mut shape = if matches!(self.detail, Detail::Types) { row.fields.shape() } else { None };
-        if self.settled.is_some_and(|(settled, at)| Some(settled) == shape && at < row.position) {
+        if self.is_settled(shape, row.position) {
             return Ok(());
         }
         for (place, &(name, field)) in row.fields.all(row.arena).iter().enumerate() {
@@ -225,6 +229,16 @@ impl Sink for Counter {
         }
         self.settled = shape.map(|shape| (shape, row.position)).or(self.settled);
         Ok(())
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        let is_settled = self.settled.is_some() && self.is_settled(rows.block.shape(), rows.position(0));
+        self.census.rows += if is_settled { rows.block.rows() as u64 } else { 0 };
+        is_settled
+    }
+
+    fn wants_blocks(&self) -> bool {
+        matches!(self.detail, Detail::Types)
     }
 
     fn finish(&mut self) -> Option<Census> {

@@ -1,0 +1,39 @@
+//! Rows that a source can give column by column, which is several times quicker than one by one.
+
+use classad::{Arena, Name, Value};
+
+use super::{Origin, Position};
+
+pub trait Block {
+    fn rows(&self) -> usize;
+
+    /// Where a row is, counted from where the source says that the block is.
+    fn offset(&self, row: usize) -> u64 {
+        row as u64
+    }
+
+    /// The plain value of a field in each row, if the block has them ready.
+    fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]>;
+
+    /// The [shape](classad::Attributes::shape) that all of the rows have. Their fields are then just those
+    /// for which there are [`values`](Block::values).
+    fn shape(&self) -> Option<u64> {
+        None
+    }
+}
+
+/// What a sink is given: the counterpart of a [`Row`](super::Row).
+#[derive(Clone, Copy)]
+pub struct Rows<'a> {
+    pub block: &'a dyn Block,
+    /// It is cleared after each block.
+    pub arena: &'a Arena,
+    pub origin: &'a Origin,
+    pub(super) base: Position,
+}
+
+impl Rows<'_> {
+    pub fn position(&self, row: usize) -> Position {
+        Position { offset: self.base.offset + self.block.offset(row), ..self.base }
+    }
+}
