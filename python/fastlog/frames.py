@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import polars
     import pyarrow
 
+    from fastlog._plan import Plan, Step
+
     class ArrowSchema(Protocol):
         def __arrow_c_schema__(self) -> object: ...
 
@@ -42,10 +44,10 @@ class Frames:
     _described: _Described | None
 
     if TYPE_CHECKING:
-        _plan: _plan.Plan
+        _plan: Plan
 
         def _query(self) -> _core.Query: ...
-        def _then(self, step: _plan.Step) -> Frames: ...
+        def _then(self, step: Step) -> Frames: ...
 
     def __arrow_c_schema__(self) -> object:
         """The columns and their exact types, which takes one pass over the input."""

@@ -105,6 +105,23 @@ def test_an_archive_inside_its_input_is_not_read(history):
     assert [archive(history.parent, history.parent / "archive") for _ in range(2)] == [1, 0]
 
 
+def test_logs_inside_the_archives_folder_are_read(history, tmp_path):
+    for n in range(2):
+        append(history, ads([n]))
+        assert archive(tmp_path, tmp_path) == 1
+
+
+def test_one_jobs_expressions_cannot_stop_an_archive(history, folder):
+    doubling = "".join(f"A{n + 1} = A{n} + A{n}\n" for n in range(25))
+    fickle = "".join(f'F{n} = random(2) ? 1 : "one"\n' for n in range(40))
+    history.write_bytes(ads([0], f"A0 = 1\n{doubling}{fickle}") + ads([1]))
+    assert archive(history, folder) == 2
+    assert output("query", folder, "--format", "long") == output("query", history, "--format", "long")
+    for source in (history, folder):
+        with pytest.raises(fastlog.LimitError):
+            list(fastlog.scan(source).agg("sum(A25)"))
+
+
 def test_new_attributes_and_wider_types_reach_every_part(history, folder):
     history.write_bytes(ads(range(70_000), "Size = 1\nLater = undefined\n"))
     archive_in_small_parts(history, folder)

@@ -109,6 +109,14 @@ def test_a_folder_of_several_formats_keeps_its_jobs(tmp_path):
     assert list(fastlog.scan(tmp_path / "all.parquet", type="accounting")) == list(fastlog.scan(sources[-1]))
 
 
+@pytest.mark.filterwarnings("ignore::fastlog.FastlogWarning")
+@pytest.mark.parametrize("name", ["gridengine/real.acct", "events/rare.log"])
+def test_records_that_passed_a_limit_are_still_of_their_kind(name, tmp_path):
+    fastlog.scan(DATA / name).limit(10**6).write(tmp_path / "all.parquet")
+    jobs = [list(fastlog.scan(path, view="jobs")) for path in (tmp_path / "all.parquet", DATA / name)]
+    assert jobs[0] == jobs[1] != []
+
+
 def test_expressions_of_the_clock_and_the_zone_are_evaluated_when_read(tmp_path):
     ads = b'Dice = random(1000000000)\nTwice = 2 * Dice\nHour = formatTime(0, "%H")\nLocal = int(Hour)\n'
     fastlog.scan(ads, tz="UTC").write(tmp_path / "ads.parquet")
@@ -170,7 +178,8 @@ def test_aggregates_of_columns_are_those_of_rows(tmp_path, keys):
     def ad(at):
         size = ["", "Size = undefined\n", 'Size = Base + "a"\n', "Size = Base * 2\n", "Size = 7\n"][at % 5]
         rare = f'Rare = "r{at % 3}"\n' if at % 11 == 0 else ""
-        return f'ClusterId = {at}\nName = "n{at * at % 701}"\nBase = {at % 9}\n{size}{rare}Load = {at / 8}\ntimestamp = {at // 900}\n\n'
+        numbers = f"Base = {at % 9}\nLoad = {at / 8}\ntimestamp = {at // 900}\n"
+        return f'ClusterId = {at}\nName = "n{at * at % 701}"\n{size}{rare}{numbers}\n'
 
     def answer(source):
         measures = [

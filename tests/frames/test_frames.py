@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import random
 import signal
 import subprocess
 import sys
@@ -112,10 +113,41 @@ def test_odd_accounting_numbers_are_not_missed():
     assert table["cpu"].to_pylist() == [None] + [2.0] * 2006
 
 
-def test_accounting_columns_are_those_of_its_rows():
-    dialects = b"".join(path.read_bytes() for path in sorted((DATA / "gridengine").glob("[rs][eg]*.acct")))
-    rows = fastlog.scan((accounting(cpu="-") * 100 + dialects + accounting(owner="é") * 70) * 40)
-    assert rows.to_arrow().equals(rows.where("true").to_arrow())
+@pytest.mark.filterwarnings("ignore::fastlog.FastlogWarning")
+@pytest.mark.parametrize("seed", range(30))
+def test_accounting_read_by_column_is_that_read_by_row(seed):
+    chance = random.Random(seed)
+    dialects = [
+        line
+        for path in sorted((DATA / "gridengine").glob("*.acct"))
+        for line in path.read_bytes().splitlines()[:30]
+    ]
+    oddities = [
+        b"",
+        b"-",
+        b"0",
+        b"-1",
+        b"nan",
+        b"1e300",
+        b"0.5",
+        b"1700000000123",
+        b"9" * 18,
+        b"9" * 19,
+        b"\xff",
+    ]
+    lines = [accounting().strip()]
+    for _ in range(40):
+        cells = chance.choice(dialects).split(b":")
+        lines += [b":".join(cells)] * chance.choice([1, 2, 63, 130])
+        cells[chance.randrange(len(cells))] = chance.choice(oddities)
+        lines.append(b":".join(cells))
+    scan = fastlog.scan(b"\n".join([*lines, b""]))
+    # A filter takes rows one by one, and a sort also hides their shape.
+    assert scan.to_arrow().equals(scan.where("true").to_arrow())
+    assert scan.to_arrow().equals(scan.sort("0").to_arrow())
+
+
+def test_a_misfit_in_a_block_is_placed_at_its_row():
     with pytest.raises(
         fastlog.FormatError, match=f"byte {len(accounting()) * 99}: the value 0.5 does not fit"
     ):

@@ -31,7 +31,7 @@ fn archive(
     };
     let opened = py.detach(|| Error::catching(|| Archive::open(&folder, &mut wait)));
     let archive = opened.map_err(|error| raised.unwrap_or_else(|| to_python(error)))?;
-    archive.resume(&mut plan);
+    archive.resume(&mut plan).map_err(to_python)?;
     let query = Query::of(py, &plan, progress)?;
     let added = query.detached(py, |wait| archive.add(&query.core, part_bytes, wait))?;
     Ok((added, query))

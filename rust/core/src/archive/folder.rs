@@ -46,8 +46,15 @@ impl Folder {
         Ok(folder)
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    /// What must not be taken for input: the whole folder, unless it has logs in it too.
+    pub fn own_paths(&self) -> Result<Vec<PathBuf>> {
+        let (parts, others): (Vec<_>, Vec<_>) = self.list()?.into_iter().partition(|path| is_part(path));
+        Ok(if others.iter().all(|path| path.ends_with(LOCK)) { vec![self.path.clone()] } else { parts })
+    }
+
+    fn list(&self) -> Result<Vec<PathBuf>> {
+        let list = || fs::read_dir(&self.path)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>();
+        list().map_err(Error::io(&self.path.to_string_lossy()))
     }
 
     pub fn part(&self, number: u32) -> PathBuf {
@@ -56,11 +63,7 @@ impl Folder {
 
     /// The numbers of the parts, oldest first.
     pub fn numbers(&self) -> Result<Vec<u32>> {
-        let list = || {
-            fs::read_dir(&self.path)?.map(|entry| Ok(number(&entry?.path()))).collect::<io::Result<Vec<_>>>()
-        };
-        let mut numbers: Vec<_> =
-            list().map_err(Error::io(&self.path.to_string_lossy()))?.into_iter().flatten().collect();
+        let mut numbers: Vec<_> = self.list()?.iter().filter_map(|path| number(path)).collect();
         numbers.sort_unstable();
         Ok(numbers)
     }

@@ -43,10 +43,11 @@ impl Archive {
     }
 
     /// Makes a plan of whole records read only those that are new.
-    pub fn resume(&self, plan: &mut Plan) {
+    pub fn resume(&self, plan: &mut Plan) -> Result<()> {
         plan.read.ledger = Some(Arc::new(self.state.ledger.clone()));
-        plan.read.excluded.push(self.folder.path().to_owned());
+        plan.read.excluded.extend(self.folder.own_paths()?);
         plan.read.chunk_bytes = CHUNK_BYTES;
+        Ok(())
     }
 
     /// Stores the records of a query whose plan was [resumed](Archive::resume), and tells how many there were.

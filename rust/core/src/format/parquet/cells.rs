@@ -94,8 +94,9 @@ impl Cells {
                 );
             }
             _ => {
-                return bump
-                    .alloc_slice_fill_iter(rows.map(|row| self.get(row, arena).unwrap_or_else(|| null(row))));
+                return bump.alloc_slice_fill_iter(
+                    rows.map(|row| self.get(row, arena).unwrap_or_else(|| null(row))),
+                );
             }
         };
         if let Some(nulls) = &self.nulls {

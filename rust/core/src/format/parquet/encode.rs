@@ -8,6 +8,7 @@ use super::layout::{Fixed, KINDS, Layout, OTHER, RESPELLED};
 use super::spelling;
 use crate::Result;
 use crate::engine::{Row, Sink};
+use crate::format::Kind;
 use crate::output::arrow::{Misfit, Piece, Table};
 use crate::query::Heading;
 use crate::query::census::{Kinds, Names};
@@ -46,12 +47,7 @@ impl Encoder {
     }
 
     #[inline]
-    fn attribute(
-        &mut self,
-        number: usize,
-        &(name, field): &Attribute<'_>,
-        row: &Row<'_>,
-    ) -> Result<(), Abort> {
+    fn attribute(&mut self, number: usize, &(name, field): &Attribute<'_>, row: &Row<'_>) {
         let (heading, native, text_column) = &self.attributes[number];
         if heading.name.as_bytes() == name {
             self.order.extend_from_slice(&(number as u16).to_le_bytes());
@@ -59,9 +55,15 @@ impl Encoder {
             self.order.extend_from_slice(&(number as u16 | RESPELLED).to_le_bytes());
             self.order.extend_from_slice(name);
         }
-        let value = row.arena.field_plain(field, row.fields)?;
-        self.table.set(number, &value, row, CHANGED);
-        if spelling::marks(field, value, heading, row.arena) != 0 || !native.has(Kinds::of(value)) {
+        // One job's expression must not stop an archive, though it is past a limit or has another type each
+        // time. Its text is kept in any case.
+        let value = row.arena.field_plain(field, row.fields).unwrap_or(Value::Error);
+        let marks = spelling::marks(field, value, heading, row.arena);
+        match marks & spelling::SPELLED {
+            0 => self.table.set(number, &value, row, CHANGED),
+            _ => self.table.set_if_it_fits(number, &value),
+        }
+        if marks != 0 || !native.has(Kinds::of(value)) {
             self.text.clear();
             spelling::write_field(field, row.arena, &mut self.text);
             match *text_column {
@@ -69,7 +71,6 @@ impl Encoder {
                 None => self.table.reject(number, (row.origin, row.position), Misfit::of(value), CHANGED),
             }
         }
-        Ok(())
     }
 
     /// An entry of the map of attributes that have no column.
@@ -86,6 +87,16 @@ impl Encoder {
     }
 }
 
+/// After a sort or a limit a record has no origin, and only its fields tell what it is.
+fn kind_of(row: &Row<'_>) -> Kind {
+    let has = |name: &[u8]| row.fields.all(row.arena).iter().any(|(field, _)| *field == name);
+    match &*row.origin.path {
+        "" if has(b"EventTypeNumber") && has(b"timestamp") => Kind::Events,
+        "" if has(b"job_number") && has(b"qname") => Kind::Accounting,
+        _ => row.origin.kind,
+    }
+}
+
 impl Sink for Encoder {
     type Batch = Result<Piece>;
 
@@ -94,7 +105,7 @@ impl Sink for Encoder {
         self.order.clear();
         for attribute in row.fields.all(row.arena) {
             match self.names.find(attribute.0) {
-                Some(number) => self.attribute(number, attribute, row)?,
+                Some(number) => self.attribute(number, attribute, row),
                 None => others.push(self.other(attribute, row)),
             }
         }
@@ -102,7 +113,8 @@ impl Sink for Encoder {
             Some(Field::Value(word @ Value::Str(_))) => word,
             _ => Value::Undefined,
         };
-        let kind = KINDS.iter().find(|(kind, _)| *kind == row.origin.kind).map_or("", |(_, word)| word);
+        let kind = kind_of(row);
+        let kind = KINDS.iter().find(|(known, _)| *known == kind).map_or("", |(_, word)| word);
         let cells = [
             (Fixed::SourceFile, Value::Str(row.origin.path.as_bytes())),
             (Fixed::RecordType, record_type),

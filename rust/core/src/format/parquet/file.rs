@@ -151,7 +151,13 @@ fn metadata(bytes: &Chunks, demand: Option<&Demand>) -> Result<ParquetMetaData, 
         }
         options.set_schema(schema);
     }
-    ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))
+    let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))?;
+    // Memory is set aside by these counts.
+    let mut rows = metadata.row_groups().iter().map(|group| u32::try_from(group.num_rows()).ok());
+    match rows.try_fold(0, |total, rows| Some(total + i64::from(rows?))) {
+        Some(total) if total == metadata.file_metadata().num_rows() => Ok(metadata),
+        _ => Err(ParquetError::General("its counts of rows do not agree".into())),
+    }
 }
 
 /// The leaves that tell of these names, and of where records come from.

@@ -84,6 +84,10 @@ impl Table {
         }
     }
 
+    pub fn set_if_it_fits(&mut self, column: usize, plain: &Value<'_>) {
+        _ = self.columns[column].set(self.rows, plain);
+    }
+
     #[inline]
     pub fn end_row(&mut self, row: &Row<'_>) {
         self.rows += 1;

@@ -100,6 +100,7 @@ pub enum Detail {
     /// Names, counts, types and examples.
     Examples,
     /// Names, counts, types, and the marks that this function gives a field, its value and its heading.
+    /// An evaluation that is past a limit counts as an error.
     Marks(fn(Field<'_>, Value<'_>, &Heading, &Arena) -> u8),
 }
 
@@ -212,7 +213,10 @@ impl Sink for Counter {
             if matches!(self.detail, Detail::Names) {
                 continue;
             }
-            let value = row.arena.field_plain(field, row.fields)?;
+            let value = match row.arena.field_plain(field, row.fields) {
+                Err(_) if matches!(self.detail, Detail::Marks(_)) => Value::Error,
+                value => value?,
+            };
             facts.types.add(value);
             let has_type = Kinds::of(value) != Kinds::NONE;
             match self.detail {

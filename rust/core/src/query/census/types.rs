@@ -88,8 +88,10 @@ pub struct Types {
     /// The elements of its lists, unless they lie too deep.
     pub items: Option<Box<Types>>,
     /// The attributes of its ads, each with its first spelling in byte order, by their names in lower case.
-    members: BTreeMap<Box<[u8]>, (Box<[u8]>, Types)>,
+    members: BTreeMap<Spelling, (Spelling, Types)>,
 }
+
+type Spelling = Box<[u8]>;
 
 impl Types {
     pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
