@@ -1,5 +1,6 @@
 //! The worker threads of one pass, and the end at which their batches come out.
 
+use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -28,6 +29,8 @@ pub struct Stream<B> {
     last_tick: Instant,
     /// Reported after the batch that came before it.
     failure: Option<Error>,
+    /// The process that has the workers, once they have been started.
+    process: Option<u32>,
 }
 
 struct Outcome<B> {
@@ -90,10 +93,14 @@ impl<B: Send + 'static> Stream<B> {
             batch_available: Condvar::new(),
             cancelled: AtomicBool::new(false),
         };
-        Stream { shared: Arc::new(shared), last_tick: Instant::now(), failure: None }
+        Stream { shared: Arc::new(shared), last_tick: Instant::now(), failure: None, process: None }
     }
 
     pub fn next(&mut self, wait: Wait<'_>) -> Result<Option<B>> {
+        // A forked child has no workers, and may have their lock as it was held.
+        if *self.process.get_or_insert_with(process::id) != process::id() {
+            return Err(Error::Query("a read that began before a fork cannot go on in the child".into()));
+        }
         self.advance(wait).inspect_err(|error| {
             self.failure = Some(error.clone());
             self.shared.cancel();
@@ -182,7 +189,9 @@ pub fn tick(last: &mut Instant, wait: Wait<'_>) -> Result<()> {
 
 impl<B> Drop for Stream<B> {
     fn drop(&mut self) {
-        self.shared.cancel();
+        if self.process == Some(process::id()) {
+            self.shared.cancel();
+        }
     }
 }
 

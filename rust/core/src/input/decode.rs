@@ -1,6 +1,6 @@
 //! Undoes compression and byte-order marks.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, ErrorKind, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -9,7 +9,7 @@ pub type Reader = Box<dyn Read + Send>;
 /// Enough of a file's start to tell how it is encoded.
 pub const MAGIC_BYTES: usize = 8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 enum Compression {
     Gzip,
     Zstd,
@@ -49,6 +49,10 @@ pub fn text(stored: impl Read + Send + 'static, progress: Arc<AtomicU64>) -> io:
             Box::new(decoder)
         }
     };
+    let decompressed = match compression(&head) {
+        Some(compression) => Box::new(Explained { decompressed, compression }),
+        None => decompressed,
+    };
     let mut transcoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
     Ok(Box::new(transcoder.utf8_passthru(true).strip_bom(true).build(decompressed)))
 }
@@ -59,6 +63,27 @@ pub fn peek(mut reader: impl Read + Send + 'static, count: usize) -> io::Result<
     reader.by_ref().take(count as u64).read_to_end(&mut head)?;
     let head: Arc<[u8]> = head.into();
     Ok((head.clone(), Box::new(io::Cursor::new(head).chain(reader))))
+}
+
+/// Decoders say little more than "unexpected end of file".
+struct Explained {
+    decompressed: Reader,
+    compression: Compression,
+}
+
+impl Read for Explained {
+    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
+        self.decompressed.read(space).map_err(|error| {
+            let name = format!("{:?}", self.compression).to_lowercase();
+            match error.kind() {
+                _ if error.raw_os_error().is_some() => error,
+                kind @ ErrorKind::UnexpectedEof => {
+                    io::Error::new(kind, format!("the {name} data is cut short"))
+                }
+                kind => io::Error::new(kind, format!("the {name} data is corrupt: {error}")),
+            }
+        })
+    }
 }
 
 struct Counted<R> {

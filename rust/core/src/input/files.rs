@@ -1,7 +1,7 @@
 //! The files of a query, as sources for the engine.
 
 use std::borrow::Cow;
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,7 +11,7 @@ use hashbrown::{HashMap, HashSet};
 
 use super::content::{Content, WHOLE};
 use super::decode::{self, Reader};
-use super::listing::{self, Listed};
+use super::listing::{self, Identity, Listed};
 use super::resume::Watched;
 use super::storage::Storage;
 use super::{Location, Part, ReadOptions, rotation};
@@ -29,7 +29,7 @@ pub struct Files {
     /// What the query needs, for formats that can leave the rest on disk.
     pub(super) demand: Demand,
     pub(super) watched: Watched,
-    /// Which entry reads each file, so that one reached by two names is read once.
+    /// Which entry reads each file, so that one which is renamed in mid-scan is not read again.
     readers: Mutex<HashMap<Identity, usize>>,
     save_pipes: AtomicBool,
 }
@@ -42,6 +42,8 @@ pub(super) struct Entry {
     /// It is a pipe or bytes: it has no name that could be opened again, and it does not grow.
     pub is_transient: bool,
     pub part: Option<Box<Part>>,
+    /// See [`Listed::serial`].
+    serial: Option<u64>,
     /// Taken when it is read.
     pipe: Mutex<Option<Pipe>>,
     pub stored: OnceLock<Storage>,
@@ -55,26 +57,10 @@ enum Pipe {
     Named,
 }
 
-#[cfg(unix)]
-type Identity = (u64, u64);
-#[cfg(not(unix))]
-type Identity = PathBuf;
-
-#[cfg(unix)]
-fn identity(_: &Path, metadata: &Metadata) -> io::Result<Identity> {
-    use std::os::unix::fs::MetadataExt;
-    Ok((metadata.dev(), metadata.ino()))
-}
-
-#[cfg(not(unix))]
-fn identity(path: &Path, _: &Metadata) -> io::Result<Identity> {
-    path.canonicalize()
-}
-
 impl Entry {
-    fn listed(Listed { path, named, is_pipe }: Listed) -> Entry {
+    fn listed(Listed { path, named, is_pipe, serial }: Listed) -> Entry {
         let pipe = Mutex::new(is_pipe.then_some(Pipe::Named));
-        Entry { path, named, is_transient: is_pipe, pipe, ..Entry::default() }
+        Entry { path, named, is_transient: is_pipe, pipe, serial: Some(serial), ..Entry::default() }
     }
 
     fn transient(label: &str) -> Entry {
@@ -157,7 +143,7 @@ impl Files {
         }
         // Parts come in the order that their coordinator found.
         if !matches!(locations.first(), Some(Location::Part(_))) {
-            entries = in_reading_order(entries, locations.len() > 1);
+            entries = in_reading_order(entries);
         }
         let mut newest = entries.len().saturating_sub(OPENED_AT_ONCE)..entries.len();
         if options.backwards {
@@ -188,9 +174,7 @@ impl Files {
 
     /// Whether `path` is a file that was opened and not passed over.
     pub fn includes(&self, path: &Path) -> bool {
-        let Ok(identity) = path.metadata().and_then(|metadata| identity(path, &metadata)) else {
-            return false;
-        };
+        let Some(identity) = listing::identity_at(path) else { return false };
         let reader = self.readers().get(&identity).map(|&index| &self.entries[index]);
         reader.is_some_and(|entry| entry.len.get() != Some(&0) && !entry.passed_over.load(Ordering::Relaxed))
     }
@@ -210,7 +194,7 @@ impl Files {
             return part.fit(stored).map(Some);
         }
         stored.len = *entry.len.get_or_init(|| stored.len);
-        let identity = identity(&entry.path, &metadata).map_err(|error| entry.failed(error))?;
+        let identity = listing::identity(&entry.path, &metadata).map_err(|error| entry.failed(error))?;
         Ok((*self.readers().entry(identity).or_insert(index) == index).then_some(stored))
     }
 
@@ -258,19 +242,22 @@ impl Files {
     }
 }
 
-fn in_reading_order(mut entries: Vec<Entry>, may_repeat: bool) -> Vec<Entry> {
-    if may_repeat {
-        // So that a file which was named is not dropped for its mention in a folder.
-        let named: HashSet<_> = entries.iter().filter(|entry| entry.named).map(|e| e.path.clone()).collect();
-        entries.iter_mut().for_each(|entry| entry.named |= named.contains(&entry.path));
-        let mut seen = HashSet::new();
-        entries.retain(|entry| entry.stored.get().is_some() || seen.insert(entry.path.clone()));
-    }
+/// Rotated sets oldest first, and each file once.
+fn in_reading_order(mut entries: Vec<Entry>) -> Vec<Entry> {
     let order = rotation::reading_order(entries.iter().map(|entry| entry.path.as_path()));
-    if order.is_sorted() {
-        return entries;
+    if !order.is_sorted() {
+        entries = order.into_iter().map(|index| std::mem::take(&mut entries[index])).collect();
     }
-    order.into_iter().map(|index| std::mem::take(&mut entries[index])).collect()
+    let listed = entries.iter().enumerate();
+    let repeats =
+        listing::repeats(listed.filter_map(|(index, e)| Some((index, e.serial?, e.path.as_path()))));
+    if !repeats.is_empty() {
+        repeats.iter().for_each(|&(later, first)| entries[first].named |= entries[later].named);
+        let later: HashSet<_> = repeats.into_iter().map(|(later, _)| later).collect();
+        let mut numbers = 0..;
+        entries.retain(|_| numbers.next().is_some_and(|index| !later.contains(&index)));
+    }
+    entries
 }
 
 impl Sources for Files {

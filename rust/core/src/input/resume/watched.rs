@@ -37,7 +37,7 @@ impl Watched {
         let rotated = self.rotations_of(path);
         let since = since.unwrap_or_else(|| rotated.iter().map(|(_, written)| *written).max().unwrap_or(0));
         let later = rotated.into_iter().filter(|(_, written)| *written > since);
-        found.extend(later.map(|(path, _)| Listed { path, named: false, is_pipe: false }));
+        found.extend(later.map(|(file, _)| file));
         self.since.insert(key, since);
         Ok(())
     }
@@ -54,7 +54,7 @@ impl Watched {
     }
 
     /// The files that `path` was rotated to, and when each was last written.
-    fn rotations_of(&mut self, path: &Path) -> Vec<(PathBuf, u64)> {
+    fn rotations_of(&mut self, path: &Path) -> Vec<(Listed, u64)> {
         let (Some(folder), Some(name)) = (path.parent(), path.file_name()) else { return Vec::new() };
         let sets = self.rotations.entry(folder.into()).or_insert_with(|| {
             let mut sets = HashMap::<_, Vec<_>>::new();
@@ -68,8 +68,9 @@ impl Watched {
             sets
         });
         let dated = |path: &PathBuf| {
-            let written = path.metadata().ok().filter(fs::Metadata::is_file)?.modified().ok()?;
-            Some((path.clone(), written.duration_since(UNIX_EPOCH).ok()?.as_nanos() as u64))
+            let metadata = path.metadata().ok().filter(fs::Metadata::is_file)?;
+            let written = metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+            Some((Listed::new(path.clone(), &metadata, false), written.as_nanos() as u64))
         };
         sets.get(name.as_encoded_bytes()).into_iter().flatten().filter_map(dated).collect()
     }
