@@ -112,6 +112,10 @@ def test_a_very_long_owner_is_printed_whole(args):
     assert owner in table([job(1, Owner=f'"{owner}"')], *args)[0]
 
 
+def test_undefined_widens_a_column_only_from_its_own_row_on():
+    assert listing([job(1, A=1, B=1), job(2, B=123)], "-af:h", "A", "B") == "A B  \n1 1  \nundefined 123\n"
+
+
 def test_hold_codes_select():
     assert output("q", "-jobads", QUEUE, "-hold:13/2,3", "-af", "ClusterId") == "43\n50\n"
 

@@ -15,9 +15,9 @@ use super::ad::{Ad, Dependencies, Dictionary, any_name};
 use super::drain::Drained;
 use super::remarks::Remarks;
 use super::settled::Settled;
-use crate::condor::job::Job as Record;
+use crate::condor::job::{Job as Record, universe};
 use crate::name;
-use crate::queue::state::{JobId, State, universe};
+use crate::queue::state::{JobId, State};
 
 /// How a job is kept until the slots have been read.
 static WHOLE: Layout = Layout::Fields { also: Vec::new() };

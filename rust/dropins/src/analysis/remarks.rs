@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use crate::condor::job::Job as Record;
+use crate::condor::job::{Job, universe};
 use crate::name;
-use crate::queue::state::{JobId, State, local_time, server_time, universe};
+use crate::queue::state::{JobId, State, local_time, server_time};
 
 pub struct Remarks {
     /// Why the analysis may not apply to the job's universe.
@@ -14,7 +14,7 @@ pub struct Remarks {
 }
 
 impl Remarks {
-    pub fn on(job: Record<'_>) -> Remarks {
+    pub fn on(job: Job<'_>) -> Remarks {
         let mut closing = Vec::new();
         let (JobId { cluster, proc }, state) = (JobId::of(job), state(job));
         if !state.is_empty() {
@@ -26,7 +26,7 @@ impl Remarks {
     }
 }
 
-fn caveat(job: Record<'_>) -> Option<&'static str> {
+fn caveat(job: Job<'_>) -> Option<&'static str> {
     use universe::*;
     let resource = || job.string(name!("GridResource")).unwrap_or_default();
     Some(match universe::of(job) {
@@ -39,7 +39,7 @@ fn caveat(job: Record<'_>) -> Option<&'static str> {
     })
 }
 
-fn state(job: Record<'_>) -> Vec<u8> {
+fn state(job: Job<'_>) -> Vec<u8> {
     if job.string(name!("Owner")).is_none() {
         return b"Nothing here.".into();
     }
@@ -68,7 +68,7 @@ fn state(job: Record<'_>) -> Vec<u8> {
     paragraphs.join(&b"\n\n"[..])
 }
 
-fn write_last_matches(job: Record<'_>, out: &mut Vec<u8>) {
+fn write_last_matches(job: Job<'_>, out: &mut Vec<u8>) {
     let [matched, refused] =
         [name!("LastMatchTime"), name!("LastRejMatchTime")].map(|name| job.int(name).unwrap_or(0));
     let date = |seconds| local_time(seconds, "%a %b %e %H:%M:%S %Y", job.arena.zone());

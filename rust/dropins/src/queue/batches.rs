@@ -5,11 +5,11 @@ use std::io::Write;
 use hashbrown::HashMap;
 use jiff::tz::TimeZone;
 
-use super::gather::{Entry, Jobs, node_name};
-use super::state::{JobId, State, universe};
+use super::gather::{Entry, Jobs};
+use super::state::{JobId, State};
 use super::text::{cut_line, write_label};
 use super::{Options, dag};
-use crate::condor::job::{Job, date};
+use crate::condor::job::{Job, date, universe};
 use crate::name;
 
 /// What a job's ad says of its whole cluster or DAG.
@@ -29,7 +29,7 @@ impl Progress {
     pub fn of(job: Job<'_>, name: &mut Vec<u8>) -> Progress {
         let given = job.string(name!("JobBatchName"));
         let cluster = JobId::of(job).cluster;
-        match (given, node_name(job)) {
+        match (given, job.dag_node()) {
             (Some(given), _) => name.extend_from_slice(given),
             _ if universe::of(job) == Some(universe::SCHEDULER) => {
                 _ = write!(name, "DAG: {cluster}");

@@ -66,11 +66,6 @@ impl Clock {
     }
 }
 
-pub fn megabytes(job: Job<'_>) -> Option<f64> {
-    let measured = job.int(name!("MemoryUsage")).map(|megabytes| megabytes as f64);
-    measured.or_else(|| Some(job.int(name!("ImageSize"))? as f64 / 1024.0))
-}
-
 const CLUSTER_WIDTH: usize = 4;
 const PROC_WIDTH: usize = 3;
 const OWNER_WIDTH: usize = 14;

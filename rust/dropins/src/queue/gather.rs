@@ -7,10 +7,10 @@ use fastlog_core::query::pack::Slices;
 use fastlog_core::query::{Query, SortKey};
 
 use super::batches::Progress;
-use super::columns::{View, megabytes};
-use super::state::{JobId, State, server_time, universe};
+use super::columns::View;
+use super::state::{JobId, State, server_time};
 use crate::condor::ads::{AdPrinter, AdSyntax};
-use crate::condor::job::Job;
+use crate::condor::job::{Job, universe};
 use crate::condor::table::Table;
 use crate::name;
 
@@ -152,7 +152,7 @@ impl Sink for Gatherer {
             }
             Keep::Row(table, view) => {
                 entry.label = write_label(job, *view == View::Dag, &mut labels.bytes);
-                entry.megabytes = megabytes(job).unwrap_or(0.0);
+                entry.megabytes = job.memory_mb().unwrap_or(0.0);
                 *abort = abort.or(table.cells(job, &mut texts.bytes));
             }
             Keep::Progress { node_names } => {
@@ -171,12 +171,8 @@ impl Sink for Gatherer {
     }
 }
 
-pub fn node_name(job: Job<'_>) -> Option<&[u8]> {
-    job.string(name!("DAGNodeName")).filter(|_| job.has(name!("DAGManJobId")))
-}
-
 fn write_label(job: Job<'_>, node_names: bool, out: &mut Vec<u8>) -> Label {
-    let node = node_names.then(|| node_name(job)).flatten().map(|name| (name, Label::Node));
+    let node = node_names.then(|| job.dag_node()).flatten().map(|name| (name, Label::Node));
     let (text, label) =
         node.or_else(|| Some((job.string(name!("Owner"))?, Label::Owner))).unwrap_or_default();
     out.extend_from_slice(text);

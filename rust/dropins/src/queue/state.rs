@@ -8,22 +8,6 @@ use jiff::tz::TimeZone;
 use crate::condor::job::{self, Job};
 use crate::name;
 
-/// Values of `JobUniverse`.
-pub mod universe {
-    pub const VANILLA: i64 = 5;
-    pub const SCHEDULER: i64 = 7;
-    pub const MPI: i64 = 8;
-    pub const GRID: i64 = 9;
-    pub const JAVA: i64 = 10;
-    pub const PARALLEL: i64 = 11;
-    pub const LOCAL: i64 = 12;
-    pub const VM: i64 = 13;
-
-    pub fn of(job: super::Job<'_>) -> Option<i64> {
-        job.int(crate::name!("JobUniverse"))
-    }
-}
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobId {
     pub cluster: i64,
