@@ -176,6 +176,15 @@ def test_an_id_that_comes_round_again_in_one_file():
     ]
 
 
+def test_a_job_that_never_gets_to_execute():
+    attempts = [
+        event(7, 10 * n).replace("starter", "starter\n\t5  -  Run Bytes Received By Job") for n in range(999)
+    ]
+    text = log(submit(0), *attempts)
+    assert cells(jobs(text), "status starts wall_time bytes_received") == [("idle", 0, 0, 5 * 999)]
+    assert len(runs(text)) == 999
+
+
 def test_an_end_in_another_folder_proves_nothing(tmp_path):
     paths = write(tmp_path / "a/log", submit(0), execute(10)), write(tmp_path / "b/log", terminate(100))
     assert cells(jobs(*paths), "status wall_time") == [("running", None), ("succeeded", None)]

@@ -98,7 +98,7 @@ impl<'a> Replay<'a> {
                 self.job.status.get_or_insert(State::Idle);
             }
             Happening::Execute => self.execute(time),
-            Happening::Digest => self.resume_from(note, rest),
+            Happening::Digest => self.resume_from(rest),
             // Only a new run can follow the end: a job may be logged as ending twice, or be removed later.
             _ if self.has_ended => {}
             Happening::Remark | Happening::Activity => {
@@ -232,7 +232,7 @@ impl<'a> Replay<'a> {
         self.job.set(End, time);
     }
 
-    fn resume_from(&mut self, digest: Note<'a>, rest: &'a [u8]) {
+    fn resume_from(&mut self, rest: &'a [u8]) {
         self.job.add_runs(&self.runs, &mut self.paired);
         self.runs.clear();
         let totals = &self.said;
@@ -244,7 +244,6 @@ impl<'a> Replay<'a> {
         self.paired.1 += paired.get(Wall).unwrap_or(0.0);
         self.job.forget(set(&[LastWall]));
         self.job.set(LastWall, totals.get(LastWall));
-        self.previous = Some((digest.second(), digest.happening));
     }
 }
 
@@ -252,14 +251,23 @@ fn is_open(run: &Facts<'_>) -> bool {
     run.outcome == Some(State::Running)
 }
 
+/// Whether an event adds nothing to an earlier run, given the change of state `before` it.
+pub fn starts_afresh(before: (Happening, f64), note: &Note<'_>) -> bool {
+    match note.happening {
+        Happening::Execute | Happening::Release | Happening::Digest => {
+            note.second() != before.1 as i64 || note.happening != before.0
+        }
+        Happening::Interrupt => before.0 == Happening::Interrupt && note.time > before.1 + SAME_MOMENT,
+        _ => false,
+    }
+}
+
 /// Writes notes that come to the same job as `notes`. Those before the first run stay, because they may
 /// finish what another file began. The rest become one digest, whose `End` is the time of the next event.
 pub fn digest(notes: &[u8], until: f64, out: &mut Vec<u8>, bump: &Bump) {
-    let is_head = |note: &Note<'_>| {
-        !matches!(note.happening, Happening::Execute | Happening::Release | Happening::Digest)
-    };
-    let mut rest = Note::all(notes).peekable();
-    while let Some(note) = rest.next_if(is_head) {
+    let (mut rest, mut before) = (Note::all(notes).peekable(), (Happening::Submit, 0.0));
+    while let Some(note) = rest.next_if(|note| !starts_afresh(before, note)) {
+        before = if note.happening.is_aside() { before } else { (note.happening, note.time) };
         note.append_to(out);
     }
     let Some(&Note { time, .. }) = rest.peek() else { return };

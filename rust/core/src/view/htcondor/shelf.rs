@@ -6,15 +6,15 @@ use bumpalo::Bump;
 use hashbrown::HashMap;
 
 use super::note::{Happening, Note};
-use super::replay::{absorb, digest};
+use super::replay::{absorb, digest, starts_afresh};
 use super::{Dossier, Dossiers, File};
 use crate::view::View;
 use crate::view::columns::{Fact, Wanted};
 use crate::view::facts::{EVERYTHING, Facts, SPANS, take};
 use crate::view::rows::JobId;
 
-/// A job's notes are summed up after this many runs, so that memory does not grow with the events.
-const RUNS_PER_DIGEST: u32 = 256;
+/// A job's notes are summed up after this many changes of state, so that memory does not grow with the events.
+const CHANGES_PER_DIGEST: usize = 256;
 
 pub struct Shelf {
     /// The rows do not need each run.
@@ -34,7 +34,9 @@ struct Open {
     /// Where the last note starts, if it is an aside that the next can be merged into.
     aside: Option<usize>,
     shows_job: bool,
-    runs: u32,
+    /// The notes that are not asides, since the last digest.
+    changes: usize,
+    last_change: (Happening, f64),
 }
 
 impl Shelf {
@@ -77,7 +79,8 @@ impl Shelf {
             notes: self.spare.pop().unwrap_or_default(),
             aside: None,
             shows_job: false,
-            runs: 0,
+            changes: 0,
+            last_change: (Happening::Submit, note.time),
         });
         let is_aside = note.happening.is_aside();
         if is_aside && note.facts.is_empty() && open.shows_job {
@@ -91,14 +94,16 @@ impl Shelf {
             open.notes.extend_from_slice(&self.scratch);
             return self.bump.reset();
         }
-        open.runs +=
-            u32::from(matches!(note.happening, Happening::Execute | Happening::Interrupt | Happening::Hold));
-        let starts_afresh = matches!(note.happening, Happening::Execute | Happening::Release);
-        if starts_afresh && open.runs > 2 * RUNS_PER_DIGEST && self.may_digest {
+        let is_long = self.may_digest && open.changes >= CHANGES_PER_DIGEST;
+        let may_cut = is_long && starts_afresh(open.last_change, &note);
+        if !is_aside {
+            (open.changes, open.last_change) = (open.changes + 1, (note.happening, note.time));
+        }
+        if may_cut {
             self.scratch.clear();
             digest(&open.notes, note.time, &mut self.scratch, &self.bump);
             std::mem::swap(&mut open.notes, &mut self.scratch);
-            open.runs = 0;
+            open.changes = 0;
             self.bump.reset();
         }
         open.aside = is_aside.then_some(open.notes.len());

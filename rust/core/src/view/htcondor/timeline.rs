@@ -13,8 +13,8 @@ pub struct Timeline<'a> {
 }
 
 impl<'a> Timeline<'a> {
-    /// Adds a log's events. Each log keeps its order, even where its clock went back, and twins come side
-    /// by side.
+    /// Adds a log's events. Each log keeps its order, even where its clock went back, and twins that
+    /// differ come side by side.
     pub fn add(&mut self, log: impl Iterator<Item = Note<'a>>) {
         self.theirs.clear();
         self.theirs.extend(log);
@@ -26,7 +26,8 @@ impl<'a> Timeline<'a> {
         let mut sides = [&self.ours[..], &self.theirs[..]];
         while let [[a, ..], [b, ..]] = sides {
             if (a.second(), a.happening) == (b.second(), b.happening) && a.happening != Happening::Digest {
-                self.events.extend([*a, *b]);
+                self.events.push(*a);
+                self.events.extend((a.facts != b.facts).then_some(*b));
                 sides = sides.map(|side| &side[1..]);
                 continue;
             }
