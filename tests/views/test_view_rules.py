@@ -144,6 +144,7 @@ def life(at=0, ap="ap1"):
         (life(), life(1000), 2),
         (life(), life(20), 2),
         pytest.param(life(), life(7200), 1, id="logs in two time zones"),
+        (life(), submit(7200) + execute(7210) + terminate(7500), 2),
         (life(), ad(), 1),
         pytest.param(life(50), ad(0, 150), 1, id="materialized late"),
         pytest.param(life(3600), ad(), 1, id="log in another time zone"),

@@ -77,8 +77,9 @@ impl<'a> Witness<'a> {
         (!is_address).then(|| log.eq_ignore_ascii_case(machine))
     }
 
-    fn ends_with(&self, other: &Witness<'_>) -> bool {
-        self.ended.zip(other.ended).is_some_and(|(a, b)| (a - b).abs() <= SAME_MOMENT)
+    /// Whether it ended `later` seconds after the other.
+    fn ends_after(&self, other: &Witness<'_>, later: f64) -> bool {
+        self.ended.zip(other.ended).is_some_and(|(ours, theirs)| is_same_moment(ours, theirs + later))
     }
 
     fn is_of(&self, known: &Witness<'_>) -> bool {
@@ -86,24 +87,27 @@ impl<'a> Witness<'a> {
         if self.submitted.is_none() && self.is_log && known.is_log && self.file == known.file {
             return known.ended.is_none() || !self.executes || self.first <= known.last + AFTERMATH;
         }
+        let (submitted, ends_with) = (self.submitted.zip(known.submitted), self.ends_after(known, 0.0));
         if same_queue == Some(false) {
             // A schedd's name need not be that of its machine.
-            let together =
-                self.submitted.zip(known.submitted).is_none_or(|(a, b)| (a - b).abs() <= SAME_MOMENT);
-            return !same_kind && together && self.ends_with(known);
+            return !same_kind && ends_with && submitted.is_none_or(|(a, b)| is_same_moment(a, b));
         }
-        match (self.submitted, known.submitted) {
-            (Some(ours), Some(theirs)) if !self.is_log && !known.is_log => ours == theirs,
-            (Some(ours), Some(theirs)) => {
-                let apart = ours - theirs;
-                let is_shifted = self.file != known.file && (apart - zone_shift(apart)).abs() <= SAME_MOMENT;
+        match submitted {
+            Some((ours, theirs)) if !self.is_log && !known.is_log => ours == theirs,
+            Some((ours, theirs)) => {
+                // One log may have fractions of a second where another has none.
+                let together =
+                    if same_kind { (ours - theirs).abs() < 1.0 } else { is_same_moment(ours, theirs) };
                 // A job is logged when it materializes, which may be long after its cluster's `QDate`.
                 let overlap = !same_kind && ours <= known.last && theirs <= self.last;
-                (if same_kind { apart.abs() < 1.0 } else { apart.abs() <= SAME_MOMENT })
-                    || (same_queue == Some(true) && (overlap || (is_shifted && zone_shift(apart) != 0.0)))
-                    || (overlap && self.ends_with(known))
+                let shift = zone_shift(ours - theirs);
+                let in_other_zone = self.file != known.file
+                    && shift != 0.0
+                    && is_same_moment(ours, theirs + shift)
+                    && self.ends_after(known, shift);
+                together || (overlap && ends_with) || (same_queue == Some(true) && (overlap || in_other_zone))
             }
-            _ if self.ends_with(known) => true,
+            _ if ends_with => true,
             _ if !self.is_log => self.is_one_run && known.is_one_run && self.file == known.file,
             _ => {
                 same_queue.unwrap_or(self.folder == known.folder)
@@ -118,6 +122,10 @@ impl<'a> Witness<'a> {
         self.last = self.last.max(later.last);
         self.ended = self.ended.or(later.ended);
     }
+}
+
+fn is_same_moment(a: f64, b: f64) -> bool {
+    (a - b).abs() <= SAME_MOMENT
 }
 
 /// The difference between two time zones that is nearest to `seconds`. A log's dates seldom name theirs.
