@@ -9,7 +9,7 @@ import pytest
 from support import DATA, output, run
 
 RECORDED = Path(__file__).parent / "recorded"
-POOL = ["-name", "ap1.example.org", "-pool", "127.0.0.1"]
+POOL = ["-pool", "127.0.0.1", "-name", "ap1.example.org"]
 
 STAND_IN = """\
 #!{python}

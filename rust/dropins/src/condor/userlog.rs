@@ -40,7 +40,7 @@ const OF_EVENTS: &str = "MyType Cluster Proc Subproc ClusterId ProcId EventTime 
     TriggerEventTypeNumber TriggerEventTypeName SubmitHost LogNotes UserNotes ExecuteHost ExecuteProps SlotName \
     Host Type QueueingDelay Size Reason Message Checkpointed TerminatedAndRequeued TerminatedNormally ReturnValue \
     TerminatedBySignal RunLocalUsage RunRemoteUsage TotalLocalUsage TotalRemoteUsage SentBytes ReceivedBytes \
-    TotalSentBytes TotalReceivedBytes NumberOfPIDs";
+    TotalSentBytes TotalReceivedBytes NumberOfPIDs Attribute Value PriorValue Daemon ErrorMsg";
 
 /// The ads of a query that reads events.
 pub fn ads(query: &Query) -> Box<dyn Blocks> {
