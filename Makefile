@@ -5,7 +5,7 @@ export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 # One interpreter for cargo and maturin, so that they share what they build.
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
 
-.PHONY: demo test lint bench install format
+.PHONY: demo test lint bench install format completions
 
 demo: install  ## Run the main job on the bundled examples
 	$(VENV)/bin/fastlog query examples/history --by Owner --agg 'jobs=count()' --agg 'hours=sum(RemoteWallClockTime / 3600)' --sort hours --desc --limit 5
@@ -37,6 +37,11 @@ format: $(VENV)/ready
 	$(VENV)/bin/ruff check --fix
 	$(VENV)/bin/ruff format
 	cargo fmt --all
+
+completions: install
+	for shell in bash zsh tcsh; do \
+	    $(VENV)/bin/shtab --shell $$shell fastlog.cli.completion.every_command > python/fastlog/cli/completions/fastlog.$$shell; \
+	done
 
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
