@@ -90,6 +90,12 @@ def test_states_follow_the_events():
     }
 
 
+def test_states_stop_at_the_last_moment_of_a_live_log():
+    submit = "000 (1.00{}.000) 2026-01-05 {} Job submitted from host: <10.0.0.1:9618>\n...\n"
+    log = submit.format(0, "00:00:00") + submit.format(1, "01:09:59")
+    assert values(chart(kinds.States(), log.encode(), "hour")) == {"idle": [1, pytest.approx(601 / 600)]}
+
+
 def test_since_and_until_bound_the_axis_and_keep_the_jobs_that_cross_it(history):
     data = history([{"start": MONDAY, "wall": 10 * 86400}])
     text = output(

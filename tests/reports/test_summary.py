@@ -130,6 +130,8 @@ def test_filters(history):
     assert fastlog.summary(fastlog.scan(data, view="jobs").where("owner == who", who="ann")).jobs == 1
     with pytest.raises(fastlog.QueryError, match="jobs"):
         fastlog.summary(fastlog.scan(data))
+    with pytest.raises(fastlog.QueryError, match="checkpoint"):
+        fastlog.summary(data, checkpoint="state")
 
 
 def test_groups_by_day_and_by_a_name_that_an_aggregate_has(history):

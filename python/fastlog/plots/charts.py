@@ -57,7 +57,7 @@ class Bars(Record):
         return max(self.mark or 0, *self.series[-1].values)
 
 
-def scale(greatest: float, most: int = 5) -> Ticks:
+def scale(greatest: float, most: int = 6) -> Ticks:
     """Round values from 0 up to `greatest` or just beyond, in no more than so many steps."""
     step = words.round_up((greatest or 1) / most)
     if greatest >= 1 and greatest == int(greatest):

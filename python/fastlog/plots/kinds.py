@@ -13,7 +13,7 @@ from fastlog.plots.periods import Axis
 from fastlog.reports import resources
 from fastlog.reports.sections import Section
 from fastlog.reports.style import BLUE, MIST, OF_STATUS, PALETTE, SKY
-from fastlog.reports.words import counted, label, number, size
+from fastlog.reports.words import counted, label, number, percent, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -58,10 +58,10 @@ class OverTime(Plot):
         return Axis(clock, first, last, self.period, most, finest) if first <= last else None
 
 
-def _steps(timeline: Row, axis: Axis, of_area: bool) -> list[float]:
+def _steps(timeline: Row, edges: list[int], of_area: bool) -> list[float]:
     """How much a timeline's level, or the area under it, grows in each period."""
     times, levels, areas, totals = timeline["time"], timeline["level"], timeline["area"], []
-    for edge in axis.edges:
+    for edge in edges:
         at = bisect_left(times, edge) - 1
         totals.append(0 if at < 0 else areas[at] + levels[at] * (edge - times[at]) if of_area else levels[at])
     return [max(step, 0) for step in map(sub, totals[1:], totals)]
@@ -83,7 +83,7 @@ class Starts(OverTime):
         timeline = answers[self.sections[0]].only()["starts"]
         if not (axis := self._axis(answers, [timeline], most_columns)):
             return None
-        jobs = Series(name="jobs", colour=BLUE, values=_steps(timeline, axis, of_area=False))
+        jobs = Series(name="jobs", colour=BLUE, values=_steps(timeline, axis.edges, of_area=False))
         return _columns(f"Jobs started per {axis.period}", counted(sum(jobs.values), "job"), axis, [jobs])
 
 
@@ -106,9 +106,15 @@ class States(OverTime):
         timelines = [row["queued"], row["running"], row["held"]]
         if not (axis := self._axis(answers, timelines, most_columns)):
             return None
-        lengths = [*map(sub, axis.edges[1:], axis.edges)]
+        edges = axis.edges
+        if any(row["queued"]["level"][-1:]):
+            # Jobs are still in the queue, but nothing is known of them after the input's last moment.
+            slot = max(timeline["slot"] for timeline in timelines)
+            last = max(time for timeline in timelines for time in timeline["time"][-1:])
+            edges = [min(edge, last - last % slot + slot) for edge in edges]
+        lengths = [length or 1 for length in map(sub, edges[1:], edges)]
         queued, running, held = (
-            [area / length for area, length in zip(_steps(timeline, axis, of_area=True), lengths)]
+            [area / length for area, length in zip(_steps(timeline, edges, of_area=True), lengths)]
             for timeline in timelines
         )
         idle = [max(round(jobs - busy - stuck, 9), 0) for jobs, busy, stuck in zip(queued, running, held)]
@@ -131,7 +137,7 @@ class Usage(OverTime):
         if not (axis := self._axis(answers, [timeline for _, timeline in groups.tuples], most_columns)):
             return None
         hours = [
-            (label(key), [seconds / 3600 for seconds in _steps(timeline, axis, of_area=True)])
+            (label(key), [seconds / 3600 for seconds in _steps(timeline, axis.edges, of_area=True)])
             for key, timeline in groups.tuples
         ]
         hours = (
@@ -160,7 +166,10 @@ class Memory(Plot):
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
         every = resources.requests(answers, "memory")
         commonest = sorted(every, key=lambda request: -request[1].count)[: self.MOST_REQUESTS]
-        shown = sorted(commonest, key=lambda request: request[0])
+        jobs = sum(used.count for _, used, _ in every)
+        # Requests that follow use, as they may after a hold, make many rare sizes.
+        common = [request for request in commonest if request[1].count >= jobs / 200] or commonest
+        shown = sorted(common, key=lambda request: request[0])
         if not shown:
             return None
         series = [
@@ -177,7 +186,9 @@ class Memory(Plot):
         ]
         note = "by size of request"
         if len(shown) < len(every):
-            note = f"the {len(shown)} commonest of {number(len(every))} sizes of request"
+            note += (
+                f"; {percent(1 - sum(used.count for _, used, _ in shown) / jobs)} of jobs have rarer sizes"
+            )
         return Bars(
             title="Memory used, as a share of the request",
             note=note,

@@ -86,7 +86,7 @@ class _Canvas:
 
 
 def _columns(chart: Columns, canvas: _Canvas) -> Iterator[str]:
-    levels = scale(max(chart.totals()), 6)
+    levels = scale(max(chart.totals()))
     rows_per_level = max(round(_HEIGHT / (len(levels) - 1)), 1)
     height, margin = rows_per_level * (len(levels) - 1), max(len(name) for _, name in levels)
     pitch = min(max((canvas.width - margin - 2) // len(chart.labels), 1), 8)

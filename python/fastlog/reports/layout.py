@@ -170,6 +170,7 @@ def _transfer(summary: Summary) -> Block:
 
 
 def _holds(summary: Summary, most: int) -> Block:
+    most += len(summary.holds) == most + 1
     rows = [
         (
             counted(hold.jobs, "job"),

@@ -29,7 +29,9 @@ def size(megabytes: float) -> str:
     value = megabytes * 2**20
     for unit in ("B", "KB", "MB", "GB", "TB"):
         if abs(value) < 1023.5:
-            return f"{_short(value)} {unit}" if value else "0"
+            # Requests are made in quarters, which two digits would round away.
+            digits = f"{value:g}" if abs(value) < 10 and value % 0.25 == 0 else _short(value)
+            return f"{digits} {unit}" if value else "0"
         value /= 1024
     return f"{_short(value)} PB"
 
@@ -42,9 +44,6 @@ def duration(seconds: float) -> str:
 
 
 def _short(value: float) -> str:
-    """Two digits, or three for the quarters in which requests are made."""
-    if abs(value) < 10 and value % 0.25 == 0:
-        return f"{value:g}"
     return f"{value:.1f}".removesuffix(".0") if abs(value) < 10 else number(round(value, 0))
 
 
