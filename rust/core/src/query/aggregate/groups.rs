@@ -107,7 +107,7 @@ impl Sink for Groups {
             operand.with(
                 row,
                 #[inline(always)]
-                |value| key::push(value, &mut self.key),
+                |value| key::push(*value, &mut self.key),
             )?;
         }
         let group = if self.key.is_empty() { 0 } else { self.group_of_key() };

@@ -41,7 +41,7 @@ pub trait Aggregate: Default + Send + Sync + Serialize + DeserializeOwned + 'sta
 /// The states of one aggregate for every group.
 trait States: Any + Send + Sync {
     fn add_group(&mut self);
-    fn update(&mut self, group: usize, value: Value<'_>, position: Position) -> bool;
+    fn update(&mut self, group: usize, value: &Value<'_>, position: Position) -> bool;
     /// Updates each row's group with its value, and tells how many values could not be used.
     fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64;
     /// Moves `other`'s state for the group `from` into `group`. Both are states of the same aggregate.
@@ -56,8 +56,8 @@ impl<A: Aggregate> States for Vec<A> {
         self.push(A::default());
     }
 
-    fn update(&mut self, group: usize, value: Value<'_>, position: Position) -> bool {
-        self[group].update(value, position)
+    fn update(&mut self, group: usize, value: &Value<'_>, position: Position) -> bool {
+        self[group].update(*value, position)
     }
 
     fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64 {

@@ -20,38 +20,30 @@ impl Operand {
         }
     }
 
-    /// Passes the plain value to `take`.
+    /// Lends the plain value where it was written. Moving it so soon would stall the processor for longer
+    /// than all the rest takes.
     #[inline(always)]
-    pub fn with<T>(&self, row: &Row<'_>, mut take: impl FnMut(Value<'_>) -> T) -> Result<T, Abort> {
+    pub fn with<T>(&self, row: &Row<'_>, take: impl FnOnce(&Value<'_>) -> T) -> Result<T, Abort> {
         let Row { fields, arena, .. } = *row;
         match self {
             Operand::Field(name) => match &fields.get(name, arena) {
-                Some(Field::Value(value)) => pass(value, arena, take),
-                Some(field) => arena.field_plain(*field, fields).map(take),
-                None => Ok(take(Value::Undefined)),
+                Some(Field::Value(value)) => lend(value, arena, take),
+                Some(field) => {
+                    lend(arena.field(*field, fields).as_ref().map_err(|abort| *abort)?, arena, take)
+                }
+                None => Ok(take(&Value::Undefined)),
             },
-            Operand::Other(expr) => match &arena.eval(expr, fields) {
-                Ok(value) => pass(value, arena, take),
-                Err(abort) => Err(*abort),
-            },
+            Operand::Other(expr) => {
+                lend(arena.eval(expr, fields).as_ref().map_err(|abort| *abort)?, arena, take)
+            }
         }
     }
 }
 
-/// Reads a value field by field. Moving it whole, so soon after it was written, would stall the processor
-/// for longer than all the rest takes.
 #[inline(always)]
-fn pass<'a, T>(
-    value: &Value<'a>,
-    arena: &'a Arena,
-    mut take: impl FnMut(Value<'_>) -> T,
-) -> Result<T, Abort> {
-    Ok(match *value {
-        Value::Undefined => take(Value::Undefined),
-        Value::Real(value) => take(Value::Real(value)),
-        Value::Int(value) => take(Value::Int(value)),
-        Value::Bool(value) => take(Value::Bool(value)),
-        Value::Str(text) => take(Value::Str(text)),
-        _ => take(arena.plain(*value)?),
+fn lend<'a, T>(value: &Value<'a>, arena: &'a Arena, take: impl FnOnce(&Value<'_>) -> T) -> Result<T, Abort> {
+    Ok(match value {
+        Value::List(_) | Value::Map(_) | Value::LazyList(_) | Value::LazyAd(_) => take(&arena.plain(*value)?),
+        scalar => take(scalar),
     })
 }
