@@ -131,7 +131,9 @@ def test_accounting_read_by_column_is_that_read_by_row(seed):
         b"1e300",
         b"0.5",
         b"1700000000123",
+        b"9" * 17,
         b"9" * 18,
+        b"-" + b"9" * 12,
         b"9" * 19,
         b"\xff",
     ]

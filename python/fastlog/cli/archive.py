@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import sys
 
+from fastlog import QueryError
 from fastlog.archiving import archive
 from fastlog.cli import options, terminal
 
@@ -25,7 +26,10 @@ def make_parser() -> argparse.ArgumentParser:
 
 def run(argv: list[str]) -> int:
     args = make_parser().parse_intermixed_args(argv)
-    added = archive(args.paths, args.to, **options.scan_options(args))
+    if args.client:
+        raise QueryError("an archive is written by one machine; leave out --cluster")
+    reading = {name: getattr(args, name) for name in ("type", "tz", "year", "threads", "strict")}
+    added = archive(args.paths, args.to, **reading, progress=terminal.progress())
     # Cron mails whatever is printed.
     if sys.stderr.isatty():
         terminal.say(f"added {added:,} record{'s' * (added != 1)} to {args.to}")

@@ -26,7 +26,8 @@ pub trait Attributes {
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>];
 
     /// A number that is the same only for records with the same names in the same order, in which each
-    /// field that has a value has it of the same type. Times may differ in having a fraction.
+    /// field that has a value has it of the same type. Integers are exact as reals, and times
+    /// are dates, with or without a fraction.
     fn shape(&self) -> Option<u64> {
         None
     }

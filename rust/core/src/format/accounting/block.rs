@@ -108,7 +108,7 @@ impl Block for Rows<'_> {
 
     fn shape(&self) -> Option<u64> {
         let has_shape = |(span, cells): (&Range<usize>, Ends<'_>)| {
-            Row { text: &self.text[span.start..], cells: &cells, report: None }.has_only_integers_where_due()
+            Row { text: &self.text[span.start..], cells: &cells, report: None }.has_usual_types()
         };
         self.each().all(has_shape).then_some(self.fields as u64)
     }

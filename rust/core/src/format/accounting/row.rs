@@ -39,14 +39,14 @@ impl<C: Cells> Row<'_, C> {
             || last == AR_SUBMISSION_TIME && self.reservation_time_is_cut_short()
     }
 
-    /// Each field has one type, except that an integer too large to be one is a real.
+    /// Each field has one type, and can be widened, unless an integer is very large or a time is no date.
     #[inline]
-    pub fn has_only_integers_where_due(&self) -> bool {
-        /// The places of the integers, and then places that no row has.
+    pub fn has_usual_types(&self) -> bool {
+        /// The places of the integers and times, and then places that no row has.
         const INTEGERS: [usize; FIELDS.len()] = {
             let (mut places, mut count, mut index) = ([usize::MAX; FIELDS.len()], 0, 0);
             while index < FIELDS.len() {
-                if matches!(FIELDS[index].1, Type::Int) {
+                if matches!(FIELDS[index].1, Type::Int | Type::Time) {
                     places[count] = index;
                     count += 1;
                 }
@@ -60,9 +60,11 @@ impl<C: Cells> Row<'_, C> {
             }
             let cell = self.cells.cell(index);
             let may_have_exponent = !C::HAS_ONLY_DIGITS || index >= STANDARD;
-            if cell.end - cell.start > 18
-                || may_have_exponent && self.text[cell].iter().any(u8::is_ascii_alphabetic)
-            {
+            let fits = match FIELDS[index].1 {
+                Type::Time => cell.end - cell.start <= 17 && self.text.get(cell.start) != Some(&b'-'),
+                _ => cell.end - cell.start <= f64::DIGITS as usize,
+            };
+            if !fits || may_have_exponent && self.text[cell].iter().any(u8::is_ascii_alphabetic) {
                 return false;
             }
         }
@@ -109,7 +111,7 @@ impl<C: Cells> Attributes for Row<'_, C> {
     }
 
     fn shape(&self) -> Option<u64> {
-        (self.report.is_none() && self.has_only_integers_where_due()).then_some(self.cells.count() as u64)
+        (self.report.is_none() && self.has_usual_types()).then_some(self.cells.count() as u64)
     }
 
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {

@@ -13,8 +13,13 @@ use crate::{Error, Result};
 pub fn find(query: &Query, zone: &str, wait: Wait<'_>) -> Result<SchemaRef> {
     let census = query.census_in(Detail::Types, wait)?;
     let columns = census.fields.iter().map(|facts| {
-        let time = (facts.heading.is_time && holds_times(facts.types.kinds)).then(|| timestamp(zone));
-        (facts.heading.name.as_bytes(), time.unwrap_or_else(|| nested_type(&facts.types)))
+        let data_type = match facts.types.kinds {
+            kinds if facts.heading.is_time && holds_times(kinds) => timestamp(zone),
+            // The census may not have looked at the times that have a fraction.
+            kinds if facts.heading.is_time && kinds.has(Kinds::INT) => flat_type(kinds.with(Kinds::REAL)),
+            _ => nested_type(&facts.types),
+        };
+        (facts.heading.name.as_bytes(), data_type)
     });
     Ok(Arc::new(Schema::new(fields(columns)?)))
 }
