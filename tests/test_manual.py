@@ -14,7 +14,10 @@ from support import output, run
 from fastlog.cli import COMMANDS
 
 ROOT = Path(__file__).parents[1]
-PAGES = {page: page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]}
+PAGES = {
+    page: page.read_text(encoding="utf-8")
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+}
 EXAMPLE = re.compile(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ |```).*\n)*)", re.M)
 
 
@@ -50,7 +53,11 @@ def test_python(page, folder):
 
 
 def test_links_lead_somewhere():
-    links = [(page, link) for page, text in PAGES.items() for link in re.findall(r"\]\((?!http|#)([\w./-]+)[#)]", text)]
+    links = [
+        (page, link)
+        for page, text in PAGES.items()
+        for link in re.findall(r"\]\((?!http|#)([\w./-]+)[#)]", text)
+    ]
     assert [link for page, link in links if not (page.parent / link).exists()] == []
 
 
@@ -59,5 +66,8 @@ def test_completions_know_every_command_and_option(shell):
     script = output("completion", shell)
     for name in COMMANDS:
         parser = getattr(import_module(f"fastlog.cli.{name}"), "make_parser", argparse.ArgumentParser)()
-        words = [name, *(option.lstrip("-") for action in parser._actions for option in action.option_strings)]
+        words = [
+            name,
+            *(option.lstrip("-") for action in parser._actions for option in action.option_strings),
+        ]
         assert [word for word in words if word not in script] == [], "run `make completions`"

@@ -104,6 +104,12 @@ def test_a_misspelt_field_gets_the_nearest_name():
         assert list(fastlog.scan(JOBS).where("Memroy > 1")) == []
 
 
+def test_a_condition_that_is_an_error_is_noticed():
+    with pytest.warns(fastlog.FastlogWarning, match='`ClusterId == "3"` is neither true nor false') as caught:
+        assert list(fastlog.scan(JOBS).where('ClusterId == "3"')) == []
+    assert len(caught) == 1
+
+
 def test_damage_is_one_warning_or_an_error():
     path = DATA / "htcondor/derived/malformed_ad"
     with pytest.warns(fastlog.DamagedRecordWarning, match="malformed_ad:260") as caught:

@@ -1,7 +1,6 @@
 //! Python bindings: converts arguments, results and errors, and nothing else.
 
 mod ad;
-mod analysis;
 mod archive;
 mod arrow;
 mod checkpoint;
@@ -11,6 +10,7 @@ mod error;
 mod plan;
 mod qacct;
 mod query;
+mod queue;
 mod rows;
 mod summary;
 mod value;
@@ -28,7 +28,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<rows::Ads>()?;
     module.add_function(wrap_pyfunction!(plan::check_step, module)?)?;
     module.add_function(wrap_pyfunction!(value::printable, module)?)?;
-    analysis::register(module)?;
+    queue::register(module)?;
     archive::register(module)?;
     arrow::register(module)?;
     cluster::register(module)?;

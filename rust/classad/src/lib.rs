@@ -34,6 +34,7 @@ mod value;
 
 pub use ad::{Ad, Attribute, Attributes, Field};
 pub use arena::Arena;
+pub use constraint::Verdict;
 pub use expr::{BinaryOp, Call, Expr, Literal, Step, UnaryOp};
 pub use functions::function_names;
 pub use lexer::{ParseError, Syntax};

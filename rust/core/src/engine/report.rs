@@ -73,7 +73,13 @@ impl Report {
         self.vanished.add(later.vanished.count, || later.vanished.first);
         self.truncated.add(later.truncated.count, || later.truncated.first);
         self.replaced.add(later.replaced.count, || later.replaced.first);
-        self.remarks.extend(later.remarks);
+        later.remarks.into_iter().for_each(|remark| self.remark_once(remark));
+    }
+
+    pub fn remark_once(&mut self, remark: String) {
+        if !self.remarks.contains(&remark) {
+            self.remarks.push(remark);
+        }
     }
 
     /// For a series of reads: what happened in this one, and what the next is likely to find as well.

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Name, Value, name_key};
+use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Name, Value, Verdict, name_key};
 
 use super::plan::{self, Column, Step};
 use super::table::{Layout, Listed};
@@ -28,7 +28,8 @@ pub struct Relation {
 
 #[derive(Clone)]
 enum Inline {
-    Filter(Expr),
+    /// With what to tell the user if the condition is invalid for a row.
+    Filter(Expr, Option<String>),
     Select(Vec<Column>),
 }
 
@@ -50,11 +51,14 @@ impl Relation {
     pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Batch> {
         let (inline, watch, names_source_file) =
             (self.inline.clone(), self.watch.clone(), self.names_source_file);
+        let context = self.context.clone();
         Stream::new(&self.context, &self.sources, move || Pipeline {
+            context: context.clone(),
             // Each worker has its own copy of a compiled regular expression, and so of its scratch space.
             inline: inline.clone(),
             watcher: watch.clone().map(Watcher::new),
             names_source_file,
+            remarked: false,
             sink: sink(),
         })
     }
@@ -81,7 +85,8 @@ impl Relation {
             steps = rest;
             self = match step {
                 Step::Filter(expr) | Step::Guard(expr) => {
-                    self.inline.push(Inline::Filter(expr.optimized()));
+                    let remark = matches!(step, Step::Filter(_)).then(|| invalid_remark(expr));
+                    self.inline.push(Inline::Filter(expr.optimized(), remark));
                     self
                 }
                 Step::Select(columns) => {
@@ -185,10 +190,20 @@ fn distinct(headings: Vec<Heading>) -> Result<Arc<[Heading]>> {
     }
 }
 
+fn invalid_remark(condition: &Expr) -> String {
+    let text = condition.to_string();
+    let shown = text.char_indices().nth(80).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]));
+    format!(
+        "left out rows for which `{shown}` is neither true nor false, as when text is compared with a number"
+    )
+}
+
 struct Pipeline<S> {
+    context: Arc<Context>,
     inline: Vec<Inline>,
     watcher: Option<Watcher>,
     names_source_file: bool,
+    remarked: bool,
     sink: S,
 }
 
@@ -209,8 +224,15 @@ impl<S: Sink> Sink for Pipeline<S> {
         }
         for step in &self.inline {
             match step {
-                Inline::Filter(expr) if row.arena.holds(expr, row.fields)? => {}
-                Inline::Filter(_) => return Ok(()),
+                Inline::Filter(expr, remark) => match (row.arena.verdict(expr, row.fields)?, remark) {
+                    (Verdict::True, _) => {}
+                    (Verdict::Invalid, Some(remark)) if !self.remarked => {
+                        self.remarked = true;
+                        self.context.report.update(|report| report.remark_once(remark.clone()));
+                        return Ok(());
+                    }
+                    _ => return Ok(()),
+                },
                 Inline::Select(columns) => {
                     let cells = bump.alloc_slice_try_fill_iter(columns.iter().map(|column| {
                         Ok((
@@ -247,7 +269,7 @@ impl<S: Sink> Sink for Pipeline<S> {
         let filters = self
             .inline
             .iter()
-            .map_while(|step| if let Inline::Filter(expr) = step { Some(expr) } else { None });
+            .map_while(|step| if let Inline::Filter(expr, _) = step { Some(expr) } else { None });
         let decided =
             |expr: &&Expr| expr.is_pure() && expr.references().iter().all(|name| known.contains(name));
         let mut verdicts =

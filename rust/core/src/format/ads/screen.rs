@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use classad::{Arena, Expr, Field, Name, Syntax};
+use classad::{Arena, Expr, Field, Name, Syntax, Verdict};
 
 use super::line::is_banner;
 use crate::query::table::Listed;
@@ -65,7 +65,7 @@ impl Screen {
             let Some(value) = text.and_then(|text| arena.literal(text, Syntax::Old)) else { return false };
             *cell = (name.as_bytes(), Field::Value(value));
         }
-        matches!(arena.holds(&self.condition, &Listed::new(&cells)), Ok(false))
+        arena.verdict(&self.condition, &Listed::new(&cells)) == Ok(Verdict::False)
     }
 }
 
