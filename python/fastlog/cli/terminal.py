@@ -75,7 +75,7 @@ def deliver(blocks: _core.Blocks) -> None:
     _plan.warn(blocks.query)
 
 
-class Notices(warnings.catch_warnings):  # type: ignore[type-arg]
+class Notices(warnings.catch_warnings):
     """Shows each of the API's warnings as one plain line."""
 
     def __enter__(self) -> None:
