@@ -39,7 +39,8 @@ def _path_of(file: Any) -> str | None:
 
 
 def _content_of(file: IO[Any]) -> bytes | Saved:
-    blocks, size = [], 0
+    blocks: list[bytes] = []
+    size = 0
     while size <= _MEMORY_BYTES:
         if not (block := _block(file)):
             return b"".join(blocks)

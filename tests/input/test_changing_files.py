@@ -136,6 +136,22 @@ def test_offsets_past_4_gb(tmp_path):
     assert [row["Cluster"] for part in ranges for row in part] == list(range(9000))
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a file with a hole")
+def test_ctrl_c_while_the_line_of_a_damaged_record_is_sought(tmp_path):
+    def interrupt_after_the_read(done, _total):
+        calls.append(done)
+        if done and calls[-5:] == [done] * 5:
+            raise KeyboardInterrupt
+
+    with open(tmp_path / "log", "wb") as file:
+        file.write(events([1]))
+        file.seek(2**35)
+        file.write(b"\n...\njunk\n...\n" + events(range(5000)))
+    calls, plan = [], fastlog.scan(tmp_path / "log", strict=True).agg("count()")._plan
+    with pytest.raises(KeyboardInterrupt):
+        list(fastlog.Scan({**plan, "task": _core.divide(plan, 2**22)[-1]}, interrupt_after_the_read))
+
+
 @pytest.mark.parametrize("way", ["file", "gzip", "pipe"])
 @pytest.mark.parametrize("megabytes", [20, 65])
 def test_a_huge_record(tmp_path, way, megabytes):

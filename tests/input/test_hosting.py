@@ -66,6 +66,14 @@ def test_an_open_file_is_read_from_where_it_is():
         assert list(fastlog.scan(file)) == ADS[1:]
 
 
+@pytest.mark.parametrize("skipped", [0, 1])
+def test_standard_input_that_is_a_file(skipped):
+    with open(PATH, "rb", buffering=0) as file:
+        file.seek(skipped and TEXT.index(b"\n", TEXT.index(b"\n***") + 1) + 1)
+        command = [*COMMAND, "query", "-", "-", "--agg", "n=count()", "--format", "csv"]
+        assert subprocess.check_output(command, stdin=file).split() == [b"n", b"%d" % (len(ADS) - skipped)]
+
+
 def test_an_open_file_whose_name_has_gone_to_another(tmp_path):
     (tmp_path / "log").write_bytes(TEXT)
     with open(tmp_path / "log", "rb") as file:
@@ -149,7 +157,7 @@ def test_a_dropped_iterator_stops_its_workers_and_closes_its_files(large, view):
 def test_ctrl_c_on_a_stalled_pipe(arguments):
     with subprocess.Popen([*COMMAND, "query", "-", *arguments], stdin=-1, stdout=-1, stderr=-1) as process:
         # This is more than a pipe holds, so the scan has begun when it returns.
-        process.stdin.write(TEXT)
+        process.stdin.write(TEXT * 10)
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=60) == 130 and process.stderr.read() == b""

@@ -6,6 +6,8 @@ import lzma
 import os
 import re
 import shutil
+import threading
+import time
 import warnings
 
 import fastlog
@@ -160,6 +162,36 @@ def test_a_named_file_is_followed_into_its_rotations(poll):
     assert poll.ids(poll.log) == [2, 3]
     poll.log.write_bytes(events(4))
     assert poll.ids(poll.log) == [4] and poll.notices == []
+
+
+def test_a_named_rotation_may_be_deleted(poll):
+    old = poll.folder / "log.1"
+    old.write_bytes(events(1))
+    poll.log.write_bytes(events(2))
+    assert poll.ids([poll.log, old]) == [1, 2]
+    old.unlink()
+    assert poll.ids([poll.log, old]) == [] and poll.notices == []
+
+
+def test_polls_beside_a_writer_that_rotates_and_compresses(poll):
+    def write():
+        for number in range(1, 600):
+            event = events(number)
+            append(poll.log, event[:20])
+            time.sleep(0.0005)
+            append(poll.log, event[20:])
+            if number % 20 == 0:
+                old = poll.log.rename(poll.folder / f"log.20270101T{number:06}")
+                old.with_name(f"{old.name}.gz").write_bytes(gzip.compress(old.read_bytes()))
+                old.unlink()
+
+    poll.log.write_bytes(events(0))
+    ids = poll.ids(poll.log)
+    writer = threading.Thread(target=write)
+    writer.start()
+    while writer.is_alive():
+        ids += poll.ids(poll.log)
+    assert sorted(ids + poll.ids(poll.log)) == list(range(600))
 
 
 def test_a_file_that_was_never_there_is_an_error(poll):

@@ -1,4 +1,4 @@
-"""What has become of the reader of standard output, where that is a pipe."""
+"""Standard input and output, where they are pipes."""
 
 from __future__ import annotations
 
@@ -7,9 +7,20 @@ import select
 import stat
 import sys
 import time
+from contextlib import suppress
 
 #: A reader that has neither taken its output nor left by then is taken to be slow.
 _PATIENCE_SECONDS = 2
+
+
+def widen_input() -> None:
+    """With the usual 64 KiB, the writer and the reader spend much of their time waking each other."""
+    if sys.platform == "linux":
+        import fcntl
+
+        set_pipe_size = 1031  # Python names it from 3.10 on.
+        with suppress(OSError):
+            fcntl.fcntl(0, set_pipe_size, 1 << 20)
 
 
 def _is_pipe() -> bool:

@@ -76,12 +76,7 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     add("--year", type=int, metavar="YYYY", help="the year in which a log without years begins")
     add("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
     add("--strict", action="store_true", help="fail at the first damaged record instead of skipping it")
-    add(
-        "--cluster",
-        dest="client",
-        metavar="ADDRESS",
-        help="read on the workers of this Dask scheduler, which share the files",
-    )
+    add("--cluster", dest="client", metavar="ADDRESS", help="read on the workers of this Dask scheduler")
 
 
 def scan_options(args: argparse.Namespace) -> dict[str, Any]:
@@ -91,6 +86,10 @@ def scan_options(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def filtered_scan(args: argparse.Namespace, **more: Any) -> Scan:
+    if "-" in args.paths:
+        from fastlog.cli import _pipe
+
+        _pipe.widen_input()
     rows = scan(args.paths, **scan_options(args) | more)
     for condition in args.where:
         rows = rows.where(condition)

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -67,6 +67,14 @@ impl Entry {
         Entry { path: label.into(), named: true, is_transient: true, ..Entry::default() }
     }
 
+    /// After `< FILE` it is read as that file would be, in parallel.
+    fn stdin() -> Entry {
+        match Storage::stdin() {
+            Some(stored) => Entry { stored: stored.into(), ..Entry::transient("<stdin>") },
+            None => Entry { pipe: Mutex::new(Some(Pipe::Stdin)), ..Entry::transient("<stdin>") },
+        }
+    }
+
     fn holding(stored: Storage) -> Entry {
         Entry { stored: stored.into(), ..Entry::transient("<bytes>") }
     }
@@ -114,12 +122,11 @@ impl Entry {
 
 impl Files {
     pub fn find(locations: &[Location], options: ReadOptions, demand: Demand) -> Result<Files> {
-        let (mut entries, mut watched) = (Vec::new(), Watched::default());
+        let (mut entries, mut watched, mut has_stdin) = (Vec::new(), Watched::default(), false);
         for location in locations {
             match location {
-                Location::Stdin => {
-                    entries.push(Entry { pipe: Mutex::new(Some(Pipe::Stdin)), ..Entry::transient("<stdin>") })
-                }
+                Location::Stdin if std::mem::replace(&mut has_stdin, true) => {}
+                Location::Stdin => entries.push(Entry::stdin()),
                 Location::Bytes(bytes) => entries.push(Entry::holding(Storage::memory(bytes.clone()))),
                 Location::Saved(path) => {
                     entries.push(Entry::holding(Storage::open(path).map_err(Storage::temporary_error)?.0))
@@ -198,12 +205,12 @@ impl Files {
         Ok((*self.readers().entry(identity).or_insert(index) == index).then_some(stored))
     }
 
-    /// The error is that a file which a folder had a moment ago is gone.
+    /// The error is that a file which was listed a moment ago is gone, as happens to logs.
     pub(super) fn has_vanished(&self, index: usize, error: &Error) -> bool {
         let entry = &self.entries[index];
-        let is_missing = matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::NotFound);
         // A worker that lacks the whole folder does not share the coordinator's file system.
-        is_missing && !entry.named && (entry.part.is_none() || entry.path.parent().is_some_and(Path::exists))
+        let is_in_view = || entry.part.is_none() || entry.path.parent().is_some_and(Path::exists);
+        listing::is_missing(error) && (!entry.named || self.options.ledger.is_some()) && is_in_view()
     }
 
     /// An entry's bytes, for reading at any offset. `None` if there is nothing to read.

@@ -70,6 +70,10 @@ pub fn identity_at(path: &Path) -> Option<Identity> {
     identity(path, &path.metadata().ok()?).ok()
 }
 
+pub fn is_missing(error: &Error) -> bool {
+    matches!(error, Error::Io { source, .. } if source.kind() == ErrorKind::NotFound)
+}
+
 pub fn expand(path: &Path, found: &mut Vec<Listed>) -> Result<()> {
     let label = path.to_string_lossy();
     match fs::metadata(path) {
@@ -150,7 +154,7 @@ fn walk(folder: &Path, found: &mut Vec<Listed>) -> Result<()> {
         let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
         path.extend([folder.as_os_str(), &name]);
         if kind.is_dir() {
-            walk(&path, found)?;
+            walk(&path, found).or_else(|error| if is_missing(&error) { Ok(()) } else { Err(error) })?;
         } else if kind.is_file() {
             found.push(Listed { path, named: false, is_pipe: false, serial });
         } else if let Some(target) = path.metadata().ok().filter(Metadata::is_file) {

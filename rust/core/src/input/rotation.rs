@@ -16,7 +16,10 @@ enum Age<'a> {
 }
 
 /// The order in which to read `paths`. Each set stays where its first file was.
-pub fn reading_order<'a>(paths: impl Iterator<Item = &'a Path>) -> Vec<usize> {
+pub fn reading_order<'a>(paths: impl Iterator<Item = &'a Path> + Clone) -> Vec<usize> {
+    if paths.clone().all(|path| original(path.as_os_str().as_encoded_bytes()).is_none()) {
+        return (0..paths.count()).collect();
+    }
     let mut sets = HashMap::new();
     let key = |(index, path): (usize, &'a Path)| {
         let (set, age) = split(path.as_os_str().as_encoded_bytes());

@@ -3,7 +3,7 @@
 //! Files are read, not mapped: a mapped log that gets truncated would kill the host process.
 
 use std::fs::{File, Metadata};
-use std::io::{self, Read};
+use std::io::{self, Read, Seek};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -43,6 +43,17 @@ impl Storage {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         Ok((Storage::file(file, &metadata), metadata))
+    }
+
+    /// Standard input, if it is an ordinary file of which nothing has been read.
+    pub fn stdin() -> Option<Storage> {
+        #[cfg(unix)]
+        let handle = std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned();
+        #[cfg(windows)]
+        let handle = std::os::windows::io::AsHandle::as_handle(&io::stdin()).try_clone_to_owned();
+        let mut file = File::from(handle.ok()?);
+        let metadata = file.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() > 0)?;
+        (file.stream_position().ok()? == 0).then(|| Storage::file(file, &metadata))
     }
 
     pub fn file(file: File, metadata: &Metadata) -> Storage {

@@ -59,6 +59,7 @@ impl Relation {
             watcher: watch.clone().map(Watcher::new),
             names_source_file,
             remarked: false,
+            decided: Default::default(),
             sink: sink(),
         })
     }
@@ -204,6 +205,8 @@ struct Pipeline<S> {
     watcher: Option<Watcher>,
     names_source_file: bool,
     remarked: bool,
+    /// The fields that a format last knew in advance, and the conditions that those decide.
+    decided: (Vec<Name>, Vec<Expr>),
     sink: S,
 }
 
@@ -266,19 +269,25 @@ impl<S: Sink> Sink for Pipeline<S> {
 
     /// A filter selects a row only if each of its conjuncts is true, whatever their order.
     fn could_match(&mut self, known: &[Name], fields: &dyn Attributes, arena: &Arena) -> bool {
-        let filters = self
-            .inline
-            .iter()
-            .map_while(|step| if let Inline::Filter(expr, _) = step { Some(expr) } else { None });
-        let decided =
-            |expr: &&Expr| expr.is_pure() && expr.references().iter().all(|name| known.contains(name));
-        let mut verdicts =
-            filters.flat_map(Expr::conjuncts).filter(decided).map(|expr| arena.eval(expr, fields));
         // Until every named field has been met, skipping records could make one seem missing.
-        self.watcher.as_ref().is_some_and(|watcher| !watcher.is_done())
-            || (verdicts.all(|verdict| verdict.map_or(true, Value::is_true))
-                && (!self.inline.is_empty() || self.sink.could_match(known, fields, arena)))
+        if self.watcher.as_ref().is_some_and(|watcher| !watcher.is_done()) {
+            return true;
+        }
+        if self.decided.0 != known {
+            self.decided = (known.to_vec(), decided_by(known, &self.inline));
+        }
+        self.decided.1.iter().all(|expr| arena.eval(expr, fields).map_or(true, Value::is_true))
+            && (!self.inline.is_empty() || self.sink.could_match(known, fields, arena))
     }
+}
+
+/// The conjuncts of the leading filters that need no other fields than these.
+fn decided_by(known: &[Name], steps: &[Inline]) -> Vec<Expr> {
+    let filters =
+        steps.iter().map_while(|step| if let Inline::Filter(expr, _) = step { Some(expr) } else { None });
+    let is_decided =
+        |expr: &&Expr| expr.is_pure() && expr.references().iter().all(|name| known.contains(name));
+    filters.flat_map(Expr::conjuncts).filter(is_decided).cloned().collect()
 }
 
 struct WithSource<'a>(&'a Row<'a>);

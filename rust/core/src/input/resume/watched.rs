@@ -26,13 +26,11 @@ impl Watched {
     pub fn expand(&mut self, path: &Path, ledger: &Ledger, found: &mut Vec<Listed>) -> Result<()> {
         let key = absolute(path);
         let since = ledger.watched.get(&key).copied();
-        // Between a rotation and the next record there may be no file of that name.
-        if since.is_none() || path.exists() {
-            listing::expand(path, found)?;
-            let is_rotated = rotation::original(path.as_os_str().as_encoded_bytes()).is_some();
-            if is_rotated || !matches!(found[..], [Listed { named: true, is_pipe: false, .. }]) {
-                return Ok(());
-            }
+        match listing::expand(path, found) {
+            // It has been rotated away, and the next record has yet to make a new one.
+            Err(error) if since.is_some() && listing::is_missing(&error) => {}
+            Ok(()) if matches!(found[..], [Listed { named: true, is_pipe: false, .. }]) => {}
+            other => return other,
         }
         let rotated = self.rotations_of(path);
         let since = since.unwrap_or_else(|| rotated.iter().map(|(_, written)| *written).max().unwrap_or(0));
