@@ -66,8 +66,6 @@ def summary(
     jobs = paths if isinstance(paths, Scan) else scan(paths, view="jobs", **reading)
     if jobs is paths and (reading or jobs._plan["view"] != "jobs"):
         raise QueryError('a scan to summarise must have view="jobs", and its own reading options')
-    if jobs._plan.get("checkpoint") or jobs._plan.get("cluster"):
-        raise QueryError("a summary reads whole files on this machine, and takes no checkpoint or client")
     for condition in _listed(where):
         jobs = jobs.where(condition)
     by = _listed(by)
