@@ -24,7 +24,7 @@ use crate::query::{Plan, Query};
 pub const PART_BYTES: u64 = 32 << 20;
 
 /// Pieces of this size have enough rows to be worth a set of arrays.
-const CHUNK_BYTES: usize = 1 << 20;
+const CHUNK_BYTES: usize = 512 << 10;
 
 /// An archive that no other run can change while this one has it.
 pub struct Archive {

@@ -47,9 +47,14 @@ impl Encoder {
     }
 
     #[inline]
-    fn attribute(&mut self, number: usize, &(name, field): &Attribute<'_>, row: &Row<'_>) {
+    fn attribute(
+        &mut self,
+        (number, is_first_spelling): (usize, bool),
+        &(name, field): &Attribute<'_>,
+        row: &Row<'_>,
+    ) {
         let (heading, native, text_column) = &self.attributes[number];
-        if heading.name.as_bytes() == name {
+        if is_first_spelling {
             self.order.extend_from_slice(&(number as u16).to_le_bytes());
         } else {
             self.order.extend_from_slice(&(number as u16 | RESPELLED).to_le_bytes());
@@ -104,7 +109,7 @@ impl Sink for Encoder {
         let mut others = bumpalo::collections::Vec::new_in(row.arena.bump());
         self.order.clear();
         for attribute in row.fields.all(row.arena) {
-            match self.names.find(attribute.0) {
+            match self.names.find_spelled(attribute.0) {
                 Some(number) => self.attribute(number, attribute, row),
                 None => others.push(self.other(attribute, row)),
             }

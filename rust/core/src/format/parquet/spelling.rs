@@ -21,7 +21,7 @@ pub const LOSSY: u8 = 2;
 const NEW: &[u8] = b"/*new*/";
 const BYTES: &[u8] = b"/*bytes*/";
 
-#[inline]
+#[inline(always)]
 pub fn marks(field: Field<'_>, value: Value<'_>, heading: &Heading, arena: &Arena) -> u8 {
     let is_kept = match value {
         Value::Undefined | Value::Error | Value::List(_) | Value::Map(_) => return SPELLED,
@@ -47,6 +47,11 @@ fn is_printed_as(value: Value<'_>, text: &[u8]) -> bool {
         (Value::Bool(value), _) => text == if value { &b"true"[..] } else { b"false" },
         (Value::Int(_), [b'0']) => true,
         (Value::Int(_), [b'1'..=b'9', rest @ ..]) if rest.len() < 18 => rest.iter().all(u8::is_ascii_digit),
+        // A whole real of up to 15 digits is printed with `.0`.
+        (Value::Real(_), [b'0', b'.', b'0']) => true,
+        (Value::Real(_), [b'1'..=b'9', rest @ .., b'.', b'0']) if rest.len() < 15 => {
+            rest.iter().all(u8::is_ascii_digit)
+        }
         (Value::Str(value), [b'"', inner @ .., b'"']) if std::ptr::eq(value, inner) => true,
         _ => PRINTED.with_borrow_mut(|printed| {
             printed.clear();

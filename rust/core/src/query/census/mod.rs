@@ -40,13 +40,31 @@ impl Names {
 
     #[inline]
     pub fn find(&mut self, name: &[u8]) -> Option<usize> {
-        let successor = self.successors.get_mut(self.previous)?;
-        if self.names[*successor as usize].as_bytes() != name {
-            *successor =
-                *self.lookup.find(name_key(name), |&number| self.names[number as usize].matches(name))?;
+        self.find_spelled(name).map(|(number, _)| number)
+    }
+
+    /// The number of a name, and whether this is its first spelling.
+    #[inline(always)]
+    pub fn find_spelled(&mut self, name: &[u8]) -> Option<(usize, bool)> {
+        let successor = *self.successors.get(self.previous)? as usize;
+        if !is_same(self.names[successor].as_bytes(), name) {
+            return self.look_up(name);
         }
-        self.previous = *successor as usize;
-        Some(self.previous)
+        self.previous = successor;
+        Some((successor, true))
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, name: &[u8]) -> Option<(usize, bool)> {
+        let mut is_exact = false;
+        let number = *self.lookup.find(name_key(name), |&number| {
+            let known = &self.names[number as usize];
+            is_exact = is_same(known.as_bytes(), name);
+            is_exact || known.matches(name)
+        })?;
+        self.successors[self.previous] = number;
+        self.previous = number as usize;
+        Some((self.previous, is_exact))
     }
 
     /// Like [`Names::find`], among names that were made UTF-8.
@@ -66,6 +84,22 @@ impl Names {
             .insert_unique(name_key(name), self.previous as u32, |&number| self.names[number as usize].key());
         self.previous
     }
+}
+
+/// Equality without a call to the C library, which takes longer than a name of the usual length does.
+#[inline(always)]
+fn is_same(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => same_ends::<4>(a, b),
+            8..16 => same_ends::<8>(a, b),
+            16..=32 => same_ends::<16>(a, b),
+            _ => a == b,
+        }
 }
 
 /// What is known of one field.
@@ -100,7 +134,8 @@ pub enum Detail {
     /// Names, counts, types and examples.
     Examples,
     /// Names, counts, types, and the marks that this function gives a field, its value and its heading.
-    /// An evaluation that is past a limit counts as an error.
+    /// An evaluation that is past a limit counts as an error. A field is not evaluated again once it has
+    /// been a list or an ad, which only text can hold.
     Marks(fn(Field<'_>, Value<'_>, &Heading, &Arena) -> u8),
 }
 
@@ -210,8 +245,10 @@ impl Sink for Counter {
             }
             let facts = &mut fields[number];
             facts.count += 1;
-            if matches!(self.detail, Detail::Names) {
-                continue;
+            match self.detail {
+                Detail::Names => continue,
+                Detail::Marks(_) if facts.types.kinds.has(Kinds::LIST.with(Kinds::AD)) => continue,
+                _ => {}
             }
             let value = match row.arena.field_plain(field, row.fields) {
                 Err(_) if matches!(self.detail, Detail::Marks(_)) => Value::Error,
