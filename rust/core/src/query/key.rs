@@ -5,6 +5,8 @@
 
 use classad::{Arena, Field, Syntax, Value};
 
+use crate::vector::window;
+
 const FALSE: u8 = 1;
 const TRUE: u8 = 2;
 const NUMBER: u8 = 3;
@@ -110,14 +112,11 @@ fn pop_text<'a>(key: &mut &'a [u8], arena: &'a Arena) -> &'a [u8] {
     bumpalo::collections::Vec::from_iter_in(unescaped, arena.bump()).into_bump_slice()
 }
 
-/// The first bytes of a key as a number, which settles most comparisons without following a pointer.
+/// The first bytes of a key as numbers, which settle most comparisons without following a pointer. There
+/// is room for a number and the position that breaks its ties.
 #[inline]
-pub fn prefix(key: &[u8]) -> [u64; 2] {
-    let mut bytes = [0; 16];
-    let len = key.len().min(16);
-    bytes[..len].copy_from_slice(&key[..len]);
-    let number = u128::from_be_bytes(bytes);
-    [(number >> 64) as u64, number as u64]
+pub fn prefix(key: &[u8]) -> [u64; 3] {
+    [0, 8, 16].map(|at| u64::from_be_bytes(window(key, at)))
 }
 
 #[cfg(test)]

@@ -45,7 +45,7 @@ struct Run {
 /// A key among those of several workers.
 #[derive(Clone, Copy)]
 pub struct Ranked {
-    prefix: [u64; 2],
+    prefix: [u64; 3],
     pub run: u32,
     pub row: u32,
 }
