@@ -9,11 +9,12 @@ import sys
 import time
 from pathlib import Path
 
-import fastlog
 import pytest
+from support import COMMAND, DATA, output, run
+
+import fastlog
 from fastlog import _core
 from fastlog.archiving import archive
-from support import COMMAND, DATA, output, run
 
 FROZEN = Path(__file__).parent / "version-1"
 posix = pytest.mark.skipif(os.name == "nt", reason="needs POSIX limits, or renames over open files")

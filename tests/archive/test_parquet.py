@@ -5,9 +5,10 @@ import warnings
 from datetime import date, datetime, timezone
 from decimal import Decimal
 
-import fastlog
 import pytest
 from support import DATA, output, rows, run
+
+import fastlog
 
 AWKWARD = b"""\
 Int = 5

@@ -7,9 +7,10 @@ import shutil
 import socket
 import warnings
 
-import fastlog
 import pytest
 from support import DATA, output, run
+
+import fastlog
 
 distributed = pytest.importorskip("distributed")
 

@@ -3,9 +3,10 @@
 from collections import defaultdict
 
 import pytest
+from support import DATA, json_lines
+
 from fastlog import QueryError, _core, _plan
 from fastlog.cli.history import Options
-from support import DATA, json_lines
 
 ADS = (DATA / "classad" / "ads.history").read_bytes()
 TOPICS = defaultdict(list)

@@ -3,9 +3,10 @@ import os
 import random
 import sys
 
-import fastlog
 import pytest
 from support import DATA, cases, check_case, output, run
+
+import fastlog
 
 DUMPS = DATA / "htcondor" / "dumps"
 QUEUE, SLOTS = DUMPS / "queue.ads", DUMPS / "slots.ads"

@@ -9,10 +9,11 @@ import random
 import subprocess
 import time
 
-import fastlog
 import pytest
-from fastlog.cli.qacct import selection
 from support import COMMAND, DATA, cases, check_case, output, run
+
+import fastlog
+from fastlog.cli.qacct import selection
 
 FOLDER = DATA / "gridengine"
 

@@ -3,9 +3,10 @@
 import codecs
 import random
 
-import fastlog
 import pytest
 from support import DATA, rows, run
+
+import fastlog
 
 FOLDER = DATA / "gridengine"
 SYNTHETIC = (FOLDER / "synthetic.acct").read_bytes()

@@ -4,9 +4,10 @@ import json
 import os
 from datetime import datetime, timezone
 
-import fastlog
 import pytest
 from support import DATA
+
+import fastlog
 
 HTCONDOR = DATA / "htcondor"
 ANSWERS = {

@@ -86,3 +86,14 @@ def test_a_job_folder(tmp_path):
     for arguments in ([folder / "job.sub"], [folder, folder / "job.sub"]):
         named = run("query", *arguments, "--agg", "count()")
         assert named.returncode == 1 and b"job.sub: not an HTCondor event log" in named.stderr
+
+
+@pytest.mark.parametrize(
+    "name", ["htcondor/dumps/queue.ads", "htcondor/logs/gpu.log", "gridengine/real.acct"]
+)
+def test_a_file_that_cannot_be_read_names_the_cause(name):
+    text = (DATA / name).read_text()
+    with pytest.raises(fastlog.FormatError, match="lines end in CR alone"):
+        read(text.replace("\n", "\r").encode())
+    with pytest.raises(fastlog.FormatError, match="UTF-16 without a byte-order mark"):
+        read(text.encode("utf-16-le"))

@@ -3,9 +3,10 @@
 import json
 import re
 
-import fastlog
 import pytest
 from support import DATA
+
+import fastlog
 
 DUMPS = DATA / "htcondor/dumps"
 

@@ -10,9 +10,10 @@ import sys
 import warnings
 from datetime import datetime, timezone
 
-import fastlog
 import pytest
 from support import DATA
+
+import fastlog
 
 pa = pytest.importorskip("pyarrow")
 pl = pytest.importorskip("polars")

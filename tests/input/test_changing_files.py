@@ -4,10 +4,11 @@ import gzip
 import os
 import sys
 
-import fastlog
 import pytest
-from fastlog import _core
 from support import rows, run
+
+import fastlog
+from fastlog import _core
 
 COUNT = 60_000
 

@@ -4,9 +4,10 @@ import bz2
 import gzip
 import lzma
 
-import fastlog
 import pytest
 from support import DATA, rows, run
+
+import fastlog
 
 LOG = (DATA / "htcondor/eventlog/EventLog.1").read_bytes()
 EVENTS = list(fastlog.scan(LOG))

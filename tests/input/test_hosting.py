@@ -15,9 +15,10 @@ import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
-import fastlog
 import pytest
 from support import COMMAND, DATA
+
+import fastlog
 
 PATH = DATA / "htcondor/history/history.20270101T231046"
 TEXT = PATH.read_bytes()

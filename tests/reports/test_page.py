@@ -1,8 +1,9 @@
 import sys
 from html.parser import HTMLParser
 
-import fastlog
 from support import output, run
+
+import fastlog
 
 MARKUP = "<script>alert(1)</script><img src=x>&amp;'"
 

@@ -6,11 +6,12 @@ from random import Random
 from xml.etree import ElementTree
 from zoneinfo import ZoneInfo
 
-import fastlog
 import pytest
+from support import output, run
+
+import fastlog
 from fastlog.plots import kinds
 from fastlog.reports.sections import Answers
-from support import output, run
 
 KINDS = [["starts"], ["states"], ["usage"], ["memory"], ["hist", "wall_time"], ["hist", "status"]]
 MONDAY = 1_767_571_200

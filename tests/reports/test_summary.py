@@ -10,9 +10,10 @@ from collections import Counter, defaultdict
 from datetime import datetime, timezone
 from random import Random
 
-import fastlog
 import pytest
 from support import DATA, output, run
+
+import fastlog
 
 
 def spread(values):

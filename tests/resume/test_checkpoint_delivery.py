@@ -5,9 +5,10 @@ import os
 import subprocess
 import sys
 
-import fastlog
 import pytest
 from support import COMMAND, DATA, json_lines, output, rows, run
+
+import fastlog
 
 HISTORY = DATA / "htcondor/history"
 ID = ["--select", "GlobalJobId"]

@@ -10,9 +10,10 @@ import threading
 import time
 import warnings
 
-import fastlog
 import pytest
 from support import DATA
+
+import fastlog
 
 HISTORY = (DATA / "htcondor/history/history.20270101T231046").read_bytes()
 ADS = re.findall(rb"(?s).*?^\*\*\*[^\n]*\n", HISTORY, re.M)

@@ -4,9 +4,10 @@ import sys
 import warnings
 from contextlib import contextmanager
 
-import fastlog
 import pytest
 from support import COMMAND, run
+
+import fastlog
 
 
 def append(path, *numbers):

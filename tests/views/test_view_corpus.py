@@ -4,10 +4,11 @@ import re
 from collections import Counter
 from pathlib import Path
 
-import fastlog
 import pytest
 from support import DATA, cases, output, rows
 from views.builders import cells, jobs, runs, view
+
+import fastlog
 
 CONDOR, GRID = DATA / "htcondor", DATA / "gridengine"
 EVERY_KIND = [CONDOR / name for name in ("dumps", "epochs", "eventlog", "history", "logs", "startd")]

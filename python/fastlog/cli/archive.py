@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import sys
 
-from fastlog import QueryError
 from fastlog.archiving import archive
 from fastlog.cli import options, terminal
 
@@ -20,16 +19,13 @@ def make_parser() -> argparse.ArgumentParser:
     parser = options.new_parser("archive", "PATH... --to DIR [options]", EXAMPLES)
     options.add_paths(parser)
     parser.add_argument("--to", required=True, metavar="DIR", help="the archive, which is made if need be")
-    options.add_reading(parser)
+    options.add_reading(parser, cluster=False)
     return parser
 
 
 def run(argv: list[str]) -> int:
     args = make_parser().parse_intermixed_args(argv)
-    if args.client:
-        raise QueryError("an archive is written by one machine; leave out --cluster")
-    reading = {name: getattr(args, name) for name in ("type", "tz", "year", "threads", "strict")}
-    added = archive(args.paths, args.to, **reading, progress=terminal.progress())
+    added = archive(args.paths, args.to, **options.scan_options(args))
     # Cron mails whatever is printed.
     if sys.stderr.isatty():
         terminal.say(f"added {added:,} record{'s' * (added != 1)} to {args.to}")

@@ -31,7 +31,7 @@ def make_parser() -> argparse.ArgumentParser:
         "--where", action="append", default=[], metavar="EXPR", help="picks one ad from a file of several"
     )
     parser.add_argument("--format", choices=["text", "json"], default="text", help="default: text")
-    options.add_reading(parser)
+    options.add_reading(parser, cluster=False)
     return parser
 
 

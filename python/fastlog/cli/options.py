@@ -65,7 +65,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     add("--until", metavar="WHEN", help="those that ended or happened before then")
 
 
-def add_reading(parser: argparse.ArgumentParser) -> None:
+def add_reading(parser: argparse.ArgumentParser, cluster: bool = True) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--type", choices=["ads", "events", "accounting"], help="the format (default: told from the content)")
     add(
@@ -76,7 +76,8 @@ def add_reading(parser: argparse.ArgumentParser) -> None:
     add("--year", type=int, metavar="YYYY", help="the year in which a log without years begins")
     add("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
     add("--strict", action="store_true", help="fail at the first damaged record instead of skipping it")
-    add("--cluster", dest="client", metavar="ADDRESS", help="read on the workers of this Dask scheduler")
+    if cluster:
+        add("--cluster", dest="client", metavar="ADDRESS", help="read on the workers of this Dask scheduler")
 
 
 def scan_options(args: argparse.Namespace) -> dict[str, Any]:

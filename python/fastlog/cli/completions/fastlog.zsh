@@ -39,7 +39,6 @@ _shtab_fastlog_archive_options=(
   "--year[the year in which a log without years begins]:YYYY:"
   "--threads[how many cores to use (default\: all)]:N:"
   "--strict[fail at the first damaged record instead of skipping it]"
-  "--cluster[read on the workers of this Dask scheduler]:ADDRESS:"
   "(*):a file, a folder, a glob, or - for standard input:_files"
 )
 
@@ -63,7 +62,6 @@ _shtab_fastlog_diff_options=(
   "--year[the year in which a log without years begins]:YYYY:"
   "--threads[how many cores to use (default\: all)]:N:"
   "--strict[fail at the first damaged record instead of skipping it]"
-  "--cluster[read on the workers of this Dask scheduler]:ADDRESS:"
   ":a file with the earlier ad, or - for standard input:_files"
   ":a file with the later ad:_files"
 )

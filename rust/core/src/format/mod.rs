@@ -55,10 +55,29 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
         let mut allowed = DETECTORS.iter().filter(|(kind, _)| wanted.is_none_or(|wanted| wanted == *kind));
         allowed.find_map(|(_, detect)| detect(head, hints))
     };
+    if has_only_carriage_returns(head) {
+        return None;
+    }
     let unprompted = Hints { kind: None, ..*hints };
     // The user's word settles a doubt about a file that they named. It does not make ads into events.
     let is_doubtful = || hints.kind.is_some() && !hints.unnamed && first(None, &unprompted).is_none();
     first(hints.kind, &unprompted).or_else(|| is_doubtful().then(|| first(hints.kind, hints))?)
+}
+
+/// What an editor or a web page may have done to a file that is not recognised.
+pub fn likely_mishap(head: &[u8]) -> Option<&'static str> {
+    if head.contains(&0) {
+        Some("it holds NUL bytes, so it is binary or UTF-16 without a byte-order mark")
+    } else if has_only_carriage_returns(head) {
+        Some("its lines end in CR alone, which `tr '\\r' '\\n'` mends")
+    } else {
+        memchr::memmem::find(head, "\u{a0}".as_bytes())
+            .map(|_| "it holds no-break spaces, as if pasted from a page")
+    }
+}
+
+fn has_only_carriage_returns(head: &[u8]) -> bool {
+    memchr::memchr(b'\n', head).is_none() && head.trim_ascii_end().contains(&b'\r')
 }
 
 /// The side of a line on which one record ends and the next begins.

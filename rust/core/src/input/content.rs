@@ -17,7 +17,8 @@ pub const WHOLE: Range<u64> = 0..u64::MAX;
 
 pub enum Content {
     Empty,
-    Unrecognised,
+    /// With the likely cause, if the file shows one.
+    Unrecognised(Option<&'static str>),
     Parquet(Storage),
     /// Text that can be read from any offset. Its head is in the worker's buffer.
     Plain {
@@ -96,14 +97,15 @@ impl Files {
                 entry.passed_over.store(source.is_none(), Ordering::Relaxed);
                 return Ok(if backwards { source.map(parquet::backwards) } else { source });
             }
-            Content::Unrecognised => return self.pass_over(entry, feed).map(|()| None),
+            Content::Unrecognised(cause) => return self.pass_over(entry, cause, feed).map(|()| None),
         }))
     }
 
     /// An error if the user named the file.
-    pub(super) fn pass_over(&self, entry: &Entry, feed: &mut Feed<'_>) -> Result<()> {
+    pub(super) fn pass_over(&self, entry: &Entry, cause: Option<&str>, feed: &mut Feed<'_>) -> Result<()> {
         if entry.named {
-            return Err(Error::format(&entry.label(), unrecognised(self.options.kind)));
+            let parts: Vec<_> = [unrecognised(self.options.kind)].into_iter().chain(cause).collect();
+            return Err(Error::format(&entry.label(), parts.join("; ")));
         }
         entry.passed_over.store(true, Ordering::Relaxed);
         feed.report().passed_over.add(1, || entry.label().into_owned());
@@ -125,7 +127,7 @@ impl Files {
             return Err(Content::Empty.into());
         }
         let mut format = format::detect(head, &self.hints(entry, stored))
-            .ok_or_else(|| Box::new(Content::Unrecognised))?;
+            .ok_or_else(|| Box::new(Content::Unrecognised(format::likely_mishap(head))))?;
         self.options.screen.iter().for_each(|condition| format.may_skip_unless(condition));
         let origin = Origin { path: entry.label().into(), kind: format.kind() };
         Ok(Recognised { origin, format, stored: stored.cloned(), chunk_bytes: self.options.chunk_bytes })

@@ -11,16 +11,22 @@ use crate::query::pack::{Slices, pack_len, pack_value};
 
 /// The spellings of field names, numbered alike for every worker of a stream.
 #[derive(Default)]
-pub struct Spellings(Mutex<(hashbrown::HashMap<Vec<u8>, usize>, Vec<Name>)>);
+pub struct Spellings(Mutex<Numbered>);
+
+#[derive(Default)]
+struct Numbered {
+    numbers: hashbrown::HashMap<Vec<u8>, usize>,
+    names: Vec<Name>,
+}
 
 impl Spellings {
     /// The names from a number on.
     pub fn from(&self, first: usize) -> Vec<Name> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).1[first..].to_vec()
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).names[first..].to_vec()
     }
 
     fn number(&self, name: &[u8]) -> usize {
-        let (numbers, names) = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let Numbered { numbers, names } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
         *numbers.entry_ref(name).or_insert_with(|| {
             names.push(Name::new(name));
             names.len() - 1

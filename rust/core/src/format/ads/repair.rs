@@ -27,7 +27,17 @@ struct Entry<'a> {
 
 /// Passes on the ads in `body` of `text`. The banner, if any, follows and ends at `end`.
 pub fn read(text: &[u8], body: Range<usize>, end: usize, banner: Option<&[u8]>, visitor: &mut dyn Visitor) {
-    let entries = entries(&text[..body.end], body.start, visitor.arena());
+    let respaced;
+    let mut entries = entries_of(&text[..body.end], body.start, visitor.arena());
+    // A web page turns spaces into no-break spaces. In an ad that reads well as it is, they are data.
+    if entries.iter().any(|entry| entry.value.is_err())
+        && let Ok(pasted) = str::from_utf8(&text[body.clone()])
+        && pasted.contains('\u{a0}')
+    {
+        respaced = pasted.replace('\u{a0}', " ");
+        entries = entries_of(respaced.as_bytes(), 0, visitor.arena());
+        entries.iter_mut().for_each(|entry| entry.at += body.start);
+    }
     let several = holds_several(&entries);
     let mut rest = &entries[..];
     while let Some(first) = rest.first() {
@@ -47,7 +57,7 @@ pub fn read(text: &[u8], body: Range<usize>, end: usize, banner: Option<&[u8]>, 
     }
 }
 
-fn entries<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>> {
+fn entries_of<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>> {
     let line_from =
         |at: usize| &text[at..memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len + 1)];
     let (mut entries, mut after_blank, mut restarts) = (Vec::<Entry<'a>>::new(), false, false);

@@ -36,6 +36,9 @@ fn saved_and_pasted_copies_read_like_the_clean_one() {
         clean.replace('\n', "\n\n"),
         clean.replace('\n', "  \n    "),
         clean.replace(" = ", "="),
+        clean
+            .replace("Args = \"-n ", "Args\u{a0}=\u{a0}\"-n\u{a0}")
+            .replace("Size = ", "\u{a0}\u{a0}Size = "),
         clean.replace(" / ", " /\n      "),
         clean.replace(") / ", ")\n/ "),
         clean.replace("Args", "\u{feff}Args"),

@@ -120,11 +120,12 @@ impl Surveyor {
                     entry.label()
                 )));
             }
-            Content::Unrecognised if writer.is_active && tail::is_just_begun(feed.buffer.bytes()) => {
+            Content::Unrecognised(_) if writer.is_active && tail::is_just_begun(feed.buffer.bytes()) => {
                 withhold(entry, feed);
                 return Ok(());
             }
-            Content::Unrecognised | Content::Parquet(_) => return self.files.pass_over(entry, feed),
+            Content::Unrecognised(cause) => return self.files.pass_over(entry, cause, feed),
+            Content::Parquet(_) => return self.files.pass_over(entry, None, feed),
             _ => {}
         }
         let Some(mut text) = Text::of(content, feed) else { return Ok(()) };
