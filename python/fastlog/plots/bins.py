@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from bisect import bisect_left
 from itertools import accumulate
 
@@ -15,9 +16,11 @@ _MOST_BINS = 24
 _LONG_TAIL = 25
 
 
-def histogram(title: str, note: str, noun: str, counts: list[tuple[float, int]], log: bool | None) -> Columns:
-    """`counts` are the values in ascending order and how often each occurs. A bin includes its lower edge."""
-    values, before = [value for value, _ in counts], [0, *accumulate(count for _, count in counts)]
+def histogram(
+    title: str, note: str, noun: str, values: list[float], counts: list[int], log: bool | None
+) -> Columns:
+    """`values` ascend, and `counts` say how often each occurs. A bin includes its lower edge."""
+    before = array("q", accumulate(counts, initial=0))
     median = values[bisect_left(before, before[-1] / 2) - 1]
     if log is None:
         log = values[0] >= 0 and values[-1] > _LONG_TAIL * median

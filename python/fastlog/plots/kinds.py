@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from array import array
 from bisect import bisect_left
 from operator import sub
 
@@ -65,6 +66,14 @@ def _steps(timeline: Row, edges: list[int], of_area: bool) -> list[float]:
         at = bisect_left(times, edge) - 1
         totals.append(0 if at < 0 else areas[at] + levels[at] * (edge - times[at]) if of_area else levels[at])
     return [max(step, 0) for step in map(sub, totals[1:], totals)]
+
+
+def _compact(timeline: Row) -> Row:
+    """The same timeline in a quarter of the memory."""
+    lists = {
+        name: array(kind, timeline[name]) for name, kind in (("time", "q"), ("level", "d"), ("area", "d"))
+    }
+    return {**timeline, **lists}
 
 
 def _columns(title: str, note: str, axis: Axis, series: list[Series]) -> Columns:
@@ -134,11 +143,12 @@ class Usage(OverTime):
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
         groups = answers[self.sections[0]]
-        if not (axis := self._axis(answers, [timeline for _, timeline in groups.tuples], most_columns)):
+        timelines = [(key, _compact(timeline)) for key, timeline in groups.tuples]
+        if not (axis := self._axis(answers, [timeline for _, timeline in timelines], most_columns)):
             return None
         hours = [
             (label(key), [seconds / 3600 for seconds in _steps(timeline, axis.edges, of_area=True)])
-            for key, timeline in groups.tuples
+            for key, timeline in timelines
         ]
         hours = (
             sorted((group for group in hours if any(group[1])), key=lambda group: -sum(group[1])) or hours[:1]
@@ -210,19 +220,24 @@ class Histogram(Plot):
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
         groups = answers[self.sections[0]]
-        known = [group for group in groups.tuples if group[0] is not None]
-        if not known:
+        # There may be millions of values, which take less memory without a tuple for each.
+        values, occurrences, unknown = [], [], 0
+        for value, rows in groups.tuples:
+            if value is None:
+                unknown += rows
+            else:
+                values.append(value)
+                occurrences.append(rows)
+        if not values:
             return None
-        title, rows = (
-            f"{self._noun.capitalize()}s by {label(groups.key_names[0])}",
-            sum(rows for _, rows in known),
-        )
-        note = counted(rows, self._noun)
-        if unknown := sum(rows for _, rows in groups.tuples) - rows:
+        title = f"{self._noun.capitalize()}s by {label(groups.key_names[0])}"
+        note = counted(sum(occurrences), self._noun)
+        if unknown:
             note += f", and {number(unknown)} with no value"
-        is_numeric = all(type(value) in (int, float) and math.isfinite(value) for value, _ in known)
-        if is_numeric and (len(known) > self.MOST_CATEGORIES or self._log):
-            return bins.histogram(title, note, self._noun, known, self._log)
+        is_numeric = all(type(value) in (int, float) and math.isfinite(value) for value in values)
+        if is_numeric and (len(values) > self.MOST_CATEGORIES or self._log):
+            return bins.histogram(title, note, self._noun, values, occurrences, self._log)
+        known = [*zip(values, occurrences)]
         if not is_numeric:
             known.sort(key=lambda group: -group[1])
         counts = [

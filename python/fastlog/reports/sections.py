@@ -6,7 +6,7 @@ from fastlog import _core, _plan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterable, Iterator, Sequence
     from typing import Any
 
     from fastlog.scanning import Scan
@@ -31,7 +31,7 @@ class Section:
 class Answer:
     """A section's groups in key order: tuples of the keys and then the aggregates."""
 
-    def __init__(self, section: Section, is_time: list[bool], tuples: list[tuple[Any, ...]]) -> None:
+    def __init__(self, section: Section, is_time: list[bool], tuples: Sequence[tuple[Any, ...]]) -> None:
         self.key_names = [name for name, _ in section.keys]
         self.time_keys = [name for name, flag in zip(self.key_names, is_time) if flag]
         self.tuples = tuples

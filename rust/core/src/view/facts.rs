@@ -49,6 +49,11 @@ fn members(mut facts: FactSet) -> impl Iterator<Item = usize> {
 
 impl<'a> Facts<'a> {
     #[inline]
+    pub fn known(&self) -> FactSet {
+        self.known
+    }
+
+    #[inline]
     pub fn has(&self, fact: Fact) -> bool {
         self.known >> fact as u8 & 1 == 1
     }

@@ -6,6 +6,8 @@
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use bumpalo::Bump;
+
 use super::Extract;
 use super::columns::Wanted;
 use super::gridengine::{Ledger, Settled};
@@ -103,14 +105,17 @@ impl<S: Supply> Source for Pass<S> {
     fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
         let work = self.progress.lock().unwrap_or_else(PoisonError::into_inner).next(&mut || feed.wait())?;
         feed.pass_turn(work.is_some());
-        match work {
-            Some(Work::GridEngine(settled)) => {
-                settled.rows(&mut Rows::new(feed, &self.wanted, Scheduler::GridEngine, piece))
-            }
-            Some(Work::HtCondor(dossiers, range)) => {
-                dossiers.rows(range, &mut Rows::new(feed, &self.wanted, Scheduler::HtCondor, piece))
-            }
-            None => Ok(()),
+        let Some(work) = work else { return Ok(()) };
+        let scheduler = match work {
+            Work::GridEngine(_) => Scheduler::GridEngine,
+            Work::HtCondor(..) => Scheduler::HtCondor,
+        };
+        let bump = Bump::new();
+        let mut rows = Rows::new(feed, &self.wanted, &bump, scheduler, piece);
+        match &work {
+            Work::GridEngine(settled) => settled.rows(&mut rows)?,
+            Work::HtCondor(dossiers, range) => dossiers.rows(range.clone(), &mut rows)?,
         }
+        rows.flush()
     }
 }

@@ -5,10 +5,10 @@ use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 
 use super::View;
 use super::columns::Fact::{self, *};
-use super::columns::{Column, State, Wanted};
+use super::columns::{Column, FactSet, State, Wanted, set};
 use super::facts::{DESCRIPTION, Facts, elapsed, own_fields, ratio};
 use crate::Result;
-use crate::engine::{Feed, Origin};
+use crate::engine::{Block, Feed, Origin};
 use crate::query::pack::Unpacker;
 
 /// A cluster and a proc, or a job number and a task number.
@@ -30,31 +30,43 @@ pub enum Scheduler {
     GridEngine,
 }
 
-pub struct Rows<'f, 'w> {
-    feed: &'f mut Feed<'w>,
-    pub wanted: &'f Wanted,
+/// So many rows, and the columns that are made of them, stay in a processor's cache.
+const ROWS_PER_BLOCK: usize = 128;
+
+pub struct Rows<'a, 'w> {
+    feed: &'a mut Feed<'w>,
+    pub wanted: &'a Wanted,
+    /// For texts that the facts of any of these rows need.
+    pub bump: &'a Bump,
     scheduler: Scheduler,
     origin: Origin,
+    /// That of the next row to be passed on.
     offset: u64,
+    /// Rows are gathered until the sink declines a block.
+    takes_blocks: bool,
+    ids: Vec<JobId>,
+    gathered: Vec<Facts<'a>>,
 }
 
-impl<'f, 'w> Rows<'f, 'w> {
+impl<'a, 'w> Rows<'a, 'w> {
     /// The rows of one piece. Its number comes first in their offsets, which keeps them in order.
-    pub fn new(feed: &'f mut Feed<'w>, wanted: &'f Wanted, scheduler: Scheduler, piece: usize) -> Self {
-        Rows { feed, wanted, scheduler, origin: Origin::default(), offset: (piece as u64) << 32 }
+    pub fn new(
+        feed: &'a mut Feed<'w>,
+        wanted: &'a Wanted,
+        bump: &'a Bump,
+        scheduler: Scheduler,
+        piece: usize,
+    ) -> Self {
+        let (origin, offset) = (Origin::default(), (piece as u64) << 32 | 1);
+        let (ids, gathered) = (Vec::with_capacity(ROWS_PER_BLOCK), Vec::with_capacity(ROWS_PER_BLOCK));
+        Rows { feed, wanted, bump, scheduler, origin, offset, takes_blocks: true, ids, gathered }
     }
 
     pub fn wants_runs(&self) -> bool {
         self.wanted.view == View::Runs
     }
 
-    pub fn job<'a>(
-        &mut self,
-        id: JobId,
-        job: &mut Facts<'a>,
-        runs: &mut [Facts<'a>],
-        bump: &'a Bump,
-    ) -> Result<()> {
+    pub fn job(&mut self, id: JobId, job: &mut Facts<'a>, runs: &mut [Facts<'a>]) -> Result<()> {
         if !self.wants_runs() {
             job.set(Wait, job.between(Submit, Start));
             return self.row(id, job);
@@ -64,7 +76,7 @@ impl<'f, 'w> Rows<'f, 'w> {
             let next = number + 1.0;
             number = run.get(Run).unwrap_or(next).max(next);
             run.status = job.status;
-            run.fill(job, DESCRIPTION, bump);
+            run.fill(job, DESCRIPTION, self.bump);
             run.set(Run, number);
             run.set(Submit, job.get(Submit));
             run.set(Wait, elapsed(idle_since.filter(|_| number == next), run.get(Start)));
@@ -80,13 +92,87 @@ impl<'f, 'w> Rows<'f, 'w> {
     }
 
     #[inline]
-    fn row(&mut self, id: JobId, facts: &Facts<'_>) -> Result<()> {
+    fn row(&mut self, id: JobId, facts: &Facts<'a>) -> Result<()> {
+        if !self.takes_blocks {
+            return self.pass_on(id, facts);
+        }
+        self.ids.push(id);
+        self.gathered.extend_from_slice(std::slice::from_ref(facts));
+        if self.ids.len() == ROWS_PER_BLOCK { self.flush() } else { Ok(()) }
+    }
+
+    #[inline]
+    fn pass_on(&mut self, id: JobId, facts: &Facts<'_>) -> Result<()> {
+        let row = Row { id, scheduler: self.scheduler, facts, wanted: self.wanted };
         self.offset += 1;
-        self.feed.row(
-            &self.origin,
-            self.offset,
-            &Row { id, scheduler: self.scheduler, facts, wanted: self.wanted },
-        )
+        self.feed.row(&self.origin, self.offset - 1, &row)
+    }
+
+    /// Passes on the rows that have been gathered.
+    pub fn flush(&mut self) -> Result<()> {
+        let known = self.gathered.iter().fold(0, |known, facts| known | facts.known());
+        let block = Gathered {
+            ids: &self.ids,
+            facts: &self.gathered,
+            known,
+            scheduler: self.scheduler,
+            wanted: self.wanted,
+        };
+        if self.ids.is_empty() || self.feed.block(&self.origin, self.offset, &block) {
+            self.offset += self.ids.len() as u64;
+            self.ids.clear();
+            self.gathered.clear();
+            return Ok(());
+        }
+        self.takes_blocks = false;
+        let (ids, gathered) = (std::mem::take(&mut self.ids), std::mem::take(&mut self.gathered));
+        ids.into_iter().zip(&gathered).try_for_each(|(id, facts)| self.pass_on(id, facts))
+    }
+}
+
+const UNKNOWN: &[Value<'_>] = &[Value::Undefined; ROWS_PER_BLOCK];
+
+struct Gathered<'r> {
+    ids: &'r [JobId],
+    facts: &'r [Facts<'r>],
+    /// What any of the rows has.
+    known: FactSet,
+    scheduler: Scheduler,
+    wanted: &'r Wanted,
+}
+
+impl Gathered<'_> {
+    #[inline(always)]
+    fn cells<'a>(&'a self, column: Column, arena: &'a Arena) -> &'a [Value<'a>] {
+        let values = arena.bump().alloc_slice_fill_copy(self.ids.len(), Value::Undefined);
+        for ((value, &id), facts) in values.iter_mut().zip(self.ids).zip(self.facts) {
+            let row = Row { id, scheduler: self.scheduler, facts, wanted: self.wanted };
+            if let Some(Field::Value(cell)) = row.cell(column, arena) {
+                *value = cell;
+            }
+        }
+        values
+    }
+}
+
+impl Block for Gathered<'_> {
+    fn rows(&self) -> usize {
+        self.ids.len()
+    }
+
+    fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
+        // Each arm is a loop of its own, with the choice of type made outside it.
+        Some(match self.wanted.column(name)? {
+            Column::Amount(fact) | Column::Count(fact) if self.known & set(&[fact]) == 0 => {
+                &UNKNOWN[..self.ids.len()]
+            }
+            Column::Amount(fact) => self.cells(Column::Amount(fact), arena),
+            Column::Count(fact) | Column::Time(fact) => self.cells(Column::Count(fact), arena),
+            Column::Text(fact) => self.cells(Column::Text(fact), arena),
+            Column::Status => self.cells(Column::Status, arena),
+            Column::Efficiency => self.cells(Column::Efficiency, arena),
+            other => self.cells(other, arena),
+        })
     }
 }
 
@@ -97,10 +183,13 @@ struct Row<'r> {
     wanted: &'r Wanted,
 }
 
-impl Row<'_> {
+impl<'r> Row<'r> {
     /// Each arm builds its own result: copying a value that was just written stalls the processor.
     #[inline(always)]
-    fn cell<'a>(&'a self, column: Column, arena: &'a Arena) -> Option<Field<'a>> {
+    fn cell<'a>(&self, column: Column, arena: &'a Arena) -> Option<Field<'a>>
+    where
+        'r: 'a,
+    {
         let facts = self.facts;
         let text = |text: Option<&'a [u8]>| match text {
             Some(text) => Some(Field::Value(Value::Str(text))),

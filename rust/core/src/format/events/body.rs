@@ -6,7 +6,7 @@ use classad::Value;
 
 use super::keys::Key;
 use super::table::Table;
-use super::text::{after, integer, integer_after, lines, range_in, trim_end, trim_start};
+use super::text::{after, each_line, integer, integer_after, lines, range_in, trim_end, trim_start};
 
 /// The decoded fields of one event. Its memory serves every event of a chunk.
 pub struct Body<'t> {
@@ -136,8 +136,18 @@ impl<'t> Body<'t> {
         true
     }
 
+    /// Reads each line of `text` as [`usage`](Body::usage), except those that start with a flag.
+    pub fn usages(&mut self, text: &'t [u8]) {
+        each_line(
+            self.text,
+            text,
+            #[inline(always)]
+            |line| _ = line[0] == b'(' || self.usage(line),
+        );
+    }
+
     /// A line that says what a run used, or who ended it.
-    #[inline]
+    #[inline(always)]
     pub fn usage(&mut self, line: &'t [u8]) -> bool {
         match line {
             [b'0'..=b'9' | b'-', ..] => self.amount(line).is_some(),
@@ -147,7 +157,7 @@ impl<'t> Body<'t> {
     }
 
     /// `Usr 0 00:01:00, Sys 0 00:00:00  -  Run Remote Usage`
-    #[inline]
+    #[inline(always)]
     fn cpu_time(&mut self, line: &'t [u8]) -> Option<()> {
         let before = |label: &[u8], key| Some((line.strip_suffix(label)?, key));
         let (times, key) = before(b"Run Remote Usage", Key::RunRemoteUsage)
@@ -159,7 +169,7 @@ impl<'t> Body<'t> {
     }
 
     /// `848  -  Run Bytes Received By Job`
-    #[inline]
+    #[inline(always)]
     fn amount(&mut self, line: &'t [u8]) -> Option<()> {
         let (amount, rest) = integer(line)?;
         let label = after(trim_start(rest), "-")?;

@@ -1,12 +1,13 @@
 //! The classic, line-by-line event log.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use classad::Name;
 
 use super::date::Date;
 use super::event::Event;
-use super::frame::{Frame, Framer, Header, Piece, is_closing};
+use super::frame::{Framer, Header, Piece, is_closing};
 use super::years::Years;
 use crate::format::{Chunk, Edge, Format, Hints, Kind, Visitor};
 use crate::vector::dispatch;
@@ -38,14 +39,26 @@ impl Format for ClassicLog {
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
         let mut reader = Reader { event: Event::new(*chunk, &self.years), visitor, wanted: [None; 1024] };
-        let found = |piece| match piece {
-            Piece::Event(frame) if reader.wanted[usize::from(frame.header.code) % 1024] == Some(false) => {}
-            Piece::Event(frame) => reader.visit(frame),
-            Piece::Damaged(at, why) => reader.visitor.damaged(at, why),
-            Piece::Unfinished(at) => reader.visitor.unfinished(at),
-        };
-        dispatch(Framer { text: chunk.text, starts_file: chunk.offset == 0, ends_file: chunk.last, found });
+        each_piece(
+            chunk,
+            #[inline(always)]
+            |piece| match piece {
+                Piece::Event(frame)
+                    if reader.wanted[usize::from(frame.header.code) % 1024] == Some(false) => {}
+                Piece::Event(frame) => {
+                    // Stored from here, because copying a frame that was just written stalls the processor.
+                    reader.event.move_to(frame);
+                    reader.visit(frame.header.code, frame.header.start..frame.end);
+                }
+                Piece::Damaged(at, why) => reader.visitor.damaged(at, why),
+                Piece::Unfinished(at) => reader.visitor.unfinished(at),
+            },
+        );
     }
+}
+
+fn each_piece(chunk: &Chunk<'_>, found: impl FnMut(Piece)) {
+    dispatch(Framer { text: chunk.text, starts_file: chunk.offset == 0, ends_file: chunk.last, found });
 }
 
 struct Reader<'t, 'v> {
@@ -57,12 +70,11 @@ struct Reader<'t, 'v> {
 
 impl Reader<'_, '_> {
     #[inline(never)]
-    fn visit(&mut self, frame: Frame) {
+    fn visit(&mut self, code: u16, span: Range<usize>) {
         static KNOWN: LazyLock<[Name; 2]> = LazyLock::new(|| ["EventTypeNumber", "MyType"].map(Name::new));
-        self.event.move_to(frame);
-        let wanted = &mut self.wanted[usize::from(frame.header.code)];
+        let wanted = &mut self.wanted[usize::from(code)];
         if *wanted.get_or_insert_with(|| self.visitor.could_match(&*KNOWN, &self.event)) {
-            self.visitor.record(frame.header.start..frame.end, &self.event);
+            self.visitor.record(span, &self.event);
         }
     }
 }

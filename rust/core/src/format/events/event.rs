@@ -54,10 +54,15 @@ impl<'t> Event<'t> {
         self.progress.set(Progress::Nothing);
     }
 
-    /// The cluster, proc or subproc, unless it is negative.
+    /// The cluster, proc or subproc, unless it is negative. Most procs have three digits, at a fixed place.
     #[inline(always)]
     fn id(&self, place: usize) -> Option<i64> {
         let mut ids = &self.chunk.text[self.frame.header.start + "000 (".len()..self.frame.header.date];
+        if let (1, &[.., b'.', a @ b'0'..=b'9', b @ b'0'..=b'9', c @ b'0'..=b'9', b'.', _, _, _, b')', _]) =
+            (place, ids)
+        {
+            return Some(i64::from(a & 15) * 100 + i64::from(b & 15) * 10 + i64::from(c & 15));
+        }
         for _ in 0..place {
             ids = &ids[ids.iter().position(|&byte| byte == b'.')? + 1..];
         }
@@ -113,9 +118,18 @@ impl<'t> Event<'t> {
     }
 
     #[inline(never)]
+    fn any_field<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        match Key::find(name.key()) {
+            Some(Key::timestamp) => self.header_field(Key::timestamp, arena),
+            Some(key) if key.is_in_header() => self.header_field(key, arena),
+            key => self.body_field(name, key, arena),
+        }
+    }
+
+    #[inline(always)]
     fn body_field<'a>(&'a self, name: &Name, key: Option<Key>, arena: &'a Arena) -> Option<Field<'a>> {
         if let Some(key) = key.filter(|&key| self.is_exit_status(key)) {
-            return self.body(Progress::ExitStatus).get(key).map(|&value| Field::Value(value));
+            return field(self.body(Progress::ExitStatus).get(key)?);
         }
         let body = self.body(Progress::Everything);
         if let Some(key) = key.filter(|&key| body.get(key).is_some()) {
@@ -123,7 +137,7 @@ impl<'t> Event<'t> {
         }
         match body.attributes.iter().rfind(|(written, _)| name.matches(written)) {
             Some((_, text)) => Some(Field::Text(text, Syntax::Old)),
-            None => body.table.get(name).map(Field::Value),
+            None => body.table.get(name),
         }
     }
 
@@ -142,7 +156,9 @@ impl<'t> Event<'t> {
 
     fn decode(&self, needed: Progress) {
         self.progress.set(needed);
-        let text = self.split_date().map_or(&[][..], |(_, text)| text.strip_prefix(b" ").unwrap_or(text));
+        let text = self
+            .split_date()
+            .map_or(&self.chunk.text[..0], |(_, text)| text.strip_prefix(b" ").unwrap_or(text));
         let (mut body, code) = (self.body.borrow_mut(), self.frame.header.code);
         if needed == Progress::ExitStatus {
             return body.read_exit_status(text);
@@ -172,16 +188,39 @@ impl<'t> Body<'t> {
             (_, Value::Str(text)) if self.is_wrapped(key) => {
                 Some(Field::Value(nested::unwrapped(text, arena)))
             }
-            (_, &value) => Some(Field::Value(value)),
+            (_, value) => field(value),
         }
     }
 }
 
+/// Copies only the words that are in use. A wider copy of what was just written stalls the processor.
+#[inline(always)]
+fn field<'a>(value: &Value<'a>) -> Option<Field<'a>> {
+    match *value {
+        Value::Int(number) => Some(Field::Value(Value::Int(number))),
+        Value::Real(number) => Some(Field::Value(Value::Real(number))),
+        Value::Bool(truth) => Some(Field::Value(Value::Bool(truth))),
+        Value::Str(text) => Some(Field::Value(Value::Str(text))),
+        _ => other_field(value),
+    }
+}
+
+#[cold]
+fn other_field<'a>(value: &Value<'a>) -> Option<Field<'a>> {
+    Some(Field::Value(*value))
+}
+
 impl Attributes for Event<'_> {
     fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
-        match Key::find(name.key()) {
-            Some(key) if key.is_in_header() => self.header_field(key, arena),
-            key => self.body_field(name, key, arena),
+        // Nearly every query asks for these, and a comparison is quicker than the table.
+        const CODE: u64 = name_key(b"EventTypeNumber");
+        const CLUSTER: u64 = name_key(b"Cluster");
+        const PROC: u64 = name_key(b"Proc");
+        match name.key() {
+            CODE => self.header_field(Key::EventTypeNumber, arena),
+            CLUSTER => self.header_field(Key::Cluster, arena),
+            PROC => self.header_field(Key::Proc, arena),
+            _ => self.any_field(name, arena),
         }
     }
 

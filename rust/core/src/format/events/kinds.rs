@@ -4,7 +4,9 @@ use classad::Value;
 
 use super::body::{Body, Label};
 use super::keys::Key;
-use super::text::{after, assignment, integer_after, lines, raw_lines, split_line, split_once, trim};
+use super::text::{
+    after, assignment, integer_after, lines, raw_lines, split_line, split_once, trim, trim_start,
+};
 
 const GRID: &[Label] = &[
     ("GridResource:", Key::GridResource),
@@ -48,7 +50,7 @@ impl<'t> Body<'t> {
     pub fn read(&mut self, code: u16, text: &'t [u8]) {
         if code == 5 {
             self.read_exit_status(text);
-            return lines(text).skip(1).for_each(|line| _ = line[0] == b'(' || self.usage(line));
+            return self.usages(split_line(trim_start(text)).1);
         }
         self.clear();
         let (first_line, rest) = split_line(text);
@@ -59,7 +61,7 @@ impl<'t> Body<'t> {
             2 => self.natural(Key::ExecuteErrorType, integer_after(head, "(")),
             3 | 6 => {
                 self.natural(Key::Size, integer_after(head, "Image size of job updated:"));
-                lines(rest).for_each(|line| _ = self.usage(line));
+                self.usages(rest);
             }
             4 => self.evicted(head, rest),
             7 => self.prose(Key::Message, rest, Self::usage),

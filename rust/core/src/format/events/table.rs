@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use classad::{Arena, Attribute, Field, Name, Value};
 
-use super::text::{number, range_in, trim};
+use super::text::{integer, range_in, trim};
 use crate::vector::{Kernel, Simd, dispatch, window};
 
 /// What comes before and after a resource's name to make the field of each column.
@@ -57,7 +57,7 @@ impl<'t> Table<'t> {
     }
 
     /// Takes a trimmed line if it is the heading, or a row after the heading.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, line: &'t [u8]) -> bool {
         if !(self.is_open || line.starts_with(b"Partitionable Resources")) {
             return false;
@@ -76,20 +76,22 @@ impl<'t> Table<'t> {
     }
 
     #[inline]
-    pub fn get(&self, name: &Name) -> Option<Value<'t>> {
+    pub fn get(&self, name: &Name) -> Option<Field<'t>> {
         if self.rows.is_empty() {
             return None;
         }
         let name = name.lower();
-        let find = |resource: Option<&[u8]>, column| {
-            let resource = resource?;
-            let rows = self.rows.iter().rev().filter(|row| row.resource.eq_ignore_ascii_case(resource));
-            rows.filter_map(|row| self.cell(row, column)).next()
-        };
-        find(name.strip_suffix(b"usage"), 0)
+        let find = |resource: Option<&[u8]>, column| Some((self.find(resource?, column)?, column));
+        let (cell, column) = find(name.strip_suffix(b"usage"), 0)
             .or_else(|| find(name.strip_prefix(b"request"), 1))
             .or_else(|| find(Some(name), 2))
-            .or_else(|| find(name.strip_prefix(b"assigned"), ASSIGNED))
+            .or_else(|| find(name.strip_prefix(b"assigned"), ASSIGNED))?;
+        field(cell, column)
+    }
+
+    fn find(&self, resource: &[u8], column: usize) -> Option<&'t [u8]> {
+        let rows = self.rows.iter().rev().filter(|row| row.resource.eq_ignore_ascii_case(resource));
+        rows.map(|row| self.cell(row, column)).find(|cell| !cell.is_empty())
     }
 
     pub fn cells<'a>(&self, arena: &'a Arena, mut each: impl FnMut(Attribute<'a>))
@@ -98,30 +100,38 @@ impl<'t> Table<'t> {
     {
         for row in &self.rows {
             for (column, (before, after)) in AFFIXES.iter().enumerate() {
-                if let Some(value) = self.cell(row, column) {
+                if let Some(field) = field(self.cell(row, column), column) {
                     let name = bumpalo::collections::Vec::from_iter_in(
                         before.bytes().chain(row.resource.iter().copied()).chain(after.bytes()),
                         arena.bump(),
                     );
-                    each((name.into_bump_slice(), Field::Value(value)));
+                    each((name.into_bump_slice(), field));
                 }
             }
         }
     }
 
     #[inline]
-    fn cell(&self, row: &Row<'t>, column: usize) -> Option<Value<'t>> {
-        let cells = row.cells.get_or_init(|| self.layout.split(row, self.words(row.text).as_slice()));
-        Some(match cells[column] {
-            [] => return None,
-            [b'"', ids @ .., b'"'] | ids if column == ASSIGNED => Value::Str(ids),
-            word => number(word),
-        })
+    fn cell(&self, row: &Row<'t>, column: usize) -> &'t [u8] {
+        row.cells.get_or_init(|| self.layout.split(row, self.words(row.text).as_slice()))[column]
     }
 
     #[inline]
     fn words(&self, part: &[u8]) -> Words<'t> {
         dispatch(WordFinder { text: self.text, within: range_in(self.text, part) })
+    }
+}
+
+/// Each arm builds its own result: copying a value that was just written stalls the processor.
+#[inline(always)]
+fn field(cell: &[u8], column: usize) -> Option<Field<'_>> {
+    match cell {
+        [] => None,
+        [b'"', ids @ .., b'"'] | ids if column == ASSIGNED => Some(Field::Value(Value::Str(ids))),
+        word => match integer(word) {
+            Some((number, [])) => Some(Field::Value(Value::Int(number))),
+            _ => Some(Field::Value(fast_float2::parse(word).map_or(Value::Error, Value::Real))),
+        },
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use classad::Value;
+use crate::vector::{Kernel, Simd, dispatch, window};
 
 /// Where `part`, a slice of `text`, is in it.
 #[inline]
@@ -46,6 +46,40 @@ impl<'t> Iterator for Lines<'t> {
         let (line, rest) = split_line(Some(trim_start(self.0)).filter(|text| !text.is_empty())?);
         self.0 = rest;
         Some(trim_end(line))
+    }
+}
+
+/// The [`lines`] of a body that has many, with their ends found 64 bytes at a time. `body` is a slice of
+/// `text`, so that a vector can be loaded from its last line.
+#[inline]
+pub fn each_line<'t>(text: &'t [u8], body: &[u8], take: impl FnMut(&'t [u8])) {
+    dispatch(EachLine { text, within: range_in(text, body), take });
+}
+
+struct EachLine<'t, F> {
+    text: &'t [u8],
+    within: Range<usize>,
+    take: F,
+}
+
+impl<'t, F: FnMut(&'t [u8])> Kernel for EachLine<'t, F> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(mut self, simd: S) {
+        let (mut start, mut block) = (self.within.start, self.within.start);
+        let mut ends = simd.equal(&window(self.text, block), b'\n');
+        while start < self.within.end {
+            while ends == 0 && block + 64 < self.within.end {
+                block += 64;
+                ends = simd.equal(&window(self.text, block), b'\n');
+            }
+            let end = self.within.end.min(block + ends.trailing_zeros() as usize);
+            if let line @ [_, ..] = trim_end(trim_start(&self.text[start..end])) {
+                (self.take)(line);
+            }
+            (start, ends) = (end + 1, ends & ends.wrapping_sub(1));
+        }
     }
 }
 
@@ -104,15 +138,6 @@ pub fn integer(text: &[u8]) -> Option<(i64, &[u8])> {
 #[inline(always)]
 pub fn integer_after<'t>(text: &'t [u8], prefix: &str) -> Option<(i64, &'t [u8])> {
     integer(after(text, prefix)?).map(|(value, rest)| (value, trim_start(rest)))
-}
-
-/// A word that should be a number.
-#[inline(always)]
-pub fn number(word: &[u8]) -> Value<'static> {
-    match integer(word) {
-        Some((value, [])) => Value::Int(value),
-        _ => fast_float2::parse(word).map_or(Value::Error, Value::Real),
-    }
 }
 
 /// The two sides of `Name = expression`.

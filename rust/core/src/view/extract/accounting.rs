@@ -1,5 +1,6 @@
 //! What an accounting row says about its run.
 
+use hashbrown::HashMap;
 use twox_hash::XxHash3_64;
 
 use super::record::{Key, Record};
@@ -13,7 +14,7 @@ use crate::view::rows::JobId;
 const MIB: f64 = 1_048_576.0;
 
 #[inline]
-pub fn extract(row: &Record<'_>, entries: &mut Entries) -> Option<()> {
+pub fn extract(row: &Record<'_>, categories: &mut Categories, entries: &mut Entries) -> Option<()> {
     let named = |key| row.text(key).filter(|text| *text != b"NONE");
     let id = JobId::new(row.integer(Key::job_number)?, row.integer(Key::task_number).unwrap_or(0).max(0));
     let failed = row.integer(Key::failed).unwrap_or(0);
@@ -34,7 +35,10 @@ pub fn extract(row: &Record<'_>, entries: &mut Entries) -> Option<()> {
     let sampled = row.positive(Key::maxvmem).map(|bytes| bytes / MIB);
     run.set(MemoryUsed, sampled.or_else(|| Some(row.positive(Key::ru_maxrss)? / 1024.0)));
     if let Some(category) = row.text(Key::category) {
-        requests(row, category, &mut run);
+        let (Request { memory_mb, gpus }, slots) =
+            (categories.request(category), run.get(Cpus).unwrap_or(1.0));
+        run.set(MemoryRequested, memory_mb.map(|memory_mb| memory_mb * slots));
+        run.set(Gpus, gpus * slots);
     }
 
     // Migrating, rescheduling, and the error state that `qmod -c` clears.
@@ -90,18 +94,45 @@ fn ending(row: &Record<'_>, failed: i64, run: &mut Facts<'_>) {
     run.set(Wasted, if is_lost { run.get(Wall) } else { Some(0.0) });
 }
 
-/// Requests are for each slot.
-#[inline]
-fn requests(row: &Record<'_>, category: &[u8], run: &mut Facts<'_>) {
-    let slots = run.get(Cpus).unwrap_or(1.0);
-    let first = |names: &[&str], unit| names.iter().find_map(|name| hard_request(category, name, unit));
-    if row.wants(MemoryRequested) {
-        let bytes = first(&["h_vmem", "mem_free", "m_mem_free"], Unit::Bytes);
-        run.set(MemoryRequested, bytes.map(|bytes| bytes / MIB * slots));
+/// For each slot.
+#[derive(Clone, Copy)]
+struct Request {
+    memory_mb: Option<f64>,
+    gpus: f64,
+}
+
+impl Request {
+    fn of(category: &[u8]) -> Request {
+        let first = |names: &[&str], unit| names.iter().find_map(|name| hard_request(category, name, unit));
+        let may_ask_for_gpus = memchr::memchr_iter(b'u', category).any(|at| category[..at].ends_with(b"gp"));
+        let gpus = may_ask_for_gpus.then(|| first(&["gpu", "gpus", "ngpus", "gpu_card"], Unit::Number));
+        Request {
+            memory_mb: first(&["h_vmem", "mem_free", "m_mem_free"], Unit::Bytes).map(|bytes| bytes / MIB),
+            gpus: gpus.flatten().unwrap_or(0.0),
+        }
     }
-    if row.wants(Gpus) {
-        let may_ask = memchr::memchr_iter(b'u', category).any(|at| category[..at].ends_with(b"gp"));
-        let gpus = may_ask.then(|| first(&["gpu", "gpus", "ngpus", "gpu_card"], Unit::Number));
-        run.set(Gpus, gpus.flatten().unwrap_or(0.0) * slots);
+}
+
+/// The categories that were read lately. Jobs that end at about one time have few between them.
+#[derive(Default)]
+pub struct Categories {
+    requests: HashMap<Box<[u8]>, Request>,
+    bytes: usize,
+}
+
+impl Categories {
+    const MAX_BYTES: usize = 64 << 10;
+
+    #[inline]
+    fn request(&mut self, category: &[u8]) -> Request {
+        if let Some(&request) = self.requests.get(category) {
+            return request;
+        }
+        if self.bytes > Self::MAX_BYTES {
+            self.requests.clear();
+            self.bytes = 0;
+        }
+        self.bytes += category.len();
+        *self.requests.entry(category.into()).or_insert(Request::of(category))
     }
 }

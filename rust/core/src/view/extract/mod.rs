@@ -49,13 +49,14 @@ pub struct Extractor {
     notes: Vec<u8>,
     entries: Entries,
     own: Vec<u8>,
+    categories: accounting::Categories,
 }
 
 impl Extractor {
     pub fn new(wanted: &Wanted, has_one_source: bool) -> Extractor {
         let (wanted, names) = (wanted.clone(), Key::names(wanted.facts));
-        let (extract, file, notes, entries, own) = Default::default();
-        Extractor { wanted, names, has_one_source, extract, file, notes, entries, own }
+        let (extract, file, notes, entries, own, categories) = Default::default();
+        Extractor { wanted, names, has_one_source, extract, file, notes, entries, own, categories }
     }
 
     fn close_section(&mut self) {
@@ -82,7 +83,7 @@ impl Sink for Extractor {
         match row.origin.kind {
             Kind::Events => events::extract(&record, &mut self.notes),
             Kind::Ads => ads::extract(&record, &mut self.notes),
-            Kind::Accounting => accounting::extract(&record, &mut self.entries),
+            Kind::Accounting => accounting::extract(&record, &mut self.categories, &mut self.entries),
         };
         record.finish()
     }

@@ -131,11 +131,6 @@ impl<'a> Record<'a> {
         self.own.is_some()
     }
 
-    #[inline]
-    pub fn wants(&self, fact: Fact) -> bool {
-        self.wanted.facts & set(&[fact]) != 0
-    }
-
     #[inline(always)]
     fn read<T>(&self, key: Key, convert: impl Fn(&Value<'a>) -> Option<T>) -> Option<T> {
         match &self.row.fields.get(self.names[key as usize].as_ref()?, self.row.arena) {

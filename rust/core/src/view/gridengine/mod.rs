@@ -95,8 +95,7 @@ enum Job {
 }
 
 impl Settled {
-    pub fn rows(&self, rows: &mut Rows<'_, '_>) -> Result<()> {
-        let bump = Bump::new();
+    pub fn rows<'a>(&'a self, rows: &mut Rows<'a, '_>) -> Result<()> {
         let (mut job, mut runs) = (Facts::default(), Vec::new());
         for settled in &self.jobs {
             runs.clear();
@@ -114,11 +113,11 @@ impl Settled {
                 Job::Gathered(held) => {
                     let each_run = held.split_inclusive(|row| !row.entry.role.is_part_of_run());
                     runs.extend(each_run.map(run));
-                    job = total(&runs, &bump);
+                    job = total(&runs, rows.bump);
                     held[0].entry.id
                 }
             };
-            rows.job(id, &mut job, &mut runs, &bump)?;
+            rows.job(id, &mut job, &mut runs)?;
         }
         Ok(())
     }

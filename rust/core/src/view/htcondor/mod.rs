@@ -58,13 +58,13 @@ impl Dossiers {
     }
 
     /// The jobs whose ids first appear in these dossiers.
-    pub fn rows(&self, range: Range<usize>, rows: &mut Rows<'_, '_>) -> Result<()> {
-        let bump = Bump::new();
+    pub fn rows<'a>(&'a self, range: Range<usize>, rows: &mut Rows<'a, '_>) -> Result<()> {
+        let bump = rows.bump;
         let mut builder = Builder {
-            replay: Replay::new(rows.wanted.facts, &bump),
+            replay: Replay::new(rows.wanted.facts, bump),
             ads: Ads::default(),
             timeline: Timeline::default(),
-            bump: &bump,
+            bump,
         };
         let (mut witnesses, mut known) = (Vec::new(), Vec::new());
         for first in self.list[range].iter().filter(|dossier| dossier.is_first) {
@@ -100,17 +100,17 @@ struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    fn alone(&mut self, id: JobId, notes: &'a [u8], rows: &mut Rows<'_, '_>) -> Result<()> {
+    fn alone(&mut self, id: JobId, notes: &'a [u8], rows: &mut Rows<'a, '_>) -> Result<()> {
         let is_ad = Note::take(&mut { notes }).happening.is_ad();
         let account = if is_ad {
             self.ads.read(Note::all(notes), self.bump)
         } else {
             self.replay.play(Note::all(notes))
         };
-        account.map_or(Ok(()), |(job, runs)| rows.job(id, job, runs, self.bump))
+        account.map_or(Ok(()), |(job, runs)| rows.job(id, job, runs))
     }
 
-    fn together(&mut self, id: JobId, witnesses: &[Witness<'a>], rows: &mut Rows<'_, '_>) -> Result<()> {
+    fn together(&mut self, id: JobId, witnesses: &[Witness<'a>], rows: &mut Rows<'a, '_>) -> Result<()> {
         self.timeline.events.clear();
         let logs = || witnesses.iter().filter(|witness| witness.is_log);
         let submitted = logs().find_map(|log| log.submitted);
@@ -137,6 +137,6 @@ impl<'a> Builder<'a> {
             }
             (log, ads) => log.or(ads),
         };
-        account.map_or(Ok(()), |(job, runs)| rows.job(id, job, runs, self.bump))
+        account.map_or(Ok(()), |(job, runs)| rows.job(id, job, runs))
     }
 }
