@@ -96,7 +96,7 @@ def sections(
     plan: Plan,
     sections: list[tuple[str | None, list[tuple[str, str]], list[tuple[str, str]]]],
     progress: Progress | None,
-) -> tuple[Query, list[tuple[list[bool], list[tuple[Any, ...]]]]]: ...
+) -> tuple[Query, list[tuple[list[bool], Sequence[tuple[Any, ...]]]]]: ...
 
 @final
 class Clock:

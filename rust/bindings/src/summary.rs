@@ -7,6 +7,7 @@ use fastlog_core::query::table::Table;
 use fastlog_core::query::{self, Column, time};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
@@ -37,43 +38,53 @@ impl SectionSpec {
 }
 
 /// Which columns hold times, and the rows.
-type Answer<'py> = (Vec<bool>, Vec<Bound<'py, PyTuple>>);
+type Answer = (Vec<bool>, Tuples);
 
 /// Reads the plan's rows once. Returns the query, for its notices, and each section's answer.
 #[pyfunction]
-fn sections<'py>(
-    py: Python<'py>,
+fn sections(
+    py: Python<'_>,
     plan: PlanSpec<'_>,
     sections: Vec<SectionSpec>,
     progress: Option<Py<PyAny>>,
-) -> PyResult<(Query, Vec<Answer<'py>>)> {
+) -> PyResult<(Query, Vec<Answer>)> {
     let sections: Vec<_> =
         sections.iter().map(SectionSpec::build).collect::<Result<_, _>>().map_err(to_python)?;
     let (plan, needs) = (plan.build()?, Section::needs(&sections));
     let core = py.detach(|| Error::catching(|| query::Query::feeding(&plan, &[needs]))).map_err(to_python)?;
     let query = Query::around(core, progress);
     let tables = query.detached(py, |wait| query.core.sections(&sections, wait))?;
-    let answers = tables.into_iter().map(|(headings, groups)| {
-        Ok((headings.iter().map(|heading| heading.is_time).collect(), tuples(py, &groups)?))
-    });
-    Ok((query, answers.collect::<PyResult<_>>()?))
+    let answers = tables
+        .into_iter()
+        .map(|(headings, groups)| (headings.iter().map(|heading| heading.is_time).collect(), Tuples(groups)));
+    Ok((query, answers.collect()))
 }
 
-fn tuples<'py>(py: Python<'py>, groups: &Grouped) -> PyResult<Vec<Bound<'py, PyTuple>>> {
-    let (mut rows, mut arena) = (Vec::with_capacity(groups.rows()), Arena::default());
-    for index in 0..groups.rows() {
+/// A section's groups, as a sequence of tuples. Each is made when it is asked for, which saves memory.
+#[pyclass(frozen, sequence, module = "fastlog._core")]
+struct Tuples(Grouped);
+
+#[pymethods]
+impl Tuples {
+    fn __len__(&self) -> usize {
+        self.0.rows()
+    }
+
+    fn __getitem__<'py>(&self, py: Python<'py>, index: usize) -> PyResult<Bound<'py, PyTuple>> {
+        let (arena, mut tuple) = (Arena::default(), None);
         let mut convert = |group: &dyn Attributes| {
             let cells = group.all(&arena).iter().map(|&(_, field)| match field {
                 Field::Value(plain) => value::to_python(py, plain),
                 text => value::to_python(py, arena.field_plain(text, group).map_err(aborted)?),
             });
-            rows.push(cells.collect::<PyResult<Vec<_>>>().and_then(|cells| PyTuple::new(py, cells)));
+            tuple = Some(cells.collect::<PyResult<Vec<_>>>().and_then(|cells| PyTuple::new(py, cells)));
             Ok(())
         };
-        groups.row(index, &mut convert).map_err(to_python)?;
-        arena.reset();
+        if index < self.0.rows() {
+            self.0.row(index, &mut convert).map_err(to_python)?;
+        }
+        tuple.unwrap_or_else(|| Err(PyIndexError::new_err("there is no such group")))
     }
-    rows.into_iter().collect()
 }
 
 /// The clocks of one time zone, as the engine reads them.

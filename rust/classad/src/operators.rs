@@ -28,6 +28,40 @@ pub(crate) fn apply(op: BinaryOp, left: &mut Value<'_>, right: &Value<'_>) {
     }
 }
 
+impl BinaryOp {
+    /// Replaces each of `lefts` with the result of the operator on it and its partner in `rights`.
+    pub fn apply_to_each<'a>(self, lefts: &mut [Value<'a>], rights: &[Value<'a>]) {
+        let pairs = lefts.iter_mut().zip(rights);
+        match self {
+            BinaryOp::Elvis => {
+                pairs.filter(|(left, _)| left.is_undefined()).for_each(|(left, right)| *left = *right)
+            }
+            BinaryOp::And | BinaryOp::Or => {
+                pairs.for_each(|(left, right)| *left = logic(self == BinaryOp::Or, left, right));
+            }
+            _ => pairs.for_each(|(left, right)| match (&*left, right) {
+                (&Value::Real(a), &Value::Real(b)) if !matches!(self, BinaryOp::Is | BinaryOp::Isnt) => {
+                    *left = reals(self, a, b);
+                }
+                _ => apply(self, left, right),
+            }),
+        }
+    }
+}
+
+/// `||` if `true` is `decisive`, and otherwise `&&`.
+#[inline(always)]
+fn logic(decisive: bool, left: &Value<'_>, right: &Value<'_>) -> Value<'static> {
+    match (left.as_bool(), right.as_bool()) {
+        (Some(left), _) if left == decisive => Value::Bool(decisive),
+        (None, _) if !left.is_undefined() => Value::Error,
+        (_, Some(right)) if right == decisive => Value::Bool(decisive),
+        (_, None) => right.rejected(),
+        (None, _) => Value::Undefined,
+        _ => Value::Bool(!decisive),
+    }
+}
+
 pub(crate) fn binary(op: BinaryOp, left: &Value<'_>, right: &Value<'_>) -> Value<'static> {
     use BinaryOp::*;
     use Value::{Bool, Error, Int, Real, Str, Undefined};

@@ -2,12 +2,13 @@
 
 use std::hash::BuildHasher;
 
-use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Name, Value};
+use classad::{Abort, Arena, Attribute, Attributes, Field, Name, Value};
 use hashbrown::HashTable;
 
+use super::columns::{Columns, Values, twins};
 use super::operand::Operand;
 use super::{Grouping, States};
-use crate::engine::{Block, Row, Rows, Sink};
+use crate::engine::{Position, Row, Rows, Sink};
 use crate::query::key;
 use crate::query::pack::Slices;
 use crate::query::sort::Ranked;
@@ -78,19 +79,61 @@ impl Groups {
         self.states.iter_mut().for_each(|states| states.add_group());
         group
     }
+
+    /// What [`add`](Groups::add) needs of the `chosen` rows of a block, or of all.
+    pub(super) fn input<'a>(&self, columns: &mut Columns<'a>, chosen: Option<&[usize]>) -> Option<Input<'a>> {
+        let mut values = bumpalo::collections::Vec::with_capacity_in(16, columns.bump());
+        for operand in self.key_operands.iter().chain(&self.arguments) {
+            let column = operand.column(columns)?;
+            values.push(columns.pick(column, chosen));
+        }
+        let (keys, arguments) = values.into_bump_slice().split_at(self.key_operands.len());
+        let positions = columns.positions();
+        Some(Input { keys, arguments, positions: columns.pick(positions, chosen) })
+    }
+
+    pub(super) fn add(&mut self, &Input { keys, arguments, positions }: &Input<'_>, arena: &Arena) {
+        let groups = arena.bump().alloc_slice_fill_copy(positions.len(), 0);
+        let mut look_up = |row: usize| {
+            self.key.clear();
+            keys.iter().for_each(|values| key::push(values[row], &mut self.key));
+            self.group_of_key()
+        };
+        match keys {
+            [] => {}
+            // Equal texts of a column mostly have one address, which is quicker to look up than the text.
+            [values @ [Value::Str(_), ..]] => {
+                let mut recent = [(std::ptr::slice_from_raw_parts(std::ptr::null::<u8>(), 0), 0); 256];
+                for (row, value) in values.iter().enumerate() {
+                    groups[row] = match *value {
+                        Value::Str(text) => {
+                            let (address, group) = &mut recent[text.as_ptr().addr() / 4 % 256];
+                            if !std::ptr::eq(*address, text) {
+                                (*address, *group) = (text, look_up(row));
+                            }
+                            *group
+                        }
+                        _ => look_up(row),
+                    };
+                }
+            }
+            _ => {
+                for (row, &twin) in twins(keys, arena.bump()).iter().enumerate() {
+                    groups[row] = if twin < row { groups[twin] } else { look_up(row) };
+                }
+            }
+        }
+        for ((values, states), unusable) in arguments.iter().zip(&mut self.states).zip(&mut self.unusable) {
+            *unusable += states.update_all(groups, values, positions);
+        }
+    }
 }
 
-/// The values of a field, or of a number or boolean, in each row of a block.
-fn column<'a>(expr: &Expr, block: &'a dyn Block, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
-    let constant = match expr {
-        Expr::Attr(name) => return block.values(name, arena),
-        _ => match expr.as_literal()? {
-            Value::Bool(value) => Value::Bool(value),
-            Value::Int(value) => Value::Int(value),
-            _ => return None,
-        },
-    };
-    Some(arena.bump().alloc_slice_fill_copy(block.rows(), constant))
+/// The values that some rows of a block have for a grouping.
+pub(super) struct Input<'a> {
+    keys: &'a [Values<'a>],
+    arguments: &'a [Values<'a>],
+    positions: &'a [Position],
 }
 
 fn garbled(error: postcard::Error) -> Error {
@@ -127,38 +170,7 @@ impl Sink for Groups {
     }
 
     fn block(&mut self, rows: &Rows<'_>) -> bool {
-        let Rows { block, arena, .. } = *rows;
-        let columns = self.grouping.expressions().map(|expr| column(expr, block, arena));
-        let Some(columns) = columns.collect::<Option<Vec<_>>>() else { return false };
-        let (keys, arguments) = columns.split_at(self.grouping.keys.len());
-        // Equal texts of a column mostly have one address, which is quicker to look up than the text.
-        let mut recent = [(std::ptr::slice_from_raw_parts(std::ptr::null::<u8>(), 0), 0); 256];
-        let groups = arena.bump().alloc_slice_fill_with(block.rows(), |row| {
-            let mut look_up = || {
-                self.key.clear();
-                keys.iter().for_each(|values| key::push(values[row], &mut self.key));
-                self.group_of_key()
-            };
-            match keys {
-                [] => 0,
-                [values] => match values[row] {
-                    Value::Str(text) => {
-                        let (address, group) = &mut recent[text.as_ptr().addr() / 4 % 256];
-                        if !std::ptr::eq(*address, text) {
-                            (*address, *group) = (text, look_up());
-                        }
-                        *group
-                    }
-                    _ => look_up(),
-                },
-                _ => look_up(),
-            }
-        });
-        let positions = arena.bump().alloc_slice_fill_with(block.rows(), |row| rows.position(row));
-        for ((values, states), unusable) in arguments.iter().zip(&mut self.states).zip(&mut self.unusable) {
-            *unusable += states.update_all(groups, values, positions);
-        }
-        true
+        self.input(&mut Columns::new(rows), None).map(|input| self.add(&input, rows.arena)).is_some()
     }
 
     /// Sorts here, on the worker, which leaves only a merge to be done in series.

@@ -2,6 +2,7 @@
 //!
 //! Every aggregate gives the same bits however its input was divided.
 
+mod columns;
 mod distribution;
 mod exact;
 mod functions;

@@ -2,6 +2,7 @@
 
 use classad::{Abort, Ad, Arena, Expr, Field, Name, Value};
 
+use super::columns::{Columns, Values};
 use crate::engine::Row;
 
 pub enum Operand {
@@ -17,6 +18,14 @@ impl Operand {
         match &expr {
             Expr::Attr(name) if is_plain() => Operand::Field(name.clone()),
             _ => Operand::Other(expr),
+        }
+    }
+
+    /// Its value in each row of a block, unless it has to be evaluated row by row.
+    pub fn column<'a>(&self, columns: &mut Columns<'a>) -> Option<Values<'a>> {
+        match self {
+            Operand::Field(name) => columns.field(name),
+            Operand::Other(expr) => columns.of(expr),
         }
     }
 

@@ -2,10 +2,11 @@
 
 use classad::{Abort, Expr};
 
+use super::columns::Columns;
 use super::operand::Operand;
 use super::{Grouped, Grouping, Groups};
 use crate::Result;
-use crate::engine::{Row, Sink, Wait};
+use crate::engine::{Row, Rows, Sink, Wait};
 use crate::query::{Column, Heading, Query, Step};
 
 #[derive(Clone, Debug)]
@@ -72,6 +73,25 @@ impl Sink for Sections {
             }
         }
         Ok(())
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        let (mut columns, bump) = (Columns::new(rows), rows.arena.bump());
+        // Nothing is added up until every section is known to take the block.
+        let mut inputs = bumpalo::collections::Vec::with_capacity_in(self.0.len(), bump);
+        for (condition, groups) in &mut self.0 {
+            let chosen = match condition.as_ref().map(|condition| condition.column(&mut columns)) {
+                Some(Some(verdicts)) => Some(columns.true_rows(verdicts)),
+                Some(None) => return false,
+                None => None,
+            };
+            if chosen.is_none_or(|chosen| !chosen.is_empty()) {
+                let Some(input) = groups.input(&mut columns, chosen) else { return false };
+                inputs.push((groups, input));
+            }
+        }
+        inputs.into_iter().for_each(|(groups, input)| groups.add(&input, rows.arena));
+        true
     }
 
     fn finish(&mut self) -> Option<Vec<Groups>> {
