@@ -5,6 +5,32 @@ from typing_extensions import Self
 
 from fastlog._plan import Plan, Progress, Step
 
+__all__ = [
+    "Ad",
+    "Ads",
+    "Batch",
+    "Batches",
+    "Blocks",
+    "Checkpoint",
+    "Clock",
+    "Frame",
+    "History",
+    "Query",
+    "Queue",
+    "Rows",
+    "__version__",
+    "archive",
+    "check_step",
+    "divide",
+    "instant",
+    "parquet",
+    "printable",
+    "qacct_report",
+    "sections",
+    "userlog_ads",
+    "work",
+]
+
 __version__: str
 
 def check_step(step: Step) -> None: ...
