@@ -39,10 +39,14 @@ impl BinaryOp {
             BinaryOp::And | BinaryOp::Or => {
                 pairs.for_each(|(left, right)| *left = logic(self == BinaryOp::Or, left, right));
             }
+            BinaryOp::Is | BinaryOp::Isnt => pairs.for_each(|(left, right)| match identical(*left, *right) {
+                Some(same) => *left = Value::Bool(same == (self == BinaryOp::Is)),
+                None => *left = Value::Error,
+            }),
             _ => pairs.for_each(|(left, right)| match (&*left, right) {
-                (&Value::Real(a), &Value::Real(b)) if !matches!(self, BinaryOp::Is | BinaryOp::Isnt) => {
-                    *left = reals(self, a, b);
-                }
+                (&Value::Real(a), &Value::Real(b)) => *left = reals(self, a, b),
+                (&Value::Real(a), &Value::Int(b)) => *left = reals(self, a, b as f64),
+                (Value::Undefined, Value::Real(_) | Value::Int(_)) => {}
                 _ => apply(self, left, right),
             }),
         }

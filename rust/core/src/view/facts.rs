@@ -229,7 +229,8 @@ impl<'a> Facts<'a> {
 pub fn elapsed(from: Option<f64>, to: Option<f64>) -> Option<f64> {
     let seconds = to? - from?;
     // Epoch seconds leave a float too few digits for more than microseconds.
-    (seconds >= 0.0).then(|| (seconds * 1e6 + 0.5) as u64 as f64 / 1e6)
+    let is_whole = f64::from(seconds as i32) == seconds;
+    (seconds >= 0.0).then(|| if is_whole { seconds + 0.0 } else { (seconds * 1e6 + 0.5) as u64 as f64 / 1e6 })
 }
 
 #[inline]

@@ -1,6 +1,7 @@
 //! An event of a classic log, seen as an ad. Nothing is decoded until it is asked for.
 
 use std::cell::{Cell, Ref, RefCell};
+use std::hint::black_box;
 
 use classad::{Arena, Attribute, Attributes, Field, Name, Syntax, Value, name_key};
 
@@ -193,19 +194,20 @@ impl<'t> Body<'t> {
     }
 }
 
-/// Copies only the words that are in use. A wider copy of what was just written stalls the processor.
+/// Copies only the words that are in use. A wider copy of what was just written stalls the processor,
+/// and without `black_box` the compiler makes one of every arm.
 #[inline(always)]
 fn field<'a>(value: &Value<'a>) -> Option<Field<'a>> {
     match *value {
-        Value::Int(number) => Some(Field::Value(Value::Int(number))),
-        Value::Real(number) => Some(Field::Value(Value::Real(number))),
-        Value::Bool(truth) => Some(Field::Value(Value::Bool(truth))),
-        Value::Str(text) => Some(Field::Value(Value::Str(text))),
+        Value::Int(number) => Some(Field::Value(Value::Int(black_box(number)))),
+        Value::Real(number) => Some(Field::Value(Value::Real(black_box(number)))),
+        Value::Bool(truth) => Some(Field::Value(Value::Bool(black_box(truth)))),
+        Value::Str(text) => Some(Field::Value(Value::Str(black_box(text)))),
         _ => other_field(value),
     }
 }
 
-#[cold]
+#[inline(never)]
 fn other_field<'a>(value: &Value<'a>) -> Option<Field<'a>> {
     Some(Field::Value(*value))
 }

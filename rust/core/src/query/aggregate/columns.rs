@@ -109,36 +109,68 @@ impl<'a> Columns<'a> {
 /// For each row, an earlier one that plainly has the same values in all `columns`, or else the row itself.
 pub fn twins<'a>(columns: &[Values<'_>], bump: &'a Bump) -> &'a [usize] {
     let rows = columns.first().map_or(0, |values| values.len());
-    let hashes = bump.alloc_slice_fill_copy(rows, 0_u64);
-    for values in columns {
-        for (hash, value) in hashes.iter_mut().zip(*values) {
-            let bits = match *value {
-                Value::Bool(truth) => u64::from(truth) + 1,
-                Value::Int(number) => number as u64 ^ 4,
-                Value::Real(number) => number.to_bits(),
-                Value::Str(text) => text.as_ptr().addr() as u64,
-                _ => 0,
-            };
-            *hash = (hash.rotate_left(29) ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let width = columns.len();
+    let (hashes, marks) =
+        (bump.alloc_slice_fill_copy(rows, 0_u64), bump.alloc_slice_fill_copy(rows * width, [0_u64; 2]));
+    for (column, values) in columns.iter().enumerate() {
+        for (row, (hash, value)) in hashes.iter_mut().zip(*values).enumerate() {
+            let mark = mark(value, row);
+            marks[row * width + column] = mark;
+            *hash = (hash.rotate_left(29) ^ mark[0] ^ mark[1] << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         }
     }
-    let mut latest = [0; 256];
+    let (of, mut latest) = (|row: usize| marks[row * width..][..width].as_flattened(), [0; 256]);
     bump.alloc_slice_fill_with(rows, |row| {
         let earlier = std::mem::replace(&mut latest[(hashes[row] >> 56) as usize], row);
-        let is_twin = hashes[earlier] == hashes[row]
-            && columns.iter().all(|values| is_same(&values[earlier], &values[row]));
-        if is_twin { earlier } else { row }
+        if hashes[earlier] == hashes[row] && of(earlier) == of(row) { earlier } else { row }
     })
 }
 
-#[inline]
-fn is_same(a: &Value<'_>, b: &Value<'_>) -> bool {
-    match (*a, *b) {
-        (Value::Undefined, Value::Undefined) => true,
-        (Value::Bool(a), Value::Bool(b)) => a == b,
-        (Value::Int(a), Value::Int(b)) => a == b,
-        (Value::Real(a), Value::Real(b)) => a == b,
-        (Value::Str(a), Value::Str(b)) => std::ptr::eq(a, b),
-        _ => false,
+/// Values with one mark are the same. A text is known by its place.
+#[inline(always)]
+fn mark(value: &Value<'_>, row: usize) -> [u64; 2] {
+    match *value {
+        Value::Undefined => [0, 0],
+        Value::Bool(truth) => [truth.into(), 1],
+        Value::Int(number) => [number as u64, 2],
+        Value::Real(number) => [number.to_bits(), 3],
+        Value::Str(text) => [text.as_ptr().addr() as u64, 5 + text.len() as u64],
+        _ => [row as u64, 4],
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use classad::{Ad, Arena, Syntax};
+
+    use super::*;
+
+    #[test]
+    fn twins_are_alike_in_every_column() {
+        let (text, list) = (b"aab", Value::List(&[]));
+        let numbers = [1, 1, 2, 1, 1, 1, 1].map(Value::Int);
+        let [a, aa] = [&text[..1], &text[..2]].map(Value::Str);
+        assert_eq!(
+            twins(&[&numbers, &[a, a, a, aa, list, list, Value::Undefined]], &Bump::new()),
+            [0, 0, 2, 3, 4, 5, 6]
+        );
+    }
+
+    #[test]
+    fn operators_give_in_columns_what_they_give_in_rows() {
+        let operands =
+            ["undefined", "error", "true", "false", "0", "3", "0.0", "3.0", "1e308", "\"a\"", "\"A\"", "{1}"];
+        let (arena, ad) = (Arena::default(), Ad::default());
+        let parse = |text: String| arena.parse(text.as_bytes(), Syntax::New).unwrap();
+        let value = |text: &str| arena.eval_plain(parse(text.into()), &ad).unwrap();
+        for symbol in "|| && | ^ & == != =?= =!= < <= > >= << >> >>> + - * / % ?:".split(' ') {
+            let Expr::Binary(_, rest) = parse(format!("a {symbol} b")) else { panic!("{symbol}") };
+            for left in operands {
+                let mut found = operands.map(|_| value(left));
+                rest[0].0.apply_to_each(&mut found, &operands.map(value));
+                let expected = operands.map(|right| value(&format!("{left} {symbol} {right}")));
+                assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{left} {symbol}");
+            }
+        }
     }
 }

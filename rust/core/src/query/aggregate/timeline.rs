@@ -12,6 +12,8 @@ use crate::engine::Position;
 /// needed. Every time zone's hours begin at a multiple of the last.
 const SLOT_SECONDS: [i64; 3] = [1, 60, 900];
 const MAX_SLOTS: usize = 4096;
+/// What a hash table of 128 places holds.
+const MAX_RECENT: usize = 112;
 /// Weights are held as whole numbers of this unit, so that the order of additions makes no difference.
 const WEIGHT_UNIT: f64 = 1.0 / (1 << 20) as f64;
 const MAX_WEIGHT: f64 = 1e12;
@@ -23,7 +25,11 @@ const MAX_TIME: f64 = 221_845_392_000.0;
 pub struct Timeline {
     coarseness: usize,
     /// By the start of each slot.
-    changes: HashMap<i64, Change, foldhash::fast::RandomState>,
+    recent: HashMap<i64, Change, foldhash::fast::RandomState>,
+    /// Earlier slots in a quarter of the memory, for there may be thousands of timelines. A slot may repeat.
+    packed: Vec<u8>,
+    /// The length of `packed` when it last had no repeats.
+    tidy_length: usize,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -33,23 +39,62 @@ struct Change {
     lag: i128,
 }
 
+impl Change {
+    /// Adds a change that is in the slot which starts `late` seconds into this one.
+    #[inline]
+    fn add(&mut self, other: Change, late: i64) {
+        self.step += other.step;
+        self.lag += other.lag + other.step * i128::from(late);
+    }
+}
+
 impl Timeline {
     #[inline]
     fn add(&mut self, time: i64, change: Change) {
         let late = time.rem_euclid(SLOT_SECONDS[self.coarseness]);
-        let slot = self.changes.entry(time - late).or_default();
-        slot.step += change.step;
-        slot.lag += change.lag + change.step * i128::from(late);
-        if self.changes.len() > MAX_SLOTS && self.coarseness + 1 < SLOT_SECONDS.len() {
-            self.coarsen(self.coarseness + 1);
+        self.recent.entry(time - late).or_default().add(change, late);
+        if self.recent.len() >= MAX_RECENT {
+            self.put_away();
         }
     }
 
     #[cold]
-    fn coarsen(&mut self, coarseness: usize) {
-        self.coarseness = coarseness;
-        std::mem::take(&mut self.changes).into_iter().for_each(|(time, change)| self.add(time, change));
+    fn put_away(&mut self) {
+        self.packed = pack(self.recent.drain(), std::mem::take(&mut self.packed));
+        if self.packed.len() > 2 * self.tidy_length.max(8 * MAX_SLOTS) {
+            let (coarseness, slots) = self.slots();
+            (self.coarseness, self.packed) = (coarseness, pack(slots.into_iter(), Vec::new()));
+            self.tidy_length = self.packed.len();
+        }
     }
+
+    /// The coarseness that is needed, and each slot once, in order.
+    fn slots(&self) -> (usize, Vec<(i64, Change)>) {
+        let mut slots: Vec<_> = self.recent.iter().map(|(&time, &change)| (time, change)).collect();
+        let mut rest = &self.packed[..];
+        while let Ok((slot, after)) = postcard::take_from_bytes(rest) {
+            slots.push(slot);
+            rest = after;
+        }
+        slots.sort_unstable_by_key(|&(time, _)| time);
+        let mut coarseness = self.coarseness;
+        loop {
+            for (time, change) in &mut slots {
+                let (late, within) = (time.rem_euclid(SLOT_SECONDS[coarseness]), std::mem::take(change));
+                change.add(within, late);
+                *time -= late;
+            }
+            slots.dedup_by(|later, kept| (later.0 == kept.0).then(|| kept.1.add(later.1, 0)).is_some());
+            if slots.len() <= MAX_SLOTS || coarseness + 1 == SLOT_SECONDS.len() {
+                return (coarseness, slots);
+            }
+            coarseness += 1;
+        }
+    }
+}
+
+fn pack(slots: impl Iterator<Item = (i64, Change)>, packed: Vec<u8>) -> Vec<u8> {
+    slots.fold(packed, |packed, slot| postcard::to_extend(&slot, packed).expect("a vector has room"))
 }
 
 impl Aggregate for Timeline {
@@ -69,18 +114,16 @@ impl Aggregate for Timeline {
     }
 
     fn merge(&mut self, other: Self) {
-        if other.coarseness > self.coarseness {
-            self.coarsen(other.coarseness);
-        }
-        other.changes.into_iter().for_each(|(time, change)| self.add(time, change));
+        self.coarseness = self.coarseness.max(other.coarseness);
+        self.packed.extend(pack(other.recent.into_iter(), other.packed));
+        self.put_away();
     }
 
     /// The length of a `slot`, and three lists with an item for each slot that has changes. At a slot boundary
     /// `t` after `time` and up to the next, the weights add up to `level`, and have covered an area of
     /// `area + level * (t - time)`.
     fn result<'a>(&'a self, _: f64, arena: &'a Arena) -> Value<'a> {
-        let mut changes: Vec<_> = self.changes.iter().map(|(&time, &change)| (time, change)).collect();
-        changes.sort_unstable_by_key(|&(time, _)| time);
+        let (coarseness, changes) = self.slots();
         let list = || arena.bump().alloc_slice_fill_copy(changes.len(), Value::Undefined);
         let (times, levels, areas) = (list(), list(), list());
         let (mut before, mut level, mut area) = (0, 0, 0i128);
@@ -92,7 +135,7 @@ impl Aggregate for Timeline {
             areas[slot] = Value::Real(area as f64 * WEIGHT_UNIT);
         }
         Value::Map(arena.bump().alloc([
-            (&b"slot"[..], Value::Int(SLOT_SECONDS[self.coarseness])),
+            (&b"slot"[..], Value::Int(SLOT_SECONDS[coarseness])),
             (b"time", Value::List(times)),
             (b"level", Value::List(levels)),
             (b"area", Value::List(areas)),
