@@ -4,6 +4,7 @@ export VIRTUAL_ENV := $(abspath $(VENV))
 export PATH := $(VIRTUAL_ENV)/bin:$(PATH)
 # One interpreter for cargo and maturin, so that they share what they build.
 export PYO3_PYTHON := $(VIRTUAL_ENV)/bin/python
+export PIP_QUIET := 1
 
 .PHONY: demo test lint bench install format completions
 
@@ -31,7 +32,9 @@ bench: install  ## Time fastlog beside its peers; ARGS=--help lists the options
 	$(VENV)/bin/python -m bench $(ARGS)
 
 install: $(VENV)/ready  ## A release build, as .venv/bin/fastlog
-	$(VENV)/bin/maturin develop --locked --release
+	rm -rf target/wheels
+	$(VENV)/bin/maturin build --locked --release
+	$(VENV)/bin/pip install --force-reinstall target/wheels/*.whl
 
 format: $(VENV)/ready
 	$(VENV)/bin/ruff check --fix
@@ -45,6 +48,6 @@ completions: install
 
 $(VENV)/ready: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(VENV)/bin/python -m pip install --quiet --upgrade pip
-	$(VENV)/bin/python -m pip install --quiet --group dev
+	$(VENV)/bin/python -m pip install --upgrade pip
+	$(VENV)/bin/python -m pip install --group dev
 	touch $@

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -23,7 +24,11 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    if argv is None:
+        argv = sys.argv[1:]
+        # The process is ours, and collections over what Python has loaded would take longer than a query.
+        gc.freeze()
+        gc.set_threshold(50_000)
     try:
         with terminal.Notices():
             status = _dispatch(argv)

@@ -55,7 +55,7 @@ impl Rows {
 struct DictMaker {
     spellings: Arc<Spellings>,
     keys: Vec<Py<PyString>>,
-    /// By the packed names: the earlier row, and each of its values packed.
+    /// By the packed names: the earlier row, and each of its values packed, if rows can share it.
     templates: HashMap<Vec<u8>, (Py<PyDict>, Slices)>,
     arena: Arena,
 }
@@ -70,13 +70,14 @@ impl DictMaker {
         let (mut values, mut packed_values) = (Unpacker::new(values, &self.arena), Slices::default());
         for place in 0..count {
             let (key, before) = (&self.keys[names.len()], values.rest());
+            if template.is_some_and(|(_, shared)| values.skip(shared.get(place))) {
+                continue;
+            }
             let value = values.value();
-            let packed = &before[..before.len() - values.rest().len()];
-            let is_mutable = matches!(value, Value::List(_) | Value::Map(_));
-            match template {
-                Some((_, earlier)) if !is_mutable && earlier.get(place) == packed => continue,
-                Some(_) => {}
-                None => packed_values.push(packed),
+            if template.is_none() {
+                let is_mutable = matches!(value, Value::List(_) | Value::Map(_));
+                packed_values
+                    .push(&before[..if is_mutable { 0 } else { before.len() - values.rest().len() }]);
             }
             dict.set_item(key, to_python(py, value)?)?;
         }

@@ -97,6 +97,11 @@ pub trait Format: Send + Sync {
     /// Whether this line, given without its `\n`, marks a boundary.
     fn edge(&self, line: &[u8]) -> Option<Edge>;
 
+    /// A byte that every edge line has and few others do, to find one without asking about each line.
+    fn edge_byte(&self) -> Option<u8> {
+        None
+    }
+
     /// The last boundary in `text`, which starts at one.
     fn last_boundary(&self, text: &[u8]) -> Option<usize> {
         let mut end = memchr::memrchr(b'\n', text)?;

@@ -103,10 +103,18 @@ impl Ranged {
             match self.file.format.edge(&buffer.bytes()[start..end]) {
                 Some(Edge::Before) => return Ok(Some(start)),
                 Some(Edge::After) => return Ok(Some(end + 1)),
-                None => newline = end,
+                None => newline = self.before_next_candidate(buffer.bytes(), end),
             }
         }
         Ok(None)
+    }
+
+    /// The last newline from `newline` on that only lines which cannot be edges lead up to.
+    fn before_next_candidate(&self, text: &[u8], newline: usize) -> usize {
+        let Some(byte) = self.file.format.edge_byte() else { return newline };
+        let rest = &text[newline..];
+        let without = &rest[..memchr::memchr(byte, rest).unwrap_or(rest.len())];
+        newline + memchr::memrchr(b'\n', without).unwrap_or(0)
     }
 
     /// The first newline in `from..limit`, reading on as needed. The search for a boundary began at `began`.

@@ -59,12 +59,15 @@ impl Sink for Values {
         let (fields, out) = (row.fields.all(row.arena), &mut self.rows.bytes);
         pack_len(fields.len(), out);
         for &(name, _) in fields {
-            let own = self.names.number(name);
-            if own == self.numbers.len() {
-                self.numbers.push(self.spellings.number(name));
-            }
-            let spelled_alike = self.names.names()[own].as_bytes() == name;
-            pack_len(if spelled_alike { self.numbers[own] } else { self.spellings.number(name) }, out);
+            let number = match self.names.find_spelled(name) {
+                Some((own, true)) => self.numbers[own],
+                Some((_, false)) => self.spellings.number(name),
+                None => {
+                    self.numbers.push(self.spellings.number(name));
+                    self.numbers[self.names.number(name)]
+                }
+            };
+            pack_len(number, out);
         }
         for &(_, field) in fields {
             pack_value(row.arena.field_plain(field, row.fields)?, out);

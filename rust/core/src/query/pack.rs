@@ -105,6 +105,18 @@ impl<'a> Unpacker<'a> {
         self.rest
     }
 
+    /// Passes over the next value if it is this packed one.
+    #[inline]
+    pub fn skip(&mut self, packed: &[u8]) -> bool {
+        let is_next = match (packed.split_first_chunk::<9>(), self.rest.first_chunk::<9>()) {
+            // A number, compared without a call.
+            (Some((packed, [])), Some(next)) => packed == next,
+            _ => !packed.is_empty() && self.rest.starts_with(packed),
+        };
+        self.rest = &self.rest[if is_next { packed.len() } else { 0 }..];
+        is_next
+    }
+
     #[inline]
     pub fn field(&mut self) -> Option<Field<'a>> {
         let bump = self.arena.bump();

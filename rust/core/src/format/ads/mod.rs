@@ -36,6 +36,10 @@ impl Format for LongForm {
         (line::is_banner(line) || (line.is_empty() && !self.has_banners)).then_some(Edge::After)
     }
 
+    fn edge_byte(&self) -> Option<u8> {
+        self.has_banners.then_some(b'*')
+    }
+
     fn may_skip_unless(&mut self, condition: &classad::Expr) {
         self.screen = Screen::new(condition).filter(|_| self.has_banners);
     }

@@ -85,9 +85,9 @@ impl Kernel for Candidates<'_> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Vec<u32> {
-        let (mut starts, mut after_newline) = (Vec::new(), 1);
+        let (mut starts, mut after_newline) = (Vec::with_capacity(self.text.len() / 64), 1);
         let (blocks, _) = self.text.as_chunks::<64>();
-        push_masks::<2>(
+        push_masks::<1>(
             blocks,
             0,
             &mut starts,
