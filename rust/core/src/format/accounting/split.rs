@@ -82,6 +82,8 @@ impl<B: Bits> Masks<B> {
             && self.count <= EXTRA
             && wordy & (NUMERIC | 1 << PE_TASKID) == 1 << PE_TASKID
             && text[0].is_ascii_alphanumeric()
+            // Nine digits may be the time that starts a row of a `reporting` file.
+            && !(text[0].is_ascii_digit() && text[8].is_ascii_digit())
             && (self.count <= STANDARD || self.has_plain_extras(text, end));
         plain.then_some(length)
     }

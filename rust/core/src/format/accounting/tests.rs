@@ -44,6 +44,13 @@ fn a_header_appended_to_a_row_without_its_newline_is_not_part_of_it() {
 }
 
 #[test]
+fn a_torn_reporting_row_that_has_the_shape_of_a_plain_one_is_damage() {
+    let torn = row(2).replace("all.q:node1", "1700000000:job_log");
+    let found = read([row(1), torn, row(3)].concat());
+    assert_eq!((jobs(&found), found.damaged.len()), ("1 3".to_owned(), 1));
+}
+
+#[test]
 fn each_field_has_one_type_in_every_dialect() {
     let found = read(
         [

@@ -239,8 +239,8 @@ impl Attributes for Event<'_> {
                 all.push((name, field));
             }
         };
+        body.table.cells(arena, &mut add);
         body.attributes.iter().for_each(|&(name, text)| add((name, Field::Text(text, Syntax::Old))));
-        body.table.cells(arena, add);
         if all.len() == fixed {
             all.into_bump_slice()
         } else {

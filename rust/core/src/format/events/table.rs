@@ -98,6 +98,8 @@ impl<'t> Table<'t> {
     where
         't: 'a,
     {
+        // A resource called `DiskUsage` shares a name with the usage of `Disk`, and `get` settles which wins.
+        let may_clash = self.rows.iter().any(|row| has_affix(row.resource));
         for row in &self.rows {
             for (column, (before, after)) in AFFIXES.iter().enumerate() {
                 if let Some(field) = field(self.cell(row, column), column) {
@@ -105,7 +107,8 @@ impl<'t> Table<'t> {
                         before.bytes().chain(row.resource.iter().copied()).chain(after.bytes()),
                         arena.bump(),
                     );
-                    each((name.into_bump_slice(), field));
+                    let winner = may_clash.then(|| self.get(&Name::new(&name))).flatten();
+                    each((name.into_bump_slice(), winner.unwrap_or(field)));
                 }
             }
         }
@@ -120,6 +123,16 @@ impl<'t> Table<'t> {
     fn words(&self, part: &[u8]) -> Words<'t> {
         dispatch(WordFinder { text: self.text, within: range_in(self.text, part) })
     }
+}
+
+fn has_affix(resource: &[u8]) -> bool {
+    let is = |part: Option<&[u8]>, affix: &str| {
+        part.is_some_and(|part| !affix.is_empty() && part.eq_ignore_ascii_case(affix.as_bytes()))
+    };
+    AFFIXES.iter().any(|(before, after)| {
+        is(resource.get(..before.len()), before)
+            || is(resource.get(resource.len().wrapping_sub(after.len())..), after)
+    })
 }
 
 /// Each arm builds its own result: copying a value that was just written stalls the processor.

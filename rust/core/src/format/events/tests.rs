@@ -35,6 +35,16 @@ fn sample() -> String {
 }
 
 #[test]
+fn cells_of_the_same_name_are_listed_as_they_are_found() {
+    let text = "004 (009.000.000) 2024-03-05 04:21:00 Job was evicted.\n\t(0) CPU times\n\
+        \tPartitionable Resources :    Usage  Request Allocated\n\
+        \t   Disk (KB)            :       40       50        60\n\
+        \t   DiskUsage            :                           7\n...\n";
+    let found = crate::format::testing::read(text.as_bytes(), &crate::format::Hints::default());
+    assert_eq!(found.column("DiskUsage"), ["40"]);
+}
+
+#[test]
 fn ordinary_copies_read_as_the_original() {
     let log = sample();
     let clean = events(&log);
