@@ -1,4 +1,5 @@
 import os
+import signal
 import time
 
 import pytest
@@ -10,3 +11,5 @@ def pytest_configure():
     # The expected output of the real tools was taken with these.
     os.environ.update(TZ="UTC", LC_ALL="C", CONDOR_CONFIG="/dev/null")
     time.tzset()
+    # A shell starts background jobs with Ctrl-C ignored, and the tests of Ctrl-C would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
