@@ -84,8 +84,14 @@ impl<B: Bits> Masks<B> {
             && text[0].is_ascii_alphanumeric()
             // Nine digits may be the time that starts a row of a `reporting` file.
             && !(text[0].is_ascii_digit() && text[8].is_ascii_digit())
-            && (self.count <= STANDARD || self.has_plain_extras(text, end));
+            && (self.count <= STANDARD || self.has_plain_extras(text, end) && !self.may_hide_a_row(wordy));
         plain.then_some(length)
+    }
+
+    /// A second row's run of numbers, among as many fields as Univa has, would cover all of these.
+    #[inline(always)]
+    fn may_hide_a_row(&self, wordy: u64) -> bool {
+        self.count >= 64 && wordy >> (EXTRA - USAGE_RUN) == 0
     }
 
     /// A blank at either end of the last field is padding, or the `# Version: N` of an appended file.

@@ -51,6 +51,15 @@ fn a_torn_reporting_row_that_has_the_shape_of_a_plain_one_is_damage() {
 }
 
 #[test]
+fn a_row_followed_by_part_of_another_is_not_taken_for_a_long_dialect() {
+    let second = row(9);
+    let fragment: Vec<_> = second.split(':').skip(4).take(29).collect();
+    let joined = format!("{}:{}\n", row(2).trim_end(), fragment.join(":"));
+    let found = read([row(1), joined, row(3)].concat());
+    assert_eq!((jobs(&found), found.damaged.len()), ("1 3".to_owned(), 1));
+}
+
+#[test]
 fn each_field_has_one_type_in_every_dialect() {
     let found = read(
         [
