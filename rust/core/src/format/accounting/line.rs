@@ -109,9 +109,9 @@ impl Lines {
 pub fn trim(line: &[u8]) -> &[u8] {
     let line = line.trim_ascii();
     let mut line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line).trim_ascii_start();
-    if let Some(at) =
-        memrchr(b'#', line).filter(|&at| line[at..].starts_with(b"# Version: ") && !line.ends_with(b"}"))
-    {
+    if let Some(at) = memrchr(b'#', line).filter(|&at| {
+        line[at..].starts_with(b"# Version: ") && colons(&line[at..]) == 1 && !line.ends_with(b"}")
+    }) {
         line = line[..at].strip_suffix(BYTE_ORDER_MARK).unwrap_or(&line[..at]);
     }
     line

@@ -60,6 +60,12 @@ fn a_row_followed_by_part_of_another_is_not_taken_for_a_long_dialect() {
 }
 
 #[test]
+fn a_command_that_quotes_the_header_keeps_the_fields_after_it() {
+    let univa = line(1, MILLISECONDS, "NONE", &UNIVA.replace("run.sh", "# Version"));
+    assert_eq!(read(univa.replace(":60.125", ": 60.125") + &row(2)).column("ioops")[0], "17");
+}
+
+#[test]
 fn each_field_has_one_type_in_every_dialect() {
     let found = read(
         [
