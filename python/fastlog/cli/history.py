@@ -6,6 +6,7 @@ import sys
 
 from fastlog import FastlogError, QueryError, _core, _plan
 from fastlog.cli import terminal
+from fastlog.cli.condor import exit_status
 from fastlog.cli.condor.arguments import Arguments, leading_integer
 from fastlog.cli.condor.request import STANDARD_WIDTH, Request, job_selector, screen_width
 
@@ -211,24 +212,22 @@ class Options:
 
 
 def run(argv: list[str]) -> int:
+    return exit_status(_run, argv)
+
+
+def _run(argv: list[str]) -> None:
     options = Options()
-    try:
-        options.read(argv)
-        if options.help:
-            terminal.show(HELP)
-        elif options.is_userlog:
-            _list_userlog(options)
-        elif options.file is not None:
-            _list(options, [options.file])
-        elif _is_live(options):
-            _list_live(options)
-        else:
-            _list(options, _find(options))
-    except QueryError as error:
-        # The original has one status for wrong usage and for failure.
-        terminal.say(str(error))
-        return 1
-    return 0
+    options.read(argv)
+    if options.help:
+        terminal.show(HELP)
+    elif options.is_userlog:
+        _list_userlog(options)
+    elif options.file is not None:
+        _list(options, [options.file])
+    elif _is_live(options):
+        _list_live(options)
+    else:
+        _list(options, _find(options))
 
 
 def _list(options: Options, paths: list[str]) -> None:

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 
 from fastlog import QueryError, _core, _plan
 from fastlog.cli import terminal
+from fastlog.cli.condor import exit_status
 from fastlog.cli.condor.arguments import Arguments, leading_integer
 from fastlog.cli.condor.request import STANDARD_WIDTH, Request, screen_width
 
@@ -265,26 +266,24 @@ def _hold_condition(text: str) -> str:
 
 
 def run(argv: list[str]) -> int:
+    return exit_status(_run, argv)
+
+
+def _run(argv: list[str]) -> None:
     options = Options()
-    try:
-        options.read(argv)
-        if options.help:
-            terminal.show(HELP)
-            return 0
-        queue = _core.Queue(options)
-        with ExitStack() as files:
-            jobs = _jobs(options, queue, files)
-            if options.analysis.wanted:
-                slots = _slots(options, files)
-                terminal.deliver(queue.analyze(jobs, slots, options.analysis))
-                _plan.warn(slots)
-            else:
-                terminal.deliver(queue.list(jobs))
-    except QueryError as error:
-        # The original has one status for wrong usage and for failure.
-        terminal.say(str(error))
-        return 1
-    return 0
+    options.read(argv)
+    if options.help:
+        terminal.show(HELP)
+        return
+    queue = _core.Queue(options)
+    with ExitStack() as files:
+        jobs = _jobs(options, queue, files)
+        if options.analysis.wanted:
+            slots = _slots(options, files)
+            terminal.deliver(queue.analyze(jobs, slots, options.analysis))
+            _plan.warn(slots)
+        else:
+            terminal.deliver(queue.list(jobs))
 
 
 def _jobs(options: Options, queue: _core.Queue, files: ExitStack) -> _core.Query:
