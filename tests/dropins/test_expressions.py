@@ -6,7 +6,7 @@ import pytest
 from support import DATA, json_lines
 
 from fastlog import QueryError, _core, _plan
-from fastlog.cli.history import Options
+from fastlog.cli.history.options import Options
 
 ADS = (DATA / "classad" / "ads.history").read_bytes()
 TOPICS = defaultdict(list)

@@ -176,6 +176,24 @@ def test_columns_of_a_print_format(column, expected):
     assert history("-search", HISTORY, "72.1", "-pr", "-", stdin=text).splitlines()[1] == expected
 
 
+@pytest.mark.parametrize(
+    ("select", "column", "expected"),
+    [
+        ("", r'Owner AS "a\tb"', "a\tb\nann\n"),
+        ("", r"Owner AS a\tb", "a\\tb\nann \n"),
+        ("", r'Owner AS "a\qb"', "a\\qb\nann \n"),
+        ("", r"""Owner AS '"x"'""", '"x"\nann\n'),
+        (r"RECORDSUFFIX \q\n", "Owner", "Owner\\q\nann  \\q\n"),
+        ("LABEL", r"Owner AS a\tb%%", "a\tb% = ann\n"),
+        ("", '"a b" AS X', "X\na b\n"),
+        ("", '"WHERE"', '"WHERE"\nWHERE  \n'),
+    ],
+)
+def test_quotes_and_escapes_in_a_print_format(tmp_path, select, column, expected):
+    (tmp_path / "format").write_text(f"SELECT {select}\n{column}\n")
+    assert on([ad(1)], "-pr", tmp_path / "format") == expected
+
+
 def test_the_narrow_table_shows_removed_jobs():
     assert history("-file", HISTORY, "-wide:80", "-limit", "1").splitlines() == [
         " ID      OWNER            SUBMITTED     RUN_TIME ST   COMPLETED CMD            ",
@@ -202,6 +220,23 @@ def test_userlog_counts_every_run_and_invents_no_owner(tmp_path):
     first, second = "1.0 undefined 4 3 2 40.0\n", "2.0 undefined 1 undefined 0 0.0\n"
     assert history("-userlog", tmp_path / "log", *columns) == first + second
     assert history("-userlog", tmp_path / "log", "-limit", "1", *columns) == first
+
+
+def test_userlog_keeps_the_latest_event_of_each_kind_for_many_jobs(tmp_path):
+    ids = range(3000, 0, -1)
+    steps = [
+        (0, "Job submitted from host: <a{n}>"),
+        (12, "Job was held.\n\tFirst\n\tCode 34 Subcode 0"),
+        (1, "Job executing on host: <b>"),
+        (6, "Image size of job updated: {n}"),
+        (12, "Job was held.\n\tTrès grand {n}\n\tCode 1 Subcode 0"),
+    ]
+    log = "".join(event(code, "00:00", text.format(n=n), cluster=n) for code, text in steps for n in ids)
+    (tmp_path / "log").write_bytes(log.encode())
+    columns = ["SubmitHost", "RemoteHost", "ImageSize", "HoldReason", "HoldReasonCode", "NumSystemHolds"]
+    assert history("-userlog", tmp_path / "log", "-af", *columns).splitlines() == [
+        f"<a{n}> <b> {n} Très grand {n} 1 1" for n in reversed(ids)
+    ]
 
 
 def test_userlog_takes_the_owner_from_information_events():

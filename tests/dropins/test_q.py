@@ -97,6 +97,17 @@ def test_nested_dags_are_indented_and_belong_to_the_outer_batch():
     assert listing(jobs, "-dag", "-af", "ClusterId", "ProcId", "Owner").splitlines()[1] == "3 0 ann"
 
 
+def test_a_dag_claims_a_cluster_from_its_first_node_on():
+    size, node = {"TotalSubmitProcs": 7}, {"DAGManJobId": 1, "DAGNodeName": '"n"'}
+    jobs = [job(1, JobUniverse=7), job(2, **size), job(2, 1, **node), job(2, 2), job(3), job(3, 1, **node)]
+    assert [row[1:3] + row[5:] for row in table(jobs)] == [
+        ["DAG:", "1", "_", "_", "2", "_", "2.1-2"],
+        ["ID:", "2", "4", "_", "1", "7", "2.0"],
+        ["ID:", "3", "_", "_", "2", "_", "3.0-1"],
+    ]
+    assert [row[0] for row in table(jobs, "-dag", "-nobatch")] == ["1.0", "2.1", "2.0", "2.2", "3.0", "3.1"]
+
+
 def test_dags_that_name_each_other_are_still_listed():
     jobs = [job(1, DAGManJobId=2), job(2, DAGManJobId=1), job(3, DAGManJobId=3)]
     assert [row[0] for row in table(jobs, "-dag", "-nobatch")] == ["1.0", "2.0", "3.0"]
@@ -227,6 +238,14 @@ def test_draining_is_counted_for_every_job(analysis):
     text = analysis(jobs, [parent], "-better-analyze:reverse")
     assert "    1 match the requirements of this slot.\n" in text
     assert "    2 would match the requirements of this slot when drained.\n" in text
+
+
+def test_a_slot_s_conditions_are_counted_over_all_kinds_of_job(analysis):
+    jobs = [job(n, A=n % 2, B=n % 3, Requirements="true") for n in range(1, 13)]
+    picky = slot(1, Requirements="TARGET.A > 0 && Other", Other="TARGET.B > 0")
+    assert "[0]           6  TARGET.A > 0\n[1]           8  Other\n[2]           4  [0] && [1]\n" in analysis(
+        jobs, [picky], "-better-analyze:reverse"
+    )
 
 
 def test_a_job_with_no_autocluster_is_summarized_by_its_own_state(analysis):

@@ -67,6 +67,19 @@ def test_the_cell_gives_the_file_and_how_hosts_compare(tmp_path):
     assert table(output("qacct", "-h", env=env)) == [["node1.example.org", "120"], ["node10", "60"]]
 
 
+def test_many_groups_are_summed_across_pieces_and_sorted():
+    hosts = [f"a-name-longer-than-any-sort-prefix-{n}" for n in range(3000)]
+    rows = [row(host=host) for host in hosts] + [row(host=host.upper()) for host in hosts]
+    assert table(qacct("".join(rows), "-h")) == [[host, "120"] for host in sorted(hosts)]
+
+
+def test_numbers_sort_by_size_and_accounts_come_latest_first():
+    groups = [(100000, "b"), (9, "b"), (10, "b"), (9, "c"), (9, "a"), (9, "b")]
+    text = "".join(row().replace(":NONE:1:", f":NONE:{n}:").replace(":sge:", f":{a}:") for n, a in groups)
+    expected = [["9", "a"], ["9", "c"], ["9", "b"], ["10", "b"], ["100000", "b"]]
+    assert table(qacct(text, "-slots", "-A")) == expected
+
+
 def test_every_dialect_prints_alike_and_has_the_same_times():
     times = dict.fromkeys(["submission_time", "start_time", "end_time"], 1700000010_500000)
     names = {"qname": "all.q", "hostname": "node1", "group": "staff", "owner": "wren", "job_name": "render"}

@@ -3,6 +3,7 @@
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Mutex, PoisonError};
 
+use fastlog_core::output;
 use fastlog_core::query::parse;
 use fastlog_dropins::condor::ads::AdSyntax;
 use fastlog_dropins::condor::history::{self, DefaultTable, Since};
@@ -23,8 +24,18 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
 /// A kind of thing, and its arguments.
 type Tagged<'py> = (String, Bound<'py, PyAny>);
 
-fn unknown<T>(kind: &str) -> PyResult<T> {
+pub fn unknown<T>(kind: &str) -> PyResult<T> {
     Err(QueryError::new_err(format!("there is no {kind:?} among the options")))
+}
+
+/// `terminal` says that a person is reading.
+pub fn shown(query: &Query, text: Box<dyn output::Blocks>, terminal: bool) -> Blocks {
+    query.blocks(if terminal { fastlog_dropins::printable(text) } else { text })
+}
+
+/// The selectors and constraints as one expression, for the site's own tool.
+pub fn constraint<'py>(py: Python<'py>, selection: &Selection) -> PyResult<Option<Bound<'py, PyBytes>>> {
+    Ok(selection.constraint_text().map_err(to_python)?.map(|text| PyBytes::new(py, &text)))
 }
 
 fn bytes(text: &Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
@@ -98,11 +109,11 @@ fn directive((kind, value): &Tagged<'_>) -> PyResult<Directive> {
 
 /// The job ads of a query that reads events, in long form.
 #[pyfunction]
-fn userlog_ads(query: &Query) -> Blocks {
-    query.blocks(userlog::ads(&query.core))
+fn userlog_ads(py: Python<'_>, query: &Query) -> PyResult<Blocks> {
+    Ok(query.blocks(query.detached(py, |wait| userlog::ads(&query.core, wait))?))
 }
 
-/// A `fastlog.cli.history.Options`.
+/// A `fastlog.cli.history.options.Options`.
 #[derive(FromPyObject)]
 struct HistorySpec<'py> {
     request: RequestSpec<'py>,
@@ -147,9 +158,8 @@ impl History {
         Ok(History { history: history.map_err(to_python)?, copies: Mutex::default() })
     }
 
-    /// The selectors and constraints as one expression, for the site's own tool.
     fn constraint<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
-        Ok(self.history.selection.constraint_text().map_err(to_python)?.map(|text| PyBytes::new(py, &text)))
+        constraint(py, &self.history.selection)
     }
 
     fn selects_all(&self) -> bool {
@@ -168,7 +178,7 @@ impl History {
         let query = Query::of(py, &self.history.plan(plan.build()?), progress)?;
         let (sender, receiver) = copying.then(mpsc::channel).unzip();
         *self.copies.lock().unwrap_or_else(PoisonError::into_inner) = receiver;
-        Ok(query.blocks(Box::new(self.history.list(&query.core, terminal, sender))))
+        Ok(shown(&query, Box::new(self.history.list(&query.core, sender)), terminal))
     }
 
     /// The ads listed since the last call, in runs of a count and their text.

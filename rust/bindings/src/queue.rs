@@ -1,14 +1,13 @@
 //! `fastlog q`: its listings and its analysis.
 
-use fastlog_core::output;
 use fastlog_core::query::Step;
 use fastlog_dropins::condor::Selection;
 use fastlog_dropins::{analysis, queue};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::condor::RequestSpec;
-use crate::error::{QueryError, to_python};
+use crate::condor::{RequestSpec, constraint, shown, unknown};
+use crate::error::to_python;
 use crate::plan::PlanSpec;
 use crate::query::{Blocks, Query};
 use crate::value::Text;
@@ -17,7 +16,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Queue>()
 }
 
-/// A `fastlog.cli.q.Options`.
+/// A `fastlog.cli.q.options.Options`.
 #[derive(FromPyObject)]
 struct QueueSpec<'py> {
     request: RequestSpec<'py>,
@@ -32,7 +31,7 @@ struct QueueSpec<'py> {
     terminal: bool,
 }
 
-/// A `fastlog.cli.q.Analysis`.
+/// A `fastlog.cli.q.analysis.Analysis`.
 #[derive(FromPyObject)]
 struct AnalysisSpec {
     better: bool,
@@ -56,7 +55,6 @@ impl Queue {
     #[new]
     fn new(spec: QueueSpec<'_>) -> PyResult<Queue> {
         use queue::{Clock, View};
-        let unknown = |name: &str| QueryError::new_err(format!("there is no {name:?} among the options"));
         let options = queue::Options {
             view: match spec.view.as_str() {
                 "batches" => View::Batches,
@@ -65,13 +63,13 @@ impl Queue {
                 "held" => View::Held,
                 "running" => View::Running,
                 "idle" => View::Idle,
-                other => return Err(unknown(other)),
+                other => return unknown(other),
             },
             clock: match spec.clock.as_str() {
                 "last_run" => Clock::LastRun,
                 "all_runs" => Clock::AllRuns,
                 "cpu" => Clock::Cpu,
-                other => return Err(unknown(other)),
+                other => return unknown(other),
             },
             totals_only: spec.totals,
             dag: spec.dag,
@@ -86,7 +84,7 @@ impl Queue {
     }
 
     fn constraint<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
-        Ok(self.selection.constraint_text().map_err(to_python)?.map(|text| PyBytes::new(py, &text)))
+        constraint(py, &self.selection)
     }
 
     /// The selected jobs of a plan, before any steps of its own.
@@ -98,7 +96,8 @@ impl Queue {
     }
 
     fn list(&self, py: Python<'_>, jobs: &Query) -> PyResult<Blocks> {
-        Ok(self.shown(jobs, jobs.detached(py, |wait| self.listing.clone().print(&jobs.core, wait))?))
+        let text = jobs.detached(py, |wait| self.listing.clone().print(&jobs.core, wait));
+        Ok(shown(jobs, text?, self.terminal))
     }
 
     fn analyze(&self, py: Python<'_>, jobs: &Query, slots: &Query, spec: AnalysisSpec) -> PyResult<Blocks> {
@@ -107,12 +106,6 @@ impl Queue {
         let options = analysis::Options { better, summary, reverse, verbose, machine, width };
         let text = slots
             .detached(py, |wait| analysis::analyze(&jobs.core, &slots.core, &self.source, &options, wait));
-        Ok(self.shown(jobs, text?))
-    }
-}
-
-impl Queue {
-    fn shown(&self, jobs: &Query, text: Box<dyn output::Blocks>) -> Blocks {
-        jobs.blocks(if self.terminal { queue::printable(text) } else { text })
+        Ok(shown(jobs, text?, self.terminal))
     }
 }

@@ -32,6 +32,10 @@ class Arguments:
         is_named = self._name == f"-{name}" or (len(self._name) >= shortest and name.startswith(self._name))
         return is_named and (suffixed or self.suffix is None)
 
+    def is_among(self, options: dict[str, int]) -> bool:
+        """Whether it matches any of these names, each with its shortest abbreviation."""
+        return any(self.matches(name, shortest, suffixed=True) for name, shortest in options.items())
+
     def value(self, what: str) -> str:
         if not self._rest:
             raise QueryError(f"{self.current} needs {what}")

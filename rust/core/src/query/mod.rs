@@ -20,6 +20,7 @@ use classad::Name;
 pub use pipeline::Relation;
 pub use plan::{Column, Demand, Plan, SortKey, Step, parse};
 use resume::Resumption;
+pub use sort::Ranked;
 use watch::Watch;
 
 use crate::Result;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use classad::{Arena, Attributes, BinaryOp, Expr, Name, Syntax, UnaryOp, Value};
+use classad::{Arena, BinaryOp, Expr, Name, Syntax, UnaryOp, Value};
 
 use super::ad::Ad;
 use super::pool::requirements;
@@ -145,8 +145,11 @@ impl Clauses {
         negation.write(Syntax::New, &mut clause.text);
     }
 
-    pub fn evaluate(&self, my: &Ad, target: &dyn Attributes, arena: &Arena, truths: &mut Vec<Truth>) {
-        truth::run(&self.tests, |leaf| Truth::of(&self.leaves[leaf], my, target, arena), truths);
+    /// The value of each clause with no other side to match.
+    pub fn evaluate_alone(&self, ad: &Ad, arena: &Arena) -> Vec<Truth> {
+        let (nobody, mut truths) = (classad::Ad::default(), Vec::new());
+        truth::run(&self.tests, |leaf| Truth::of(&self.leaves[leaf], ad, &nobody, arena), &mut truths);
+        truths
     }
 
     pub fn write_numbered(&self, out: &mut Vec<u8>) {

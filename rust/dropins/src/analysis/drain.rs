@@ -2,8 +2,8 @@
 
 use classad::{Arena, Attribute, Attributes, Expr, Field, Name};
 
-use crate::condor::job::Job as Record;
-use crate::name;
+use crate::text::list_items;
+use crate::{Record, name};
 
 pub struct Drained<'a> {
     slot: &'a dyn Attributes,
@@ -13,7 +13,7 @@ pub struct Drained<'a> {
 impl<'a> Drained<'a> {
     pub fn new(slot: Record<'a>) -> Drained<'a> {
         let mut restored = classad::Ad::default();
-        for resource in words(slot.string(name!("MachineResources")).unwrap_or(b"Cpus Memory Disk")) {
+        for resource in list_items(slot.string(name!("MachineResources")).unwrap_or(b"Cpus Memory Disk")) {
             let total = Name::new([b"TotalSlot", resource].concat());
             if resource.eq_ignore_ascii_case(b"GPUs")
                 && let Some(gpus) = all_gpus(slot, &total)
@@ -32,17 +32,13 @@ fn all_gpus(slot: Record<'_>, total: &Name) -> Option<Expr> {
     let available = slot.arena.eval(&size, slot.fields).ok()?.as_i64()?;
     slot.int(total).filter(|&total| available < total)?;
     let offline = slot.string(name!("OfflineGPUs")).unwrap_or_default();
-    let working =
-        words(slot.string(name!("AssignedGPUs"))?).filter(|id| words(offline).all(|off| off != *id));
+    let working = list_items(slot.string(name!("AssignedGPUs"))?)
+        .filter(|id| list_items(offline).all(|off| off != *id));
     let properties = working.map(|id| {
         let spelled = id.iter().map(|&byte| if byte.is_ascii_alphanumeric() { byte } else { b'_' });
         Name::new(b"GPUs_".iter().copied().chain(spelled).collect::<Vec<u8>>())
     });
     Some(Expr::List(properties.filter(|name| slot.has(name)).map(Expr::Attr).collect()))
-}
-
-fn words(list: &[u8]) -> impl Iterator<Item = &[u8]> {
-    list.split(|&byte| byte == b',' || byte.is_ascii_whitespace()).filter(|word| !word.is_empty())
 }
 
 impl Attributes for Drained<'_> {

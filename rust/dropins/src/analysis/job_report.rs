@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use classad::Arena;
 use fastlog_core::Result;
-use fastlog_core::engine::{Stream, Wait};
+use fastlog_core::engine::Wait;
+use fastlog_core::output::Framed;
 
+use super::Options;
 use super::attributes::References;
 use super::clauses::Clauses;
 use super::matching::Matcher;
@@ -14,7 +16,7 @@ use super::pool::{Group, Job, Pool, requirements};
 use super::reduction::{self, Counts};
 use super::tally::{KindTally, Outcome, Tally};
 use super::wrap::write_wrapped;
-use super::{Options, print_each};
+use crate::blocks::in_parallel;
 use crate::queue::state::{JobId, State};
 
 const SUMMARY_HEADINGS: &str = concat!(
@@ -32,12 +34,7 @@ const NO_SLOT_WILLING: &str = concat!(
 );
 
 /// Adds the report's headings to `head`, and returns the rest.
-pub fn report(
-    mut pool: Pool,
-    options: &Options,
-    head: &mut Vec<u8>,
-    wait: Wait<'_>,
-) -> Result<Stream<Vec<u8>>> {
+pub fn report(mut pool: Pool, options: &Options, head: &mut Vec<u8>, wait: Wait<'_>) -> Result<Framed> {
     let slots = &mut pool.slots;
     slots.sort_by(|a, b| {
         let [a_ids, b_ids] = [a, b].map(|slot| (slot.ids.0, slot.ids.1.unwrap_or(i64::MAX)));
@@ -56,7 +53,7 @@ pub fn report(
     let matcher = Arc::new(Matcher::new(pool));
     let tally = Tally::count(&matcher, by_parent, wait)?;
     let report = Report { matcher, tally, machines, by_parent, options: options.clone() };
-    Ok(print_each(&context, groups, move |group, arena, out| {
+    Ok(in_parallel(&context, groups, move |group, arena, out| {
         let group = &report.matcher.pool.groups[group];
         if report.options.summary {
             report.write_line(group, out)

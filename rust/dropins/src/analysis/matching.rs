@@ -99,6 +99,29 @@ impl Matcher {
         self.tests_of[kind].last().is_some_and(|&whole| verdicts.clauses[whole].holds())
     }
 
+    /// Passes each kind's number, and the values that a slot's own `clauses` have against it.
+    pub fn evaluate_clauses(
+        &self,
+        clauses: &Clauses,
+        slot: &Ad,
+        arena: &Arena,
+        mut each: impl FnMut(usize, &[Truth]),
+    ) {
+        let (kinds, leaves) = (&self.pool.kinds, clauses.leaves.len());
+        let mut by_kind = vec![Truth::Undefined; kinds.len() * leaves];
+        for (leaf, expr) in clauses.leaves.iter().enumerate() {
+            for alike in self.alike_to(expr).iter() {
+                let truth = Truth::of(expr, slot, &kinds[alike[0]].ad, arena);
+                alike.iter().for_each(|kind| by_kind[kind * leaves + leaf] = truth);
+            }
+        }
+        let mut truths = Vec::new();
+        for kind in 0..kinds.len() {
+            truth::run(&clauses.tests, |leaf| by_kind[kind * leaves + leaf], &mut truths);
+            each(kind, &truths);
+        }
+    }
+
     /// The value of one of a slot's attributes against each kind.
     fn for_each_kind(&self, slot: &Ad, name: &Name, arena: &Arena, truths: &mut Vec<Truth>) {
         truths.clear();

@@ -19,14 +19,10 @@ mod tally;
 mod truth;
 mod wrap;
 
-use std::sync::Arc;
-
-use classad::{Abort, Arena, Attributes};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Row, Sink, Stream, Wait};
-use fastlog_core::output::{Blocks, Framed};
-use fastlog_core::query::table::{self, Listed, Table};
-use fastlog_core::query::{Query, Relation};
+use fastlog_core::engine::Wait;
+use fastlog_core::output::Blocks;
+use fastlog_core::query::Query;
 
 use self::pool::Pool;
 
@@ -60,47 +56,5 @@ pub fn analyze(
         true => slot_report::report(pool, options, &mut head),
         false => job_report::report(pool, options, &mut head, wait)?,
     };
-    Ok(Box::new(Framed::new(body).headed(head)))
-}
-
-/// Shares out the numbers below `count` among the engine's workers, as the offsets of empty rows.
-fn numbers(context: &Arc<Context>, count: usize) -> Relation {
-    struct Numbers(usize);
-
-    impl Table for Numbers {
-        fn rows(&self) -> usize {
-            self.0
-        }
-
-        fn row(&self, _: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()> {
-            each(&Listed::new(&[]))
-        }
-    }
-
-    Relation::of(context.clone(), table::deferred(move |_| Ok(Numbers(count))))
-}
-
-/// What `print` writes for each number below `count`, in order.
-fn print_each(
-    context: &Arc<Context>,
-    count: usize,
-    print: impl Fn(usize, &Arena, &mut Vec<u8>) + Send + Sync + 'static,
-) -> Stream<Vec<u8>> {
-    struct Printer<F>(Arc<F>, Vec<u8>);
-
-    impl<F: Fn(usize, &Arena, &mut Vec<u8>)> Sink for Printer<F> {
-        type Batch = Vec<u8>;
-
-        fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-            (self.0)(row.position.offset as usize, row.arena, &mut self.1);
-            Ok(())
-        }
-
-        fn flush(&mut self) -> Option<Vec<u8>> {
-            Some(std::mem::take(&mut self.1))
-        }
-    }
-
-    let print = Arc::new(print);
-    numbers(context, count).run(move || Printer(print.clone(), Vec::new()))
+    Ok(Box::new(body.headed(head)))
 }

@@ -15,9 +15,9 @@ use super::ad::{Ad, Dependencies, Dictionary, any_name};
 use super::drain::Drained;
 use super::remarks::Remarks;
 use super::settled::Settled;
-use crate::condor::job::{Job as Record, universe};
-use crate::name;
+use crate::condor::job::universe;
 use crate::queue::state::{JobId, State};
+use crate::{Record, name};
 
 /// How a job is kept until the slots have been read.
 static WHOLE: Layout = Layout::Fields { also: Vec::new() };
@@ -148,7 +148,7 @@ fn sort_into_kinds(
 
 impl Job {
     fn read(row: &Row<'_>, dictionary: &mut Dictionary) -> Job {
-        let job = Record { fields: row.fields, arena: row.arena };
+        let job = Record::of(row);
         let mut packed = Vec::with_capacity(row.text.len() * 2);
         _ = WHOLE.pack(row, &mut packed);
         dictionary.note_dependencies(job.fields, job.arena);
@@ -173,7 +173,7 @@ impl Slot {
     }
 
     fn read(row: &Row<'_>, wanted: &HashSet<Name>, dictionary: &mut Dictionary) -> Slot {
-        let slot = Record { fields: row.fields, arena: row.arena };
+        let slot = Record::of(row);
         let partitionable = slot.is(name!("PartitionableSlot"));
         Slot {
             ad: dictionary.part(slot.fields, wanted, slot.arena),

@@ -92,8 +92,7 @@ struct Steps(Vec<Step>);
 
 impl Steps {
     fn new(clauses: &Clauses, ad: &Ad, arena: &Arena) -> Steps {
-        let mut alone = Vec::new();
-        clauses.evaluate(ad, &classad::Ad::default(), arena, &mut alone);
+        let alone = clauses.evaluate_alone(ad, arena);
         let mut steps: Vec<Step> = Vec::new();
         for ((clause, test), truth) in clauses.clauses.iter().zip(&clauses.tests).zip(alone) {
             let is_fixed = match test.form {

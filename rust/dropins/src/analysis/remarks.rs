@@ -2,9 +2,10 @@
 
 use std::io::Write;
 
-use crate::condor::job::{Job, universe};
-use crate::name;
-use crate::queue::state::{JobId, State, local_time, server_time};
+use crate::condor::job::universe;
+use crate::queue::state::{JobId, State, server_time};
+use crate::time::ctime;
+use crate::{Record, name};
 
 pub struct Remarks {
     /// Why the analysis may not apply to the job's universe.
@@ -14,7 +15,7 @@ pub struct Remarks {
 }
 
 impl Remarks {
-    pub fn on(job: Job<'_>) -> Remarks {
+    pub fn on(job: Record<'_>) -> Remarks {
         let mut closing = Vec::new();
         let (JobId { cluster, proc }, state) = (JobId::of(job), state(job));
         if !state.is_empty() {
@@ -26,7 +27,7 @@ impl Remarks {
     }
 }
 
-fn caveat(job: Job<'_>) -> Option<&'static str> {
+fn caveat(job: Record<'_>) -> Option<&'static str> {
     use universe::*;
     let resource = || job.string(name!("GridResource")).unwrap_or_default();
     Some(match universe::of(job) {
@@ -39,7 +40,7 @@ fn caveat(job: Job<'_>) -> Option<&'static str> {
     })
 }
 
-fn state(job: Job<'_>) -> Vec<u8> {
+fn state(job: Record<'_>) -> Vec<u8> {
     if job.string(name!("Owner")).is_none() {
         return b"Nothing here.".into();
     }
@@ -68,17 +69,19 @@ fn state(job: Job<'_>) -> Vec<u8> {
     paragraphs.join(&b"\n\n"[..])
 }
 
-fn write_last_matches(job: Job<'_>, out: &mut Vec<u8>) {
+fn write_last_matches(job: Record<'_>, out: &mut Vec<u8>) {
     let [matched, refused] =
         [name!("LastMatchTime"), name!("LastRejMatchTime")].map(|name| job.int(name).unwrap_or(0));
-    let date = |seconds| local_time(seconds, "%a %b %e %H:%M:%S %Y", job.arena.zone());
     if matched != 0 {
-        _ = writeln!(out, "Last successful match: {}", date(matched));
+        out.extend_from_slice(b"Last successful match: ");
+        ctime(matched, job.arena.zone(), out);
+        out.push(b'\n');
     } else if refused != 0 {
         out.extend_from_slice(b"No successful match recorded.\n");
     }
     if refused > matched {
-        _ = write!(out, "Last failed match: {}", date(refused));
+        out.extend_from_slice(b"Last failed match: ");
+        ctime(refused, job.arena.zone(), out);
         if let Some(negotiator @ [_, ..]) = job.string(name!("LastRejMatchNegotiator")) {
             out.extend([b" from ", negotiator].concat());
         }

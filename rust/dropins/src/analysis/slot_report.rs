@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use classad::Arena;
-use fastlog_core::engine::Stream;
+use fastlog_core::output::Framed;
 
+use super::Options;
 use super::ad::Ad;
 use super::attributes::References;
 use super::clauses::Clauses;
@@ -13,10 +14,11 @@ use super::pool::{Pool, Slot, requirements, start, within_limits};
 use super::reduction::{self, Counts};
 use super::truth::Truth;
 use super::wrap::write_wrapped;
-use super::{Options, print_each};
+use crate::blocks::in_parallel;
+use crate::text::fitted;
 
 /// Adds the report's headings to `head`, and returns the rest.
-pub fn report(pool: Pool, options: &Options, head: &mut Vec<u8>) -> Stream<Vec<u8>> {
+pub fn report(pool: Pool, options: &Options, head: &mut Vec<u8>) -> Framed {
     let brief = options.summary || !(options.better || pool.slots.len() == 1);
     let name_lens = pool.slots.iter().map(|slot| slot.name.len().max(slot.machine.len() + "slot10@".len()));
     let name_width = name_lens.fold(16, usize::max);
@@ -30,9 +32,9 @@ pub fn report(pool: Pool, options: &Options, head: &mut Vec<u8>) -> Stream<Vec<u
     }
     let (context, slots) = (pool.context.clone(), pool.slots.len());
     let report = Report { matcher: Matcher::new(pool), weights, name_width, width: options.width };
-    print_each(&context, slots, move |slot, arena, out| match &report.matcher.pool.slots[slot] {
+    in_parallel(&context, slots, move |slot, arena, out| match &report.matcher.pool.slots[slot] {
         slot if slot.offline => {
-            write_padded(&slot.name, 24, out);
+            fitted(&slot.name, 24, out);
             out.extend_from_slice(b"  is offline\n");
         }
         slot if brief => report.write_line(slot, arena, out),
@@ -54,15 +56,9 @@ fn write_headings(pool: &Pool, options: &Options, name_width: usize, out: &mut V
         ("Name", " Type  Matches Job Matches Slot    Match %\n"),
         ("------------------------", " ---- ------------ ------------ ----------\n"),
     ] {
-        write_padded(first.as_bytes(), name_width, out);
+        fitted(first.as_bytes(), name_width, out);
         out.extend_from_slice(rest.as_bytes());
     }
-}
-
-fn write_padded(text: &[u8], width: usize, out: &mut Vec<u8>) {
-    let end = out.len() + width;
-    out.extend_from_slice(text);
-    out.resize(end, b' ');
 }
 
 /// How much of the queue one kind stands for.
@@ -112,7 +108,7 @@ impl Report {
             Slot { drained: Some(_), .. } => "Part",
             _ => "Stat",
         };
-        write_padded(&slot.name, self.name_width, out);
+        fitted(&slot.name, self.name_width, out);
         _ = writeln!(out, " {sort:<4} {accepted:>12} {wanting:>12} {:>10.2}", self.percent(both));
     }
 
@@ -171,14 +167,12 @@ impl Report {
         out.extend_from_slice(
             b"\nThe Requirements expression for this slot reduces to these conditions:\n\n",
         );
-        let (mut now, mut truths) = (vec![0; clauses.tests.len()], Vec::new());
-        for (kind, weight) in pool.kinds.iter().zip(&self.weights) {
-            clauses.evaluate(ad, &kind.ad, arena, &mut truths);
-            super::tally::add(
-                &mut now,
-                truths.iter().map(|truth| weight.autoclusters * u64::from(truth.holds())),
-            );
-        }
+        let mut now = vec![0; clauses.tests.len()];
+        self.matcher.evaluate_clauses(&clauses, ad, arena, |kind, truths| {
+            for (count, truth) in now.iter_mut().zip(truths) {
+                *count += self.weights[kind].autoclusters * u64::from(truth.holds());
+            }
+        });
         let counts = Counts { heading: "Clusters", now, drained: None, targets: pool.groups.len() as u64 };
         reduction::write(&clauses, ad, &counts, arena, out);
     }

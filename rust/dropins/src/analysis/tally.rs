@@ -7,9 +7,9 @@ use fastlog_core::Result;
 use fastlog_core::engine::{Row, Sink, Wait};
 
 use super::matching::{Matcher, Verdicts};
-use super::numbers;
 use super::pool::Slot;
 use super::truth::Truth;
+use crate::blocks::numbers;
 
 /// How many slots of an outcome `-verbose` names.
 pub const NAMED: usize = 10;
@@ -117,7 +117,7 @@ impl Tally {
 }
 
 #[inline]
-pub fn add(counts: &mut [u64], more: impl Iterator<Item = impl Into<u64>>) {
+fn add(counts: &mut [u64], more: impl Iterator<Item = impl Into<u64>>) {
     counts.iter_mut().zip(more).for_each(|(count, more)| *count += more.into());
 }
 

@@ -8,9 +8,10 @@ use fastlog_core::query::{Plan, Query, Step};
 use fastlog_core::{Error, Result};
 
 use super::ads::AdSyntax;
+use super::listing::Reach;
 use super::selection::{attribute, equals, joined};
 use super::table::{Clauses, Table};
-use super::{Copied, Directive, Frame, Layout, Listing, Output, Reach, Selection, Selector};
+use super::{Copied, Directive, Frame, Layout, Listing, Output, Selection, Selector};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DefaultTable {
@@ -86,7 +87,7 @@ impl History {
     }
 
     /// `query` runs what [`History::plan`] returned.
-    pub fn list(&self, query: &Query, terminal: bool, copies: Option<Sender<Copied>>) -> Listing {
+    pub fn list(&self, query: &Query, copies: Option<Sender<Copied>>) -> Listing {
         let mut frame = Frame::of(&self.layout);
         if matches!(self.layout, Layout::Ads(AdSyntax::Xml, _)) {
             frame.header.push(b'\n');
@@ -95,7 +96,7 @@ impl History {
         }
         let wanted = self.selection.filter().filter(|_| self.sees_unwanted());
         let reach = Reach { wanted, ..self.reach.clone() };
-        Listing::new(query, self.layout.clone(), frame, terminal, reach, copies)
+        Listing::new(query, self.layout.clone(), frame, reach, copies)
     }
 
     /// Whether an ad that is not listed can end the scan.

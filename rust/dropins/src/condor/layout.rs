@@ -7,6 +7,7 @@ use fastlog_core::Result;
 
 use super::ads::AdSyntax;
 use super::table::{Clauses, Renderer, Table};
+use crate::text::list_items;
 
 /// One output option.
 #[derive(Clone, Debug)]
@@ -33,6 +34,7 @@ pub enum Layout {
 }
 
 /// The text around and between the records.
+#[derive(Default)]
 pub struct Frame {
     pub header: Vec<u8>,
     pub between: &'static [u8],
@@ -41,16 +43,23 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// The least that makes a document of this layout.
     pub fn of(layout: &Layout) -> Frame {
+        match layout {
+            Layout::Ads(syntax, _) => Frame::of_ads(*syntax),
+            Layout::Table(_) => Frame::default(),
+        }
+    }
+
+    /// The least that makes a document in this syntax.
+    pub fn of_ads(syntax: AdSyntax) -> Frame {
         const XML: &str =
             "<?xml version=\"1.0\"?>\n<!DOCTYPE classads SYSTEM \"classads.dtd\">\n<classads>\n";
-        let [header, between, after_each, footer] = match layout {
-            Layout::Table(_) | Layout::Ads(AdSyntax::JsonLines, _) => ["", "", "", ""],
-            Layout::Ads(AdSyntax::Long, _) => ["", "", "\n", ""],
-            Layout::Ads(AdSyntax::Json, _) => ["[\n", ",\n", "", "]\n"],
-            Layout::Ads(AdSyntax::New, _) => ["{\n", ",\n", "", "}\n"],
-            Layout::Ads(AdSyntax::Xml, _) => [XML, "", "", "</classads>\n"],
+        let [header, between, after_each, footer] = match syntax {
+            AdSyntax::JsonLines => ["", "", "", ""],
+            AdSyntax::Long => ["", "", "\n", ""],
+            AdSyntax::Json => ["[\n", ",\n", "", "]\n"],
+            AdSyntax::New => ["{\n", ",\n", "", "}\n"],
+            AdSyntax::Xml => [XML, "", "", "</classads>\n"],
         }
         .map(str::as_bytes);
         Frame { header: header.into(), between, after_each, footer: footer.into() }
@@ -102,9 +111,4 @@ impl Output {
         };
         Ok(Output { layout, clauses, line_width })
     }
-}
-
-/// The items of a list that is separated by commas or white space.
-pub(super) fn list_items(list: &[u8]) -> impl Iterator<Item = &[u8]> {
-    list.split(|byte| *byte == b',' || byte.is_ascii_whitespace()).filter(|item| !item.is_empty())
 }

@@ -7,14 +7,14 @@ use std::sync::mpsc::Sender;
 use classad::{Abort, Expr};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Row, Sink, Stream, Wait};
-use fastlog_core::output::{Blocks, text};
+use fastlog_core::output::Blocks;
 use fastlog_core::query::Query;
 use fastlog_core::query::pack::Slices;
 
 use super::ads::{AdPrinter, AdSyntax};
-use super::job::Job;
-use super::table::Table;
+use super::table::{Table, remark_on};
 use super::{Frame, Layout};
+use crate::Record;
 
 /// How far into the query's rows a listing goes.
 #[derive(Clone)]
@@ -41,7 +41,6 @@ pub struct Listing {
     context: Arc<Context>,
     reach: Reach,
     page: Page,
-    terminal: bool,
     copies: Option<Sender<Copied>>,
     scanned: u64,
     listed: u64,
@@ -49,12 +48,10 @@ pub struct Listing {
 }
 
 impl Listing {
-    /// `terminal` says that a person is reading, so that control bytes must be shown rather than sent.
-    pub fn new(
+    pub(super) fn new(
         query: &Query,
         layout: Layout,
         frame: Frame,
-        terminal: bool,
         reach: Reach,
         copies: Option<Sender<Copied>>,
     ) -> Listing {
@@ -75,7 +72,6 @@ impl Listing {
             context: query.context().clone(),
             reach,
             page: Page { frame, table, started: false },
-            terminal,
             copies,
             scanned: 0,
             listed: 0,
@@ -115,10 +111,7 @@ impl Listing {
     fn finish(&mut self, out: &mut Vec<u8>) {
         self.stream = None;
         self.page.close(out);
-        if let Some(abort) = self.abort {
-            let remark = format!("left a value empty that could not be evaluated: {abort}");
-            self.context.report.update(|report| report.remarks.push(remark));
-        }
+        remark_on(self.abort, &self.context);
     }
 }
 
@@ -130,7 +123,7 @@ impl Blocks for Listing {
         if !stream.next(wait)?.is_some_and(|batch| self.take(&batch, &mut out)) {
             self.finish(&mut out);
         }
-        Ok(Some(if self.terminal { text::printable_lines(out) } else { out }))
+        Ok(Some(out))
     }
 }
 
@@ -206,8 +199,7 @@ impl Sink for Worker {
         let holds = |condition: &Option<Expr>, otherwise| {
             condition.as_ref().map_or(Ok(otherwise), |expr| Ok(row.arena.eval(expr, row.fields)?.is_true()))
         };
-        let (job, Batch { verdicts, records, copies }) =
-            (Job { fields: row.fields, arena: row.arena }, &mut self.batch);
+        let (job, Batch { verdicts, records, copies }) = (Record::of(row), &mut self.batch);
         verdicts.push(if holds(&self.until, false)? {
             Verdict::Last
         } else if holds(&self.wanted, true)? {
@@ -241,7 +233,7 @@ fn copy(row: &Row<'_>, printer: &mut AdPrinter, out: &mut Vec<u8>) {
     if last_line.starts_with(b"***") {
         out.extend_from_slice(row.text);
     } else {
-        printer.print(Job { fields: row.fields, arena: row.arena }, out);
+        printer.print(Record::of(row), out);
         out.extend_from_slice(b"***");
     }
     if !out.ends_with(b"\n") {

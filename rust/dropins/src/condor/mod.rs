@@ -3,13 +3,14 @@
 
 pub mod ads;
 pub mod history;
-pub mod job;
+pub(crate) mod job;
 mod layout;
 mod listing;
-mod selection;
-pub mod table;
+pub(crate) mod selection;
+pub(crate) mod table;
 pub mod userlog;
 
-pub use layout::{Directive, Frame, Layout, Output};
-pub use listing::{Copied, Listing, Reach};
+pub use layout::Directive;
+pub(crate) use layout::{Frame, Layout, Output};
+pub use listing::{Copied, Listing};
 pub use selection::{Selection, Selector};

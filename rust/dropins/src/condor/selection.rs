@@ -61,14 +61,14 @@ impl Selection {
     }
 }
 
-pub(super) fn attribute(name: &str) -> Expr {
+pub(crate) fn attribute(name: &str) -> Expr {
     Expr::Attr(Name::new(name))
 }
 
-pub(super) fn equals(name: &str, value: Value<'_>) -> Expr {
+pub(crate) fn equals(name: &str, value: Value<'_>) -> Expr {
     Expr::binary(BinaryOp::Eq, attribute(name), Expr::constant(value))
 }
 
-pub(super) fn joined(op: BinaryOp, operands: impl IntoIterator<Item = Expr>) -> Option<Expr> {
+pub(crate) fn joined(op: BinaryOp, operands: impl IntoIterator<Item = Expr>) -> Option<Expr> {
     operands.into_iter().reduce(|left, right| Expr::binary(op, left, right))
 }

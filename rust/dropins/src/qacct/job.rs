@@ -4,11 +4,13 @@ use std::io::Write;
 
 use classad::{Name, Value};
 use fastlog_core::engine::Row;
-use jiff::Timestamp;
+use fastlog_core::output::text::integer;
 use jiff::tz::TimeZone;
 
 use self::Style::*;
-use super::{codes, padded, value};
+use super::{codes, value};
+use crate::text::{decimal, padded};
+use crate::time::ctime;
 
 const LABEL_WIDTH: usize = 13;
 const VALUE_WIDTH: usize = 20;
@@ -83,19 +85,21 @@ const LINES: [(&str, &str, Style); 44] = [
 ];
 
 pub struct JobPrinter {
-    fields: [Name; LINES.len()],
+    /// Each line's padded label, and its field.
+    lines: [([u8; LABEL_WIDTH], Name); LINES.len()],
 }
 
 impl JobPrinter {
     pub fn new() -> Self {
-        Self { fields: LINES.map(|(_, field, _)| Name::from(field)) }
+        let padded = |label: &str| std::array::from_fn(|at| *label.as_bytes().get(at).unwrap_or(&b' '));
+        Self { lines: LINES.map(|(label, field, _)| (padded(label), Name::from(field))) }
     }
 
     pub fn print(&self, row: &Row<'_>, out: &mut Vec<u8>) {
         out.extend_from_slice(&[b'='; 62]);
         out.push(b'\n');
-        for (field, (label, _, style)) in self.fields.iter().zip(&LINES) {
-            padded(label.as_bytes(), LABEL_WIDTH, out);
+        for ((label, field), (_, _, style)) in self.lines.iter().zip(&LINES) {
+            out.extend_from_slice(label);
             style.print(value(row, field), row.arena.zone(), out);
             out.push(b'\n');
         }
@@ -111,39 +115,42 @@ impl Style {
             Text => padded(text, VALUE_WIDTH, out),
             Unpadded => out.extend_from_slice(text),
             Id if whole == 0 => out.extend_from_slice(b"undefined"),
-            Integer | Id => integer(whole, VALUE_WIDTH, out),
+            Integer | Id => padded_integer(whole, out),
             Time(Some(never)) if whole == 0 => out.extend_from_slice(never.as_bytes()),
-            Time(_) => time(whole, zone, out),
-            Failure if whole == 0 => integer(0, 5, out),
+            Time(_) => ctime(whole, zone, out),
+            Failure if whole == 0 => out.extend_from_slice(b"0    "),
             Failure => _ = write!(out, "{whole:<3} : {}", codes::failure(whole)),
             ExitStatus => {
-                integer(whole, VALUE_WIDTH, out);
+                padded_integer(whole, out);
                 if !(0..128).contains(&whole) {
                     _ = write!(out, " ({})", codes::signal(whole.saturating_sub(128)));
                 }
             }
-            WholeSeconds => _ = write!(out, "{whole}s"),
-            Seconds => _ = write!(out, "{real:.3}s"),
+            WholeSeconds => {
+                integer(whole, out);
+                out.push(b's');
+            }
+            Seconds => {
+                decimal(real, 0, 3, out);
+                out.push(b's');
+            }
             Pages(unit) => size(real.trunc() * unit, "", out),
             Size(unit, suffix) => size(real * unit, suffix, out),
         }
     }
 }
 
-fn integer(number: i64, width: usize, out: &mut Vec<u8>) {
-    padded(itoa::Buffer::new().format(number).as_bytes(), width, out);
-}
-
-/// As ctime(3).
-fn time(seconds: i64, zone: &TimeZone, out: &mut Vec<u8>) {
-    match Timestamp::from_second(seconds) {
-        Ok(time) => _ = write!(out, "{}", zone.to_datetime(time).strftime("%a %b %e %H:%M:%S %Y")),
-        Err(_) => integer(seconds, 0, out),
-    }
+/// No integer is wider than the column, so the blanks can be written at once.
+fn padded_integer(number: i64, out: &mut Vec<u8>) {
+    let end = out.len() + VALUE_WIDTH;
+    integer(number, out);
+    out.extend_from_slice(&[b' '; VALUE_WIDTH]);
+    out.truncate(end);
 }
 
 fn size(bytes: f64, suffix: &str, out: &mut Vec<u8>) {
     let units = [(GIB * KIB, "T"), (GIB, "G"), (KIB * KIB, "M"), (KIB, "K")];
     let (unit, prefix) = units.into_iter().find(|(unit, _)| bytes.abs() >= *unit).unwrap_or((1.0, ""));
-    _ = write!(out, "{:.3}{prefix}B{suffix}", bytes / unit);
+    decimal(bytes / unit, 0, 3, out);
+    out.extend(prefix.bytes().chain([b'B']).chain(suffix.bytes()));
 }

@@ -1,6 +1,7 @@
 //! What `qacct` prints for the rows that a query selects: a record for each, a table of their usage, or both.
 
 mod codes;
+mod groups;
 mod job;
 mod table;
 mod totals;
@@ -10,23 +11,24 @@ use std::sync::Arc;
 use classad::{Abort, Field, Name, Value};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Row, Sink, Stream, Wait};
-use fastlog_core::output::{Blocks, text};
+use fastlog_core::output::{Blocks, Framed};
 use fastlog_core::query::Query;
 
 use self::job::JobPrinter;
 pub use self::table::Summary;
 use self::totals::{Collector, Totals, Usages};
+use crate::blocks::take_leaving_room;
 
 /// Lists each row if `list_jobs`, then gives the `summary`, all in one pass so that a pipe will do.
-pub fn report(query: &Query, list_jobs: bool, summary: Option<Summary>, terminal: bool) -> Box<dyn Blocks> {
-    let grouped = summary.as_ref().map(Summary::grouped_fields);
+pub fn report(query: &Query, list_jobs: bool, summary: Option<Summary>) -> Box<dyn Blocks> {
+    let grouping = summary.as_ref().map(|summary| summary.grouping.clone());
+    let totals = grouping.clone().map(Totals::new);
     let pieces = query.run(move || Worker {
         printer: list_jobs.then(JobPrinter::new),
-        collector: grouped.clone().map(Collector::new),
+        collector: grouping.clone().map(Collector::new),
         records: Vec::new(),
     });
-    let totals = summary.map(Totals::new);
-    Box::new(Report { pieces, totals, context: query.context().clone(), terminal })
+    Box::new(Report { pieces, summing: summary.zip(totals), table: None, context: query.context().clone() })
 }
 
 struct Worker {
@@ -37,7 +39,7 @@ struct Worker {
 
 struct Piece {
     records: Vec<u8>,
-    usages: Usages,
+    usages: Option<Usages>,
 }
 
 impl Sink for Worker {
@@ -55,33 +57,35 @@ impl Sink for Worker {
     }
 
     fn flush(&mut self) -> Option<Piece> {
-        let usages = self.collector.as_mut().map(Collector::take).unwrap_or_default();
-        let piece = Piece { records: std::mem::take(&mut self.records), usages };
-        (!piece.records.is_empty() || !piece.usages.is_empty()).then_some(piece)
+        let usages = self.collector.as_mut().and_then(Collector::take);
+        let records = take_leaving_room(&mut self.records);
+        (!records.is_empty() || usages.is_some()).then_some(Piece { records, usages })
     }
 }
 
 struct Report {
     pieces: Stream<Piece>,
-    totals: Option<Totals>,
+    /// Becomes the `table` when the pieces end.
+    summing: Option<(Summary, Totals)>,
+    table: Option<Framed>,
     context: Arc<Context>,
-    terminal: bool,
 }
 
 impl Blocks for Report {
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
         while let Some(Piece { records, usages }) = self.pieces.next(wait)? {
-            if let Some(totals) = &mut self.totals {
+            if let (Some((_, totals)), Some(usages)) = (&mut self.summing, usages) {
                 totals.add(&usages);
             }
             if !records.is_empty() {
-                return Ok(Some(if self.terminal { text::printable_lines(records) } else { records }));
+                return Ok(Some(records));
             }
         }
-        let Some(totals) = self.totals.take() else { return Ok(None) };
-        self.context.report.update(|report| report.remarks.extend(totals.remark()));
-        let table = totals.print();
-        Ok(Some(if self.terminal { text::printable_lines(table) } else { table }))
+        if let Some((summary, totals)) = self.summing.take() {
+            self.context.report.update(|report| report.remarks.extend(totals.remark()));
+            self.table = Some(summary.print(totals.into_groups(), &self.context));
+        }
+        self.table.as_mut().map_or(Ok(None), |table| table.next(wait))
     }
 }
 
@@ -92,10 +96,4 @@ fn value<'a>(row: &Row<'a>, name: &Name) -> Value<'a> {
         Some(Field::Value(value)) => value,
         _ => Value::Undefined,
     }
-}
-
-/// Appends `text` and as many blanks as bring it to `width` bytes.
-fn padded(text: &[u8], width: usize, out: &mut Vec<u8>) {
-    out.extend_from_slice(text);
-    out.resize(out.len() + width.saturating_sub(text.len()), b' ');
 }

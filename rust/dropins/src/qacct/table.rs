@@ -1,10 +1,15 @@
 //! The summary table.
 
-use std::io::Write;
+use std::sync::Arc;
 
 use classad::Name;
+use fastlog_core::engine::Context;
+use fastlog_core::output::Framed;
+use fastlog_core::query::pack::Slices;
 
-use super::padded;
+use super::groups::{Grouping, Kind};
+use crate::blocks::in_parallel;
+use crate::text::{decimal, pad, padded};
 
 pub struct Measure {
     pub field: &'static str,
@@ -22,17 +27,9 @@ pub const MEASURES: [Measure; 7] = [
     Measure { field: "io", title: "IO", width: 18, places: 3 },
     Measure { field: "iow", title: "IOW", width: 18, places: 3 },
 ];
+pub const WALLCLOCK: usize = 0;
 
 pub type Usage = [f64; MEASURES.len()];
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Host,
-    Text,
-    Number,
-    /// Text that neither sorts the rows nor widens its column.
-    Account,
-}
 
 /// The columns that can stand before the measures, in their fixed order: field, title and kind.
 const KEYS: [(&str, &str, Kind); 10] = [
@@ -50,137 +47,106 @@ const KEYS: [(&str, &str, Kind); 10] = [
 
 const NUMBER_WIDTH: usize = 5;
 
-/// A value as it is printed. Numbers have leading blanks, so shorter text is a smaller number.
-pub type Cell = Vec<u8>;
-
-pub struct Group {
-    /// One for each grouped column.
-    pub cells: Vec<Cell>,
-    pub usage: Usage,
+/// In order of first appearance. Each has the key of its first row.
+#[derive(Default)]
+pub struct Groups {
+    pub keys: Slices,
+    pub usages: Vec<Usage>,
 }
 
 struct Column {
     field: &'static str,
     title: &'static str,
     kind: Kind,
-    /// Which of a group's cells is this column's, if it is grouped by.
-    cell: Option<usize>,
+    is_grouped: bool,
     /// The one value that was selected, which is shown as the user typed it.
-    selected: Option<Cell>,
+    selected: Option<Vec<u8>>,
+    /// With the blank that follows it.
+    width: usize,
 }
 
 pub struct Summary {
     columns: Vec<Column>,
-    ignore_domains: bool,
+    pub(super) grouping: Grouping,
 }
 
 impl Summary {
     /// A table with a column for each field that is `grouped` by or of which one value is `selected`.
     pub fn new(grouped: &[String], selected: &[(String, Vec<u8>)], ignore_domains: bool) -> Summary {
-        let mut cells = 0..;
-        let columns = KEYS.into_iter().filter_map(|(field, title, kind)| {
-            let cell = if grouped.iter().any(|name| name == field) { cells.next() } else { None };
-            let selected = selected.iter().find(|(name, _)| name == field).map(|(_, value)| kind.cell(value));
-            (cell.is_some() || selected.is_some()).then_some(Column { field, title, kind, cell, selected })
+        let columns = KEYS.into_iter().map(|(field, title, kind)| {
+            let is_grouped = grouped.iter().any(|name| name == field);
+            let selected = selected.iter().find(|(name, _)| name == field).map(|(_, value)| value.clone());
+            Column { field, title, kind, is_grouped, selected, width: 0 }
         });
-        Summary { columns: columns.collect(), ignore_domains }
+        let columns: Vec<_> = columns.filter(|it| it.is_grouped || it.selected.is_some()).collect();
+        let fields = columns.iter().filter(|it| it.is_grouped).map(|it| (Name::from(it.field), it.kind));
+        Summary { grouping: Grouping::new(fields.collect(), ignore_domains), columns }
     }
 
-    fn grouped(&self) -> impl Iterator<Item = &Column> {
-        self.columns.iter().filter(|column| column.cell.is_some())
+    pub(super) fn print(mut self, groups: Groups, context: &Arc<Context>) -> Framed {
+        self.fit(&groups.keys);
+        let header = self.header();
+        let has_rows = groups.usages.iter().any(|usage| usage[WALLCLOCK] != 0.0);
+        let order = if has_rows { self.grouping.order(&groups.keys) } else { Vec::new() };
+        let rows = in_parallel(context, order.len(), move |nth, _, out| {
+            let group = order[nth] as usize;
+            self.write_row(groups.keys.get(group), &groups.usages[group], out);
+        });
+        rows.headed(header)
     }
 
-    pub(super) fn grouped_fields(&self) -> Vec<Name> {
-        self.grouped().map(|column| Name::from(column.field)).collect()
-    }
-
-    pub(super) fn cells<'a>(&self, values: impl Iterator<Item = &'a [u8]>) -> Vec<Cell> {
-        self.grouped().zip(values).map(|(column, value)| column.kind.cell(value)).collect()
-    }
-
-    /// The cells in a form that is equal for rows of one group.
-    pub(super) fn identity(&self, cells: &[Cell]) -> Vec<Cell> {
-        let in_name = |byte: &&u8| !self.ignore_domains || **byte != b'.';
-        let host = |cell: &Cell| cell.iter().take_while(in_name).map(u8::to_ascii_lowercase).collect();
-        let pairs = self.grouped().zip(cells);
-        pairs
-            .map(|(column, cell)| if column.kind == Kind::Host { host(cell) } else { cell.clone() })
-            .collect()
-    }
-
-    /// `groups` are in order of first appearance.
-    pub(super) fn print(&self, mut groups: Vec<Group>) -> Vec<u8> {
-        groups.reverse();
-        groups.sort_by(|one, other| self.sort_key(one).cmp(self.sort_key(other)));
-        let widths: Vec<_> = self.columns.iter().map(|column| self.width(column, &groups)).collect();
-        let mut out = self.header(&widths, &groups);
-        if groups.iter().all(|group| group.usage[0] == 0.0) {
-            return out;
-        }
-        for group in &groups {
-            for (column, &width) in self.columns.iter().zip(&widths) {
-                padded(
-                    column.selected.as_ref().or(column.listed(group)).map_or(&[], |cell| cell),
-                    width,
-                    &mut out,
-                );
+    fn fit(&mut self, keys: &Slices) {
+        let mut longest = [0; KEYS.len()];
+        for key in (0..keys.len()).map(|at| keys.get(at)) {
+            for (longest, value) in longest.iter_mut().zip(self.grouping.values(key)) {
+                *longest = value.len().max(*longest);
             }
-            for (Measure { width, places, .. }, amount) in MEASURES.iter().zip(group.usage) {
-                _ = write!(out, "{amount:width$.places$} ");
-            }
-            out.pop();
-            out.push(b'\n');
         }
-        out
-    }
-
-    fn sort_key<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = (usize, &'a Cell)> {
-        let sorting = self.grouped().zip(&group.cells).filter(|(column, _)| column.kind != Kind::Account);
-        sorting.map(|(column, cell)| (if column.kind == Kind::Number { cell.len() } else { 0 }, cell))
-    }
-
-    fn width(&self, column: &Column, groups: &[Group]) -> usize {
-        let listed = groups.iter().filter_map(|group| column.listed(group)).map(Vec::len).max().unwrap_or(0);
-        let fixed = column.title.len().max(column.selected.as_ref().map_or(0, Vec::len));
-        match column.kind {
-            Kind::Number if groups.is_empty() || self.grouped().next().is_none() => NUMBER_WIDTH,
-            Kind::Number => 1 + listed.max(NUMBER_WIDTH),
-            Kind::Account => 1 + fixed,
-            Kind::Host | Kind::Text => 1 + listed.max(fixed),
-        }
-    }
-
-    fn header(&self, widths: &[usize], groups: &[Group]) -> Vec<u8> {
-        let mut titles = Vec::new();
-        for (column, &width) in self.columns.iter().zip(widths) {
-            // qacct gives the title of AR the width of SLOTS, whether or not that is shown.
-            let slots = || {
-                let shown = self.columns.iter().find(|other| other.field == "slots");
-                shown.map_or(width.min(NUMBER_WIDTH + 1), |slots| self.width(slots, groups))
+        let mut longest = longest.into_iter();
+        for column in &mut self.columns {
+            let listed = if column.is_grouped { longest.next().unwrap_or(0) } else { 0 };
+            let given = column.title.len().max(column.selected.as_ref().map_or(0, Vec::len));
+            column.width = match column.kind {
+                Kind::Number if keys.is_empty() || self.grouping.is_empty() => NUMBER_WIDTH,
+                Kind::Number => 1 + listed.max(NUMBER_WIDTH),
+                Kind::Account => 1 + given,
+                Kind::Host | Kind::Text => 1 + listed.max(given),
             };
-            padded(
-                column.title.as_bytes(),
-                if column.field == "arid" { slots() } else { width },
-                &mut titles,
-            );
         }
-        titles.extend(
-            MEASURES.map(|Measure { title, width, .. }| format!("{title:>width$}")).join(" ").bytes(),
-        );
+    }
+
+    fn header(&self) -> Vec<u8> {
+        let slots = self.columns.iter().find(|column| column.field == "slots");
+        let mut titles = Vec::new();
+        for column in &self.columns {
+            let width = match column.field {
+                // qacct gives the title of AR the width of SLOTS, whether or not that is shown.
+                "arid" => slots.map_or(column.width.min(NUMBER_WIDTH + 1), |slots| slots.width),
+                _ => column.width,
+            };
+            padded(column.title.as_bytes(), width, &mut titles);
+        }
+        let measures = MEASURES.map(|Measure { title, width, .. }| format!("{title:>width$}"));
+        titles.extend(measures.join(" ").bytes());
         let caption: &[u8] = if self.columns.is_empty() { b"Total System Usage\n" } else { b"" };
         [caption, &titles, b"\n", &b"=".repeat(titles.len()), b"\n"].concat()
     }
-}
 
-impl Column {
-    fn listed<'a>(&self, group: &'a Group) -> Option<&'a Cell> {
-        group.cells.get(self.cell?)
-    }
-}
-
-impl Kind {
-    fn cell(self, value: &[u8]) -> Cell {
-        let blanks = if self == Kind::Number { NUMBER_WIDTH.saturating_sub(value.len()) } else { 0 };
-        [&b" ".repeat(blanks), value].concat()
+    fn write_row(&self, key: &[u8], usage: &Usage, out: &mut Vec<u8>) {
+        let mut values = self.grouping.values(key);
+        for column in &self.columns {
+            let listed = if column.is_grouped { values.next() } else { None };
+            let text = column.selected.as_deref().or(listed).unwrap_or_default();
+            let indent =
+                if column.kind == Kind::Number { NUMBER_WIDTH.saturating_sub(text.len()) } else { 0 };
+            pad(indent, b' ', out);
+            padded(text, column.width - indent, out);
+        }
+        for (measure, &amount) in MEASURES.iter().zip(usage) {
+            decimal(amount, measure.width, measure.places, out);
+            out.push(b' ');
+        }
+        out.pop();
+        out.push(b'\n');
     }
 }

@@ -1,117 +1,102 @@
 //! Sums of usage by group.
 //!
-//! Workers only decode. The additions are made in file order, as qacct makes them, because any other order
-//! rounds differently and can change the last digit printed.
+//! Workers only decode and hash. The additions are made in file order, as qacct makes them, because any other
+//! order rounds differently and can change the last digit printed.
 
-use classad::{Name, Value};
+use classad::Name;
 use fastlog_core::engine::Row;
-use hashbrown::HashMap;
+use fastlog_core::query::pack::Slices;
+use hashbrown::HashTable;
 
-use super::table::{Cell, Group, MEASURES, Summary, Usage};
+use super::groups::Grouping;
+use super::table::{Groups, MEASURES, Usage, WALLCLOCK};
 use super::value;
+use crate::blocks::take_leaving_room;
 
-/// The rows of one piece: for each, its usage and where its key ends. A key is the grouped values, each
-/// closed by a 0.
+/// The rows of one piece.
 #[derive(Default)]
 pub struct Usages {
-    rows: Vec<(usize, Usage)>,
-    keys: Vec<u8>,
+    keys: Slices,
+    /// With the hash of each key.
+    rows: Vec<(u32, Usage)>,
     unreadable: u64,
 }
 
-impl Usages {
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-}
-
 pub struct Collector {
-    grouped: Vec<Name>,
+    grouping: Grouping,
     measures: [Name; MEASURES.len()],
     usages: Usages,
+    scratch: Vec<u8>,
 }
 
 impl Collector {
-    pub fn new(grouped: Vec<Name>) -> Self {
-        Self {
-            grouped,
-            measures: MEASURES.map(|measure| Name::from(measure.field)),
-            usages: Usages::default(),
-        }
+    pub fn new(grouping: Grouping) -> Self {
+        let measures = MEASURES.map(|measure| Name::from(measure.field));
+        Self { grouping, measures, usages: Usages::default(), scratch: Vec::new() }
     }
 
     #[inline]
     pub fn add(&mut self, row: &Row<'_>) {
-        let Usages { rows, keys, unreadable } = &mut self.usages;
-        for field in &self.grouped {
-            match value(row, field) {
-                Value::Str(text) => keys.extend_from_slice(text),
-                number => fastlog_core::output::text::integer(number.as_i64().unwrap_or(0), keys),
-            }
-            keys.push(0);
+        let Usages { keys, rows, unreadable } = &mut self.usages;
+        self.grouping.write_key(row, &mut keys.bytes);
+        keys.close();
+        let mut usage = Usage::default();
+        for (amount, field) in usage.iter_mut().zip(&self.measures) {
+            let value = value(row, field);
+            *unreadable += u64::from(value.is_error());
+            *amount = value.as_f64().unwrap_or(0.0);
         }
-        rows.push((keys.len(), Usage::default()));
-        let Some((_, usage)) = rows.last_mut() else { return };
-        for (index, amount) in usage.iter_mut().enumerate() {
-            match value(row, &self.measures[index]) {
-                // qacct counts only each row's whole seconds of wall time.
-                Value::Real(real) if index == 0 => *amount = real as i64 as f64,
-                Value::Real(real) => *amount = real,
-                other => *unreadable += u64::from(other.is_error()),
-            }
-        }
+        // qacct counts only each row's whole seconds of wall time.
+        usage[WALLCLOCK] = usage[WALLCLOCK] as i64 as f64;
+        rows.push((self.grouping.hash(keys.get(rows.len()), &mut self.scratch), usage));
     }
 
-    pub fn take(&mut self) -> Usages {
-        let Usages { rows, keys, .. } = &self.usages;
-        let room = |used: usize| used + used / 8;
-        let (rows, keys) = (Vec::with_capacity(room(rows.len())), Vec::with_capacity(room(keys.len())));
-        std::mem::replace(&mut self.usages, Usages { rows, keys, unreadable: 0 })
+    /// The rows so far, if there are any.
+    pub fn take(&mut self) -> Option<Usages> {
+        let Usages { keys, rows, unreadable } = &mut self.usages;
+        Some(Usages {
+            keys: keys.take()?,
+            rows: take_leaving_room(rows),
+            unreadable: std::mem::take(unreadable),
+        })
     }
 }
 
 pub struct Totals {
-    summary: Summary,
-    /// In order of first appearance.
-    groups: Vec<Group>,
-    /// Keys as they are spelled, and as they are compared: several spellings may name one host.
-    by_spelling: HashMap<Vec<u8>, usize>,
-    by_identity: HashMap<Vec<Cell>, usize>,
+    grouping: Grouping,
+    groups: Groups,
+    /// Each group's number, with its hash so that growing the table need not visit the keys.
+    lookup: HashTable<(u32, u32)>,
     unreadable: u64,
 }
 
 impl Totals {
-    pub fn new(summary: Summary) -> Self {
-        Self {
-            summary,
-            groups: Vec::new(),
-            by_spelling: HashMap::new(),
-            by_identity: HashMap::new(),
-            unreadable: 0,
-        }
+    pub fn new(grouping: Grouping) -> Self {
+        Self { grouping, groups: Groups::default(), lookup: HashTable::new(), unreadable: 0 }
     }
 
     pub fn add(&mut self, usages: &Usages) {
-        let mut start = 0;
-        for &(end, ref usage) in &usages.rows {
-            let key = &usages.keys[start..end];
-            let index = self.by_spelling.get(key).copied().unwrap_or_else(|| self.group_of(key));
-            let total = &mut self.groups[index].usage;
-            *total = std::array::from_fn(|measure| total[measure] + usage[measure]);
-            start = end;
+        for (at, (hash, usage)) in usages.rows.iter().enumerate() {
+            let group = self.group_of(usages.keys.get(at), *hash);
+            self.groups.usages[group].iter_mut().zip(usage).for_each(|(total, amount)| *total += amount);
         }
         self.unreadable += usages.unreadable;
     }
 
-    #[cold]
-    fn group_of(&mut self, key: &[u8]) -> usize {
-        let cells = self.summary.cells(key.split(|&byte| byte == 0));
-        let index = *self.by_identity.entry(self.summary.identity(&cells)).or_insert(self.groups.len());
-        if index == self.groups.len() {
-            self.groups.push(Group { cells, usage: Usage::default() });
-        }
-        self.by_spelling.insert(key.to_vec(), index);
-        index
+    #[inline]
+    fn group_of(&mut self, key: &[u8], hash: u32) -> usize {
+        let Groups { keys, usages } = &mut self.groups;
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_key = |&(group, known): &(u32, u32)| {
+            known == hash && self.grouping.is_same_group(keys.get(group as usize), key)
+        };
+        let entry = self.lookup.entry(spread(hash), is_key, |&(_, hash)| spread(hash));
+        let add = || {
+            keys.push(key);
+            usages.push(Usage::default());
+            (usages.len() as u32 - 1, hash)
+        };
+        entry.or_insert_with(add).get().0 as usize
     }
 
     pub fn remark(&self) -> Option<String> {
@@ -119,7 +104,7 @@ impl Totals {
             .then(|| format!("usage values left out because they are not numbers: {}", self.unreadable))
     }
 
-    pub fn print(self) -> Vec<u8> {
-        self.summary.print(self.groups)
+    pub fn into_groups(self) -> Groups {
+        self.groups
     }
 }

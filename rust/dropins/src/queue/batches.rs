@@ -9,8 +9,9 @@ use super::gather::{Entry, Jobs};
 use super::state::{JobId, State};
 use super::text::{cut_line, write_label};
 use super::{Options, dag};
-use crate::condor::job::{Job, date, universe};
-use crate::name;
+use crate::text::fitted;
+use crate::time::date;
+use crate::{Record, name};
 
 /// What a job's ad says of its whole cluster or DAG.
 #[derive(Clone, Copy, Default)]
@@ -26,19 +27,13 @@ pub struct Progress {
 
 impl Progress {
     /// Also appends the name of the job's batch.
-    pub fn of(job: Job<'_>, name: &mut Vec<u8>) -> Progress {
-        let given = job.string(name!("JobBatchName"));
-        let cluster = JobId::of(job).cluster;
-        match (given, job.dag_node()) {
-            (Some(given), _) => name.extend_from_slice(given),
-            _ if universe::of(job) == Some(universe::SCHEDULER) => {
-                _ = write!(name, "DAG: {cluster}");
-            }
-            (_, Some(node)) => name.extend([b"NODE: ", node].into_iter().flatten()),
-            _ => _ = write!(name, "ID: {cluster}"),
+    pub fn of(job: Record<'_>, name: &mut Vec<u8>) -> Progress {
+        match job.batch_name() {
+            Some(batch) => name.extend_from_slice(batch),
+            None => _ = write!(name, "ID: {}", JobId::of(job).cluster),
         }
         Progress {
-            is_named: given.is_some(),
+            is_named: job.string(name!("JobBatchName")).is_some(),
             submitted: job.int(name!("QDate")),
             total: job
                 .int(name!("DAG_NodesTotal"))
@@ -68,12 +63,11 @@ struct Batch {
 }
 
 impl Batch {
-    fn add(&mut self, cluster: &[Entry], partial: bool) {
-        let first = &cluster[0];
-        let jobs = cluster.iter().skip(first.is_scheduler.into()).filter(|job| job.id.proc >= 0);
-        let mut present = 0;
-        for job in jobs {
-            present += 1;
+    /// `members` are all of a `cluster`, unless a DAG has claimed some of it.
+    fn add(&mut self, members: &[Entry], cluster: &[Entry], partial: bool) {
+        let first = &members[0];
+        let is_job = |job: &&Entry| job.id.proc >= 0;
+        for job in members.iter().skip(first.is_scheduler.into()).filter(is_job) {
             match job.state {
                 Some(State::Running) => self.counts[RUN] += 1,
                 Some(State::Idle | State::Suspended) => self.counts[IDLE] += 1,
@@ -93,7 +87,7 @@ impl Batch {
         } else {
             self.size_unknown |= total == 0;
             let made = cluster.iter().rev().find_map(|job| job.progress.materialized).unwrap_or(total);
-            if partial { 0 } else { made.saturating_sub(present) }
+            if partial { 0 } else { made.saturating_sub(cluster.iter().filter(is_job).count() as i64) }
         };
         self.counts[DONE] = self.counts[DONE].saturating_add(done);
         self.counts[TOTAL] = self.counts[TOTAL].saturating_add(total);
@@ -114,24 +108,27 @@ impl Batch {
 }
 
 fn group(jobs: &Jobs, partial: bool) -> Vec<Batch> {
-    let parents = dag::parents(&jobs.entries);
+    let branches = dag::branches(&jobs.entries);
     let (mut batches, mut named) = (Vec::<Batch>::new(), HashMap::new());
-    let mut batch_of: Vec<usize> = Vec::with_capacity(parents.len());
+    let mut batch_of: Vec<usize> = Vec::with_capacity(branches.len());
     for cluster in jobs.entries.chunk_by(|a, b| a.id.cluster == b.id.cluster) {
-        let (at, first, new) = (batch_of.len(), &cluster[0], batches.len());
-        let batch = match parents[at] {
-            Some(parent) => batch_of[parent],
-            None if first.dag.is_none() && first.progress.is_named => {
-                let earlier = *named.entry((jobs.label(at), jobs.text(at))).or_insert(new);
-                if first.is_scheduler { new } else { earlier }
+        for part in branches[batch_of.len()..][..cluster.len()].chunk_by(|_, next| next.is_none()) {
+            let (at, new) = (batch_of.len(), batches.len());
+            let members @ [first, ..] = &jobs.entries[at..][..part.len()] else { continue };
+            let batch = match part[0] {
+                Some(parent) => batch_of[parent],
+                None if first.dag.is_none() && first.progress.is_named => {
+                    let earlier = *named.entry((jobs.label(at), jobs.text(at))).or_insert(new);
+                    if first.is_scheduler { new } else { earlier }
+                }
+                None => new,
+            };
+            if batch == new {
+                batches.push(Batch { first: at, ..Batch::default() });
             }
-            None => new,
-        };
-        if batch == new {
-            batches.push(Batch { first: at, ..Batch::default() });
+            batches[batch].add(members, cluster, partial);
+            batch_of.resize(at + members.len(), batch);
         }
-        batches[batch].add(cluster, partial);
-        batch_of.resize(at + cluster.len(), batch);
     }
     batches
 }
@@ -146,8 +143,8 @@ pub fn write(jobs: &Jobs, options: &Options, zone: &TimeZone, out: &mut Vec<u8>)
     let counts: Vec<_> = shown.map(|column| (column, width(column))).collect();
 
     let start = out.len();
-    write_label(Some(b"OWNER"), owner + 1, out);
-    write_label(Some(b"BATCH_NAME"), name, out);
+    fitted(b"OWNER", owner + 1, out);
+    fitted(b"BATCH_NAME", name, out);
     out.extend_from_slice(b"    SUBMITTED");
     counts.iter().for_each(|&(column, width)| _ = write!(out, " {:width$}", HEADINGS[column]));
     out.extend_from_slice(b" JOB_IDS\n");
@@ -156,7 +153,7 @@ pub fn write(jobs: &Jobs, options: &Options, zone: &TimeZone, out: &mut Vec<u8>)
         let start = out.len();
         write_label(jobs.label(batch.first), owner, out);
         out.push(b' ');
-        write_label(Some(jobs.text(batch.first)), name, out);
+        fitted(jobs.text(batch.first), name, out);
         out.extend_from_slice(b"  ");
         out.extend(jobs.entries[batch.first].progress.submitted.map_or([b' '; 11], |time| date(time, zone)));
         for &(column, width) in &counts {

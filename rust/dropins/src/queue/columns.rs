@@ -5,13 +5,13 @@ use std::io::Write;
 use classad::Value;
 use fastlog_core::Result;
 
+use super::Options;
 use super::gather::{Entry, Jobs, Label};
 use super::state::{State, server_time};
 use super::text::{cut_line, trim_line, write_label};
-use super::{Options, fit};
-use crate::condor::job::Job;
 use crate::condor::table::{Clauses, Renderer, Table};
-use crate::name;
+use crate::text::fitted;
+use crate::{Record, name};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum View {
@@ -33,7 +33,7 @@ pub enum Clock {
 
 impl Clock {
     pub(super) fn renderers(self, dag: bool) -> &'static [Renderer] {
-        const fn with(time: for<'a> fn(Job<'a>, Value<'a>) -> Option<Value<'a>>) -> [Renderer; 2] {
+        const fn with(time: for<'a> fn(Record<'a>, Value<'a>) -> Option<Value<'a>>) -> [Renderer; 2] {
             let owner =
                 Renderer::computing("DAG_OWNER", None, |job, _| job.string(name!("Owner")).map(Value::Str));
             [Renderer::computing("CPU_TIME", Some("%T"), time), owner]
@@ -47,7 +47,7 @@ impl Clock {
         &RENDERERS[self as usize][..if dag { 1 } else { 2 }]
     }
 
-    fn read(self, job: Job<'_>) -> Option<Value<'static>> {
+    fn read(self, job: Record<'_>) -> Option<Value<'static>> {
         let cpu = job.real(name!("RemoteUserCpu"))?;
         let Some(now) = server_time(job).filter(|_| self != Clock::Cpu) else {
             return Some(Value::Real(if self == Clock::Cpu { cpu } else { -1.0 }));
@@ -117,7 +117,7 @@ impl Columns {
         let loses_digits = size.len() > SIZE_WIDTH + ".0".len();
         let widens = loses_digits || cluster >= 9999 || proc >= 999 || label_len > OWNER_WIDTH;
         let mut rest = table(options, if widens { size.len().max(SIZE_WIDTH) } else { SIZE_WIDTH })?;
-        fit(&mut rest, jobs);
+        jobs.make_room_in(&mut rest);
         Ok(Columns { view, nests: options.dag, widths, rest, screen: options.width })
     }
 
@@ -125,7 +125,7 @@ impl Columns {
         let (start, [cluster, proc, owner]) = (out.len(), self.widths);
         let heading = if self.view == View::Dag { "OWNER/NODENAME" } else { "OWNER" };
         _ = write!(out, "{:id$} ", " ID", id = cluster + 1 + proc);
-        write_label(Some(heading.as_bytes()), owner + 1, out);
+        fitted(heading.as_bytes(), owner + 1, out);
         self.rest.headings(out);
         self.cut(start, out);
     }

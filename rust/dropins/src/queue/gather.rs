@@ -1,18 +1,18 @@
 //! The one pass over the input, which keeps a few numbers and a little text of each job.
 
-use classad::{Abort, Name, Syntax, Value};
+use classad::{Abort, Expr, Name, Syntax, Value};
 use fastlog_core::Result;
 use fastlog_core::engine::{Row, Sink, Wait};
+use fastlog_core::query::Query;
 use fastlog_core::query::pack::Slices;
-use fastlog_core::query::{Query, SortKey};
 
 use super::batches::Progress;
 use super::columns::View;
 use super::state::{JobId, State, server_time};
 use crate::condor::ads::{AdPrinter, AdSyntax};
-use crate::condor::job::{Job, universe};
-use crate::condor::table::Table;
-use crate::name;
+use crate::condor::job::universe;
+use crate::condor::table::{Table, remark_on};
+use crate::{Record, name};
 
 /// What a listing needs of a job besides its id and state.
 #[derive(Clone)]
@@ -21,7 +21,7 @@ pub enum Keep {
     /// The ad, or these of its attributes, as printed.
     Ad(AdSyntax, Vec<Name>),
     /// A user's table, and the keys that order its rows.
-    Cells(Table, Vec<SortKey>),
+    Cells(Table, Vec<Expr>),
     /// A built-in table: the job's owner or node, and the cells that follow.
     Row(Table, View),
     /// The job's owner or node, its batch's name, and its [`Progress`].
@@ -79,10 +79,7 @@ impl Jobs {
             jobs.pieces.push(piece.texts);
             abort = abort.or(piece.abort);
         })?;
-        if let Some(abort) = abort {
-            let remark = format!("left a value empty that could not be evaluated: {abort}");
-            query.context().report.update(|report| report.remarks.push(remark));
-        }
+        remark_on(abort, query.context());
         let Jobs { entries, pieces } = &mut jobs;
         entries.sort_by_key(|entry| {
             (by_label.then(|| pieces[entry.place.0].labels.get(entry.place.1)), entry.id)
@@ -93,6 +90,11 @@ impl Jobs {
     pub fn text(&self, at: usize) -> &[u8] {
         let (piece, at) = self.entries[at].place;
         self.pieces[piece].texts.get(at)
+    }
+
+    /// Widens a table's growing columns for the cells of all the jobs.
+    pub fn make_room_in(&self, table: &mut Table) {
+        (0..self.entries.len()).for_each(|at| table.widen(self.text(at)));
     }
 
     pub fn label(&self, at: usize) -> Option<&[u8]> {
@@ -130,7 +132,7 @@ impl Sink for Gatherer {
     type Batch = Piece;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let job = Job { fields: row.fields, arena: row.arena };
+        let job = Record::of(row);
         let Piece { entries, texts: Texts { labels, texts }, abort } = &mut self.piece;
         let mut entry = Entry {
             id: JobId::of(job),
@@ -145,7 +147,7 @@ impl Sink for Gatherer {
             Keep::Ad(..) => self.printer.iter_mut().for_each(|printer| printer.print(job, &mut texts.bytes)),
             Keep::Cells(table, keys) => {
                 for key in keys {
-                    row.arena.eval(&key.expr, row.fields)?.write(Syntax::Old, &mut labels.bytes);
+                    row.arena.eval(key, row.fields)?.write(Syntax::Old, &mut labels.bytes);
                     labels.bytes.push(b'\n');
                 }
                 *abort = abort.or(table.cells(job, &mut texts.bytes));
@@ -171,7 +173,7 @@ impl Sink for Gatherer {
     }
 }
 
-fn write_label(job: Job<'_>, node_names: bool, out: &mut Vec<u8>) -> Label {
+fn write_label(job: Record<'_>, node_names: bool, out: &mut Vec<u8>) -> Label {
     let node = node_names.then(|| job.dag_node()).flatten().map(|name| (name, Label::Node));
     let (text, label) =
         node.or_else(|| Some((job.string(name!("Owner"))?, Label::Owner))).unwrap_or_default();
@@ -180,7 +182,7 @@ fn write_label(job: Job<'_>, node_names: bool, out: &mut Vec<u8>) -> Label {
 }
 
 /// Old versions wrote the id as text.
-fn dag_cluster(job: Job<'_>) -> Option<i64> {
+fn dag_cluster(job: Record<'_>) -> Option<i64> {
     let cluster = match job.value(name!("DAGManJobId")) {
         Value::Int(cluster) => cluster,
         Value::Str(id) => str::from_utf8(id).ok()?.split('.').next()?.parse().ok()?,

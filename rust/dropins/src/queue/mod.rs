@@ -9,22 +9,24 @@ pub(crate) mod state;
 mod text;
 mod totals;
 
-use classad::{Arena, BinaryOp, Expr, Name, Syntax, Value};
+use classad::{Arena, BinaryOp, Expr, Syntax, Value};
 use fastlog_core::engine::Wait;
 use fastlog_core::output::Blocks;
 use fastlog_core::query::Query;
 use fastlog_core::{Error, Result};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 
 use self::columns::Columns;
 pub use self::columns::{Clock, View};
 use self::gather::{Jobs, Keep};
-use self::state::local_time;
-pub use self::text::printable;
-use self::text::{lines, trim_line};
+use self::text::trim_line;
 use self::totals::Totals;
+use crate::Record;
+use crate::blocks::in_turn;
 use crate::condor::ads::{AdPrinter, AdSyntax};
-use crate::condor::job::Job;
-use crate::condor::table::{Clauses, Table};
+use crate::condor::selection::{attribute, joined};
+use crate::condor::table::Clauses;
 use crate::condor::{Directive, Frame, Layout, Output, Selection, Selector};
 
 #[derive(Clone, Debug)]
@@ -74,7 +76,7 @@ impl Listing {
     pub fn widened(&self, selection: Selection) -> Selection {
         let with_nodes = self.options.dag || self.options.view == View::Batches;
         let alternatives = selection.selectors.iter().flat_map(|selector| conditions(selector, with_nodes));
-        let any = alternatives.reduce(|left, right| Expr::binary(BinaryOp::Or, left, right));
+        let any = joined(BinaryOp::Or, alternatives);
         let all =
             any.into_iter().chain(selection.constraints).chain(self.clauses.constraints.iter().cloned());
         Selection { selectors: Vec::new(), constraints: all.collect() }
@@ -91,44 +93,33 @@ impl Listing {
             None => Keep::Row(Columns::cells(&options)?, options.view),
         };
         let mut jobs = Jobs::gather(query, keep, wait)?;
-        let time = jobs.entries.iter().find_map(|job| job.server_time);
-        let time = time.unwrap_or_else(|| jiff::Timestamp::now().as_second());
-        let time = local_time(time, " @ %m/%d/%y %H:%M:%S\n", &query.context().zone);
-        let title = [b"\n\n-- ", &options.source[..], time.as_bytes()].concat();
+        let title = title(&options.source, &jobs, &query.context().zone);
         let totals = Totals::of(&jobs.entries);
         let summary = |wanted: bool| if wanted { [b"\n", &totals.line()[..]].concat() } else { Vec::new() };
-
-        let trims = options.wide;
         Ok(match layout {
-            Some(layout @ Layout::Ads(syntax, _)) => {
-                let frame = Frame::of(&layout);
-                let totals = options.totals_only.then(|| print_ad(&totals, syntax));
-                let count = if options.totals_only { 1 } else { jobs.entries.len() };
-                let is_blank = count == 0 && syntax != AdSyntax::Xml;
-                let (head, foot) = if is_blank { Default::default() } else { (frame.header, frame.footer) };
-                let mut started = false;
-                lines(head, count, foot, move |at, out| {
-                    let ad = totals.as_deref().unwrap_or_else(|| jobs.text(at));
-                    if !ad.is_empty() {
-                        let between = if std::mem::replace(&mut started, true) { frame.between } else { b"" };
-                        [between, ad, frame.after_each].iter().for_each(|part| out.extend_from_slice(part));
-                    }
-                })
+            Some(Layout::Ads(syntax, _)) if options.totals_only => {
+                let mut ad = Vec::new();
+                let record = Record { fields: &totals.ad(), arena: &Arena::default() };
+                AdPrinter::new(syntax, &[]).print(record, &mut ad);
+                ads(syntax, 1, move |_, out| out.extend_from_slice(&ad))
             }
-            _ if options.totals_only => lines(title, 0, totals.line(), |_, _| {}),
+            Some(Layout::Ads(syntax, _)) => {
+                ads(syntax, jobs.entries.len(), move |at, out| out.extend_from_slice(jobs.text(at)))
+            }
+            _ if options.totals_only => in_turn(title, 0, totals.line(), |_, _| {}),
             Some(Layout::Table(mut table)) => {
                 if options.dag {
                     dag::nest(&mut jobs.entries);
                 }
-                fit(&mut table, &jobs);
+                jobs.make_room_in(&mut table);
                 let mut head = if clauses.no_title { Vec::new() } else { title };
                 if !clauses.no_header {
                     table.headings(&mut head);
                 }
-                lines(head, jobs.entries.len(), summary(clauses.summary), move |at, out| {
+                in_turn(head, jobs.entries.len(), summary(clauses.summary), move |at, out| {
                     let start = out.len();
                     table.line(jobs.text(at), out);
-                    if trims {
+                    if options.wide {
                         trim_line(start, out);
                     }
                 })
@@ -136,7 +127,7 @@ impl Listing {
             None if options.view == View::Batches => {
                 let mut text = title;
                 batches::write(&jobs, &options, &query.context().zone, &mut text);
-                lines(text, 0, summary(true), |_, _| {})
+                in_turn(text, 0, summary(true), |_, _| {})
             }
             None => {
                 if options.dag {
@@ -145,10 +136,39 @@ impl Listing {
                 let (mut head, mut columns) = (title, Columns::fitted(&jobs, &options)?);
                 columns.write_headings(&mut head);
                 let foot = summary(!matches!(options.view, View::Running | View::Idle));
-                lines(head, jobs.entries.len(), foot, move |at, out| columns.write_row(&jobs, at, out))
+                in_turn(head, jobs.entries.len(), foot, move |at, out| columns.write_row(&jobs, at, out))
             }
         })
     }
+}
+
+/// It gives the time of the dump, or else the present.
+fn title(source: &[u8], jobs: &Jobs, zone: &TimeZone) -> Vec<u8> {
+    let dumped = jobs.entries.iter().find_map(|job| Timestamp::from_second(job.server_time?).ok());
+    let time = zone.to_datetime(dumped.unwrap_or_else(Timestamp::now)).strftime(" @ %m/%d/%y %H:%M:%S\n");
+    [b"\n\n-- ", source, time.to_string().as_bytes()].concat()
+}
+
+/// A document of the ads that `print` writes, less any that are empty. Only XML has one for no ads.
+fn ads(
+    syntax: AdSyntax,
+    count: usize,
+    print: impl Fn(usize, &mut Vec<u8>) + Send + 'static,
+) -> Box<dyn Blocks> {
+    let Frame { header, between, after_each, footer } = Frame::of_ads(syntax);
+    let (head, foot) =
+        if count > 0 || syntax == AdSyntax::Xml { (header, footer) } else { Default::default() };
+    let mut lead: &[u8] = b"";
+    in_turn(head, count, foot, move |at, out| {
+        let start = out.len();
+        out.extend_from_slice(lead);
+        print(at, out);
+        if out.len() == start + lead.len() {
+            return out.truncate(start);
+        }
+        out.extend_from_slice(after_each);
+        lead = between;
+    })
 }
 
 fn conditions(selector: &Selector, with_nodes: bool) -> Vec<Expr> {
@@ -157,19 +177,9 @@ fn conditions(selector: &Selector, with_nodes: bool) -> Vec<Expr> {
         Selector::Cluster(id) | Selector::Job(id, 0) if with_nodes => {
             let batch = classad::parse(br#"int(split(JobBatchId, ".")[0])"#, Syntax::Old);
             let in_batch = batch.map(|batch| test(BinaryOp::Is, batch, Value::Int(id)));
-            let in_dag = test(BinaryOp::Is, Expr::Attr(Name::new("DAGManJobId")), Value::Int(id));
+            let in_dag = test(BinaryOp::Is, attribute("DAGManJobId"), Value::Int(id));
             [selector.condition(), in_dag].into_iter().chain(in_batch).collect()
         }
         _ => vec![selector.condition()],
     }
-}
-
-fn print_ad(totals: &Totals, syntax: AdSyntax) -> Vec<u8> {
-    let mut text = Vec::new();
-    AdPrinter::new(syntax, &[]).print(Job { fields: &totals.ad(), arena: &Arena::default() }, &mut text);
-    text
-}
-
-fn fit(table: &mut Table, jobs: &Jobs) {
-    (0..jobs.entries.len()).for_each(|at| table.widen(jobs.text(at)));
 }

@@ -2,11 +2,8 @@
 
 use std::fmt;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-
-use crate::condor::job::{self, Job};
-use crate::name;
+use crate::condor::job;
+use crate::{Record, name};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct JobId {
@@ -16,7 +13,7 @@ pub struct JobId {
 }
 
 impl JobId {
-    pub fn of(job: Job<'_>) -> JobId {
+    pub fn of(job: Record<'_>) -> JobId {
         JobId {
             cluster: job.int(name!("ClusterId")).unwrap_or(0),
             proc: job.int(name!("ProcId")).unwrap_or(-1),
@@ -43,7 +40,7 @@ pub enum State {
 
 impl State {
     /// A job that is sending back its output still counts as running.
-    pub fn of(job: Job<'_>) -> Option<State> {
+    pub fn of(job: Record<'_>) -> Option<State> {
         const BLOCKED: i64 = 9;
         Some(match job.int(name!("JobStatus"))? {
             job::IDLE => State::Idle,
@@ -63,12 +60,6 @@ impl State {
 }
 
 /// When the queue was dumped.
-pub fn server_time(job: Job<'_>) -> Option<i64> {
+pub fn server_time(job: Record<'_>) -> Option<i64> {
     job.int(name!("ServerTime")).filter(|&time| time != 0)
-}
-
-/// Epoch seconds in a `strftime` format. A number that is no date gives the nearest one.
-pub fn local_time(seconds: i64, format: &str, zone: &TimeZone) -> String {
-    let nearest = if seconds < 0 { Timestamp::MIN } else { Timestamp::MAX };
-    zone.to_datetime(Timestamp::from_second(seconds).unwrap_or(nearest)).strftime(format).to_string()
 }

@@ -9,7 +9,7 @@ use order::Order;
 pub use syntax::AdSyntax;
 pub(super) use syntax::on_one_line;
 
-use super::job::Job;
+use crate::Record;
 
 /// How much text of expressions a printer remembers before it starts afresh.
 const REMEMBERED_BYTES: usize = 1 << 20;
@@ -27,7 +27,7 @@ impl AdPrinter {
     }
 
     /// Appends the ad, ending in a newline unless it is empty and in long form.
-    pub fn print(&mut self, job: Job<'_>, out: &mut Vec<u8>) {
+    pub fn print(&mut self, job: Record<'_>, out: &mut Vec<u8>) {
         let (syntax, attributes) = (self.values.syntax, job.fields.all(job.arena));
         let marks = syntax.marks();
         out.extend_from_slice(marks.open);

@@ -4,10 +4,10 @@ use classad::{Abort, Expr, Field, Name, Step, Syntax, Value, write_real};
 use fastlog_core::Result;
 use fastlog_core::query::parse;
 
-use super::pad;
 use super::printf::{Operand, Printf};
 use super::render::Renderer;
-use crate::condor::job::Job;
+use crate::Record;
+use crate::text::pad;
 
 #[derive(Clone)]
 pub struct Column {
@@ -62,16 +62,16 @@ impl Subject {
         self.optimized = (!holds_members).then(|| self.expr.optimized());
     }
 
-    fn value<'a>(&'a self, job: Job<'a>) -> Result<Value<'a>, Abort> {
+    fn value<'a>(&'a self, job: Record<'a>) -> Result<Value<'a>, Abort> {
         job.arena.eval(self.optimized.as_ref().unwrap_or(&self.expr), job.fields)
     }
 
-    fn definition<'a>(&self, job: Job<'a>) -> Option<Field<'a>> {
+    fn definition<'a>(&self, job: Record<'a>) -> Option<Field<'a>> {
         job.fields.get(self.name.as_ref()?, job.arena)
     }
 
     /// The unevaluated text. `scratch` is left as it was.
-    fn source<'a>(&self, job: Job<'a>, scratch: &mut Vec<u8>) -> Value<'a> {
+    fn source<'a>(&self, job: Record<'a>, scratch: &mut Vec<u8>) -> Value<'a> {
         let start = scratch.len();
         match (self.definition(job), &self.expr) {
             (Some(Field::Text(text, syntax)), _) => match job.arena.literal(text, syntax) {
@@ -150,7 +150,7 @@ impl Column {
     }
 
     /// Appends the ad's [`Cell`]. If evaluation gives up, the value is missing.
-    pub fn pack(&self, job: Job<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
+    pub fn pack(&self, job: Record<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
         let head = out.len();
         pad(CELL_HEAD, 0, out);
         let Some(value) = self.value(job, out)? else { return Ok(()) };
@@ -169,7 +169,7 @@ impl Column {
     }
 
     /// `None` if there is none that the column can show.
-    fn value<'a>(&'a self, job: Job<'a>, scratch: &mut Vec<u8>) -> Result<Option<Value<'a>>, Abort> {
+    fn value<'a>(&'a self, job: Record<'a>, scratch: &mut Vec<u8>) -> Result<Option<Value<'a>>, Abort> {
         let subject = &self.subject;
         if let Some(renderer) = self.renderer {
             let value = renderer.render(job, subject.value(job)?);

@@ -2,6 +2,7 @@
 //! up, because a column may grow from one row to the next.
 
 mod column;
+mod escapes;
 mod print_format;
 mod printf;
 mod render;
@@ -9,11 +10,13 @@ mod render;
 use classad::{Abort, Name};
 use column::{Cell, Column, Subject};
 use fastlog_core::Result;
+use fastlog_core::engine::Context;
 pub use print_format::Clauses;
-use printf::{Printf, unescape};
+use printf::Printf;
 pub use render::Renderer;
 
-use super::job::Job;
+use crate::Record;
+use crate::text::padded;
 
 #[derive(Clone, Default)]
 pub struct Table {
@@ -55,7 +58,7 @@ impl Table {
     /// Adds the column of `-format`, where text that is no expression is a value that no ad has.
     pub fn add_format(&mut self, printf: &[u8], expression: &[u8]) -> Result<()> {
         let subject = Subject::new(expression).unwrap_or_else(|_| Subject::absent());
-        self.columns.push(Column::new(subject, Some(Printf::parse(&unescape(printf))?), 0));
+        self.columns.push(Column::new(subject, Some(Printf::parse(&escapes::in_format(printf))?), 0));
         Ok(())
     }
 
@@ -123,7 +126,7 @@ impl Table {
     }
 
     /// Appends an ad's cells, for [`Table::line`]. Returns why one of them is empty, if evaluation gave up.
-    pub fn cells(&self, job: Job<'_>, out: &mut Vec<u8>) -> Option<Abort> {
+    pub fn cells(&self, job: Record<'_>, out: &mut Vec<u8>) -> Option<Abort> {
         self.columns.iter().fold(None, |first, column| first.or(column.pack(job, out).err()))
     }
 
@@ -141,8 +144,7 @@ impl Table {
     pub fn headings(&self, out: &mut Vec<u8>) {
         if !self.headings.is_empty() {
             self.row(self.headings.len(), out, |index, out| {
-                out.extend_from_slice(&self.headings[index]);
-                pad(self.columns[index].width.saturating_sub(self.headings[index].len()), b' ', out);
+                padded(&self.headings[index], self.columns[index].width, out);
             });
         }
     }
@@ -166,6 +168,8 @@ impl Table {
     }
 }
 
-fn pad(count: usize, byte: u8, out: &mut Vec<u8>) {
-    out.resize(out.len() + count, byte);
+/// Tells the user what [`Table::cells`] returned.
+pub fn remark_on(abort: Option<Abort>, context: &Context) {
+    let remark = abort.map(|abort| format!("left a value empty that could not be evaluated: {abort}"));
+    context.report.update(|report| report.remarks.extend(remark));
 }

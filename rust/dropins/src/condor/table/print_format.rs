@@ -1,19 +1,20 @@
 //! Reads a `-print-format` file: `SELECT`, a line for each column, then `WHERE`, `GROUP BY` and `SUMMARY`.
 
 use classad::Expr;
-use fastlog_core::query::{SortKey, parse};
+use fastlog_core::query::parse;
 use fastlog_core::{Error, Result};
 
 use super::column::{Column, Filler, Subject};
-use super::printf::{MAX_WIDTH, Printf, unescape};
+use super::printf::{MAX_WIDTH, Printf};
 use super::render::{self, Renderer};
-use super::{Separators, Table};
+use super::{Separators, Table, escapes};
 
 /// What a print format says besides its columns. Each command heeds the parts that its original does.
 #[derive(Clone, Default)]
 pub struct Clauses {
     pub constraints: Vec<Expr>,
-    pub order: Vec<SortKey>,
+    /// `GROUP BY`. The original sorts by the text of the values, and never in reverse.
+    pub order: Vec<Expr>,
     pub no_title: bool,
     pub no_header: bool,
     /// It has `SUMMARY` or `SUMMARY STANDARD`.
@@ -72,8 +73,10 @@ impl Table {
 impl Reader<'_> {
     fn line(&mut self, line: &[u8]) -> Result<()> {
         let mut words = Words(line);
+        let is_string = words.is_at_quote();
         match words.next() {
             None => return Ok(()),
+            Some(_) if is_string => words = Words(line),
             Some(b"SELECT") => return self.select(words),
             Some(b"SUMMARY") => {
                 self.section = Section::Summary;
@@ -92,12 +95,7 @@ impl Reader<'_> {
             _ if words.0.trim_ascii().is_empty() => {}
             Section::Select => self.column(words)?,
             Section::Where => self.clauses.constraints.push(parse(words.0)?),
-            Section::Group => {
-                let expr = parse(words.expression("AS ASCENDING DESCENDING"))?;
-                self.clauses
-                    .order
-                    .push(SortKey { expr, descending: words.any(|word| word == b"DESCENDING") });
-            }
+            Section::Group => self.clauses.order.push(parse(words.expression("AS ASCENDING DESCENDING"))?),
             Section::Summary => {}
         }
         Ok(())
@@ -107,7 +105,7 @@ impl Reader<'_> {
         self.section = Section::Select;
         let (clauses, separators) = (&mut *self.clauses, &mut self.table.separators);
         while let Some(word) = words.next() {
-            let mut text = || words.argument(word).map(unescape);
+            let mut text = || words.argument(word).map(escapes::in_text);
             match word {
                 b"FROM" => clauses.aggregates |= text()? == b"AUTOCLUSTER",
                 b"UNIQUE" => clauses.aggregates = true,
@@ -133,10 +131,8 @@ impl Reader<'_> {
         let (mut label, mut printf, mut width, mut fits) = (text.to_vec(), None, None, false);
         while let Some(word) = words.next() {
             match word {
-                b"AS" => {
-                    label = Some(unescape(words.argument(word)?)).filter(|it| !it.is_empty()).unwrap_or(label)
-                }
-                b"PRINTF" => printf = Some(unescape(words.argument(word)?)),
+                b"AS" => label = Some(words.heading()?).filter(|it| !it.is_empty()).unwrap_or(label),
+                b"PRINTF" => printf = Some(escapes::in_format(words.argument(word)?)),
                 b"PRINTAS" | b"RENDERAS" => {
                     let name = words.argument(word)?;
                     let renderer = render::find(name, self.renderers)
@@ -173,7 +169,9 @@ impl Reader<'_> {
         let mut printf = Printf::parse(&printf)?;
         let mut width = width.unwrap_or(-(label.len() as isize));
         match &self.label_separator {
-            Some(separator) => (printf, width) = (printf.labelled(&[&label[..], separator].concat()), 0),
+            Some(separator) => {
+                (printf, width) = (printf.labelled_as_format(&[&label[..], separator].concat()), 0)
+            }
             None => self.table.headings.push(label),
         }
         let width = if width == 0 { printf.width() } else { width };
@@ -210,6 +208,16 @@ impl<'a> Words<'a> {
         self.next().ok_or_else(|| wrong(keyword, "needs a value"))
     }
 
+    fn is_at_quote(&self) -> bool {
+        matches!(self.0.trim_ascii_start(), [b'"' | b'\'', ..])
+    }
+
+    /// The value of `AS`, which has escapes only if it starts with a quote.
+    fn heading(&mut self) -> Result<Vec<u8>> {
+        let decode = if self.is_at_quote() { escapes::in_text } else { <[u8]>::to_vec };
+        self.argument(b"AS").map(decode)
+    }
+
     /// Takes the text before the first of the `keywords` that is not the first word or in a string.
     fn expression(&mut self, keywords: &str) -> &'a [u8] {
         let (line, mut ahead) = (self.0, *self);
@@ -217,7 +225,7 @@ impl<'a> Words<'a> {
         loop {
             *self = ahead;
             let text = line[..line.len() - self.0.len()].trim_ascii();
-            let quoted = matches!(self.0.trim_ascii_start(), [b'"' | b'\'', ..]);
+            let quoted = self.is_at_quote();
             let ends_it = |word: &[u8]| {
                 !quoted
                     && keywords.split(' ').any(|keyword| keyword.as_bytes() == word)

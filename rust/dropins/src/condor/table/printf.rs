@@ -6,8 +6,9 @@ use classad::{Syntax, Value};
 use fastlog_core::{Error, Result};
 use jiff::tz::TimeZone;
 
-use super::pad;
-use crate::condor::job::{date, duration};
+use super::escapes;
+use crate::text::{decimal, pad};
+use crate::time::{date, duration};
 
 /// The most that a width or a precision may be.
 pub const MAX_WIDTH: usize = 10_000;
@@ -74,6 +75,15 @@ impl Printf {
     /// With no conversion, even `%%` is printed as it is.
     fn constant(text: &[u8]) -> Printf {
         Printf { before: text.to_vec(), ..Printf::default() }
+    }
+
+    /// The label is itself read as the start of a format, so its escapes and its `%%` count.
+    pub fn labelled_as_format(&self, label: &[u8]) -> Printf {
+        let label = escapes::in_format(label);
+        match literal(&label) {
+            (text, None) => self.labelled(&text),
+            _ => self.labelled(&label),
+        }
     }
 
     pub fn labelled(&self, label: &[u8]) -> Printf {
@@ -221,7 +231,11 @@ impl Conversion {
 
     fn digits(&self, value: f64, decimals: usize, scientific: bool, out: &mut Vec<u8>) {
         let at = out.len();
-        _ = if scientific { write!(out, "{value:.decimals$e}") } else { write!(out, "{value:.decimals$}") };
+        if scientific {
+            _ = write!(out, "{value:.decimals$e}")
+        } else {
+            decimal(value, 0, decimals, out)
+        }
         let exponent = scientific.then(|| take_exponent(at, out));
         out.extend((decimals == 0 && self.has(b'#')).then_some(b'.'));
         if let Some(exponent) = exponent {
@@ -236,28 +250,4 @@ fn take_exponent(at: usize, out: &mut Vec<u8>) -> i32 {
     let exponent = str::from_utf8(&out[mark + 1..]).ok().and_then(|digits| digits.parse().ok());
     out.truncate(mark);
     exponent.unwrap_or(0)
-}
-
-/// Decodes C's escapes. Before any other byte, a backslash is dropped.
-pub fn unescape(mut text: &[u8]) -> Vec<u8> {
-    let mut out = Vec::new();
-    loop {
-        let byte;
-        (byte, text) = match text {
-            [] => return out,
-            [b'\\', b'0'..=b'7', ..] => byte_in_digits(&text[1..], 3, 8),
-            [b'\\', b'x', rest @ ..] => byte_in_digits(rest, 2, 16),
-            [b'\\', letter, rest @ ..] => {
-                (memchr::memchr(*letter, b"abtnvfr").map_or(*letter, |nth| 7 + nth as u8), rest)
-            }
-            [byte, rest @ ..] => (*byte, rest),
-        };
-        out.push(byte);
-    }
-}
-
-fn byte_in_digits(text: &[u8], at_most: usize, radix: u32) -> (u8, &[u8]) {
-    let digits = text.iter().take(at_most).map_while(|&digit| char::from(digit).to_digit(radix));
-    let (len, value) = digits.fold((0, 0), |(len, value), digit| (len + 1, value * radix + digit));
-    (value as u8, &text[len..])
 }

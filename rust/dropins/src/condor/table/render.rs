@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 
 use classad::{Expr, Syntax, Value};
 
-use crate::condor::job::{Job, RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, date, duration, universe};
-use crate::condor::layout::list_items;
-use crate::name;
+use crate::condor::job::{RUNNING, SUSPENDED, TRANSFERRING_OUTPUT, universe};
+use crate::text::list_items;
+use crate::time::{date, duration};
+use crate::{Record, name};
 
 /// Takes the ad and the value of the column's expression. `None` is a missing value.
-type Render = for<'a> fn(Job<'a>, Value<'a>) -> Option<Value<'a>>;
+type Render = for<'a> fn(Record<'a>, Value<'a>) -> Option<Value<'a>>;
 
 pub struct Renderer {
     name: &'static str,
@@ -34,7 +35,7 @@ impl Renderer {
         self.formats
     }
 
-    pub(super) fn render<'a>(&self, job: Job<'a>, value: Value<'a>) -> Option<Value<'a>> {
+    pub(super) fn render<'a>(&self, job: Record<'a>, value: Value<'a>) -> Option<Value<'a>> {
         (self.render)(job, value)
     }
 }
@@ -74,7 +75,7 @@ static RENDERERS: &[Renderer] = &[
     Renderer::computing("JOB_STATUS", None, |job, _| Some(Value::Str(job.concat(&[&job.status()?])))),
     Renderer::computing("JOB_DESCRIPTION", None, |job, _| job.description().map(Value::Str)),
     Renderer::computing("JOB_COMMAND", None, command),
-    Renderer::computing("BATCH_NAME", None, batch_name),
+    Renderer::computing("BATCH_NAME", None, |job, _| job.batch_name().map(Value::Str)),
     Renderer::computing("REMOTE_HOST", None, remote_host),
     Renderer::computing("BUFFER_IO_MISC", None, transfers),
     Renderer::computing("GRID_STATUS", None, grid_status),
@@ -121,18 +122,18 @@ fn nth(names: &'static str, number: i64, first: i64, other: &'static str) -> Val
     Value::Str(name.map_or(other, |(name, _)| name).as_bytes())
 }
 
-fn short_date<'a>(job: Job<'a>, value: Value<'a>) -> Option<Value<'a>> {
+fn short_date<'a>(job: Record<'a>, value: Value<'a>) -> Option<Value<'a>> {
     Some(Value::Str(job.concat(&[&date(value.as_i64()?, job.arena.zone())])))
 }
 
-fn days_and_time<'a>(job: Job<'a>, value: Value<'a>) -> Option<Value<'a>> {
+fn days_and_time<'a>(job: Record<'a>, value: Value<'a>) -> Option<Value<'a>> {
     let mut text = Vec::new();
     duration(value.as_i64()?, &mut text);
     Some(Value::Str(job.concat(&[&text])))
 }
 
 /// `power` of 1024 is the unit of the value.
-fn readable<'a>(job: Job<'a>, value: Value<'a>, power: i32) -> Option<Value<'a>> {
+fn readable<'a>(job: Record<'a>, value: Value<'a>, power: i32) -> Option<Value<'a>> {
     let Some(amount) = value.as_f64().filter(|_| !matches!(value, Value::Bool(_))) else {
         return Some(Value::Str(b"        "));
     };
@@ -145,24 +146,14 @@ fn readable<'a>(job: Job<'a>, value: Value<'a>, power: i32) -> Option<Value<'a>>
     Some(Value::Str(job.written(|out| write!(out, "{amount:.1} {unit}"))))
 }
 
-fn command<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
+fn command<'a>(job: Record<'a>, _: Value<'a>) -> Option<Value<'a>> {
     let path = job.string(name!("Cmd"))?;
     let arguments = job.string(name!("Args")).or_else(|| job.string(name!("Arguments")));
     Some(Value::Str(arguments.map_or(path, |arguments| job.concat(&[path, b" ", arguments]))))
 }
 
-fn batch_name<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
-    Some(Value::Str(match job.string(name!("JobBatchName")) {
-        Some(name) => name,
-        None if universe::of(job) == Some(universe::SCHEDULER) => {
-            job.written(|out| write!(out, "DAG: {}", job.int(name!("ClusterId")).unwrap_or(0)))
-        }
-        None => job.concat(&[b"NODE: ", job.dag_node()?]),
-    }))
-}
-
 /// An address is shown as it is, where the original would look up its name.
-fn remote_host<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
+fn remote_host<'a>(job: Record<'a>, _: Value<'a>) -> Option<Value<'a>> {
     let host = if universe::of(job) == Some(universe::GRID) {
         job.string(name!("EC2RemoteVirtualMachineName")).or_else(|| job.string(name!("GridResource")))
     } else {
@@ -171,7 +162,7 @@ fn remote_host<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
     host.map(Value::Str)
 }
 
-fn transfers<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
+fn transfers<'a>(job: Record<'a>, _: Value<'a>) -> Option<Value<'a>> {
     let states = [
         (name!("TransferringInput"), "in"),
         (name!("TransferringOutput"), "out"),
@@ -185,7 +176,7 @@ fn transfers<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
     })))
 }
 
-fn grid_status<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
+fn grid_status<'a>(job: Record<'a>, _: Value<'a>) -> Option<Value<'a>> {
     match job.value(name!("GridJobStatus")) {
         text @ Value::Str(_) => Some(text),
         Value::Int(status @ 1..=9) => {
@@ -200,13 +191,13 @@ fn without_scheme(url: &[u8]) -> &[u8] {
 }
 
 /// The last word, or its path if it has one.
-fn grid_job_id<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
+fn grid_job_id<'a>(job: Record<'a>, _: Value<'a>) -> Option<Value<'a>> {
     let id = without_scheme(job.string(name!("GridJobId"))?.rsplit(|&byte| byte == b' ').next()?);
     Some(Value::Str(&id[memchr::memchr(b'/', id).unwrap_or(0)..]))
 }
 
 /// `TYPE URL MANAGER` as `TYPE->MANAGER HOST`.
-fn grid_resource<'a>(job: Job<'a>, _: Value<'a>) -> Option<Value<'a>> {
+fn grid_resource<'a>(job: Record<'a>, _: Value<'a>) -> Option<Value<'a>> {
     let mut words = job.string(name!("GridResource"))?.split(|&byte| byte == b' ');
     let (kind, url) = (words.next()?, words.next().unwrap_or_default());
     let host = without_scheme(url).split(|byte| b":/".contains(byte)).next()?;
@@ -222,7 +213,7 @@ fn percentage(part: f64, whole: f64) -> Option<Value<'static>> {
 }
 
 /// Earlier runs, and the present one up to its last checkpoint.
-fn saved_wall_time(job: Job<'_>) -> f64 {
+fn saved_wall_time(job: Record<'_>) -> f64 {
     let running = matches!(job.int(name!("JobStatus")), Some(RUNNING | TRANSFERRING_OUTPUT | SUSPENDED));
     let start = job.real(name!("ShadowBday")).filter(|&start| running && start != 0.0);
     let saved = start.zip(job.real(name!("LastCkptTime"))).map_or(0.0, |(start, end)| (end - start).max(0.0));
@@ -238,7 +229,7 @@ fn members(value: Value<'_>) -> Option<Vec<Expr>> {
     }
 }
 
-fn unique<'a>(job: Job<'a>, value: Value<'a>) -> Option<Value<'a>> {
+fn unique<'a>(job: Record<'a>, value: Value<'a>) -> Option<Value<'a>> {
     let text = |item: &Expr| {
         let mut text = Vec::new();
         match item.as_literal() {
@@ -256,7 +247,7 @@ fn second_word(value: Value<'_>) -> Option<&[u8]> {
     list_items(value.as_str()?).nth(1)
 }
 
-fn platform<'a>(job: Job<'a>, value: Value<'a>) -> Option<Value<'a>> {
+fn platform<'a>(job: Record<'a>, value: Value<'a>) -> Option<Value<'a>> {
     let name = second_word(value)?.split(|byte| b".$".contains(byte)).next()?;
     let len = memchr::memmem::find(name, b"WINDOWS").map_or(name.len(), |at| at + "WINDOWS".len());
     Some(Value::Str(job.arena.bump().alloc_slice_fill_with(len, |at| match name[at] {

@@ -1,15 +1,13 @@
-"""`fastlog q`: `condor_q`, on files."""
+"""condor_q's command line."""
 
 from __future__ import annotations
 
 import sys
-from contextlib import ExitStack
 
-from fastlog import QueryError, _core, _plan
-from fastlog.cli import terminal
-from fastlog.cli.condor import exit_status
+from fastlog import QueryError
 from fastlog.cli.condor.arguments import Arguments, leading_integer
 from fastlog.cli.condor.request import STANDARD_WIDTH, Request, screen_width
+from fastlog.cli.q.analysis import Analysis
 
 HELP = """\
 usage: fastlog q [SOURCE] [SELECTOR]... [OUTPUT | ANALYSIS]
@@ -69,63 +67,6 @@ _UNSUPPORTED = {
 _UNHEEDED = {"debug": 3, "expert": 1, "profile": 4, "stream-results": 2, "nouserprios": 7}
 
 
-class Analysis:
-    def __init__(self) -> None:
-        self.wanted = self.better = self.summary = self.reverse = self.verbose = False
-        self.slotads: str | None = None
-        self.machine: str | None = None
-        self.constraint: str | None = None
-        self.width = STANDARD_WIDTH
-
-    @property
-    def only_machine(self) -> str | None:
-        return self.machine if self.constraint is None else None
-
-    def take(self, args: Arguments) -> bool:
-        better = any(args.matches(name, 2, suffixed=True) for name in ("better-analyze", "better-analyse"))
-        if better or any(args.matches(name, 2, suffixed=True) for name in ("analyze", "analyse")):
-            self.wanted, self.better = True, self.better or better
-            for word in filter(None, (args.suffix or "").replace(":", ",").split(",")):
-                if not ("summary".startswith(word) or "reverse".startswith(word)):
-                    raise QueryError(f"{args.current}: only summary and reverse are supported")
-                self.summary, self.reverse = self.summary or word[0] == "s", self.reverse or word[0] == "r"
-        elif args.matches("reverse-analyze", 3):
-            self.wanted = self.reverse = True
-        elif args.matches("slotconstraint", 5) or args.matches("mconstraint", 2):
-            self.constraint = args.value("an expression")
-        elif args.matches("slotads", 2, suffixed=True):
-            self.slotads = args.value("a file")
-        elif args.matches("machine", 2):
-            self.machine = args.value("the name of a machine or a slot")
-        elif args.matches("verbose", 4):
-            self.verbose = True
-        else:
-            return False
-        return True
-
-    def settle(self) -> None:
-        """A constraint that is a full host name means that machine."""
-        text = self.constraint or ""
-        if self.machine is None and text.count(".") > 1 and all(c.isalnum() or c in "-.@_" for c in text):
-            self.machine, self.constraint = text, None
-
-    def steps(self) -> list[_plan.Step]:
-        steps: list[_plan.Step] = []
-        if self.machine is not None:
-            steps.append(("guard", "Name == wanted || Machine == wanted", {"wanted": self.machine}))
-        if self.constraint is not None:
-            steps.append(("guard", self.constraint, {}))
-        return steps
-
-    def live_arguments(self) -> list[str]:
-        """Like the original, ask for dynamic slots only if the user has shown an interest in them."""
-        constraint = (self.constraint or "").lower()
-        about_sorts = ("partitionableslot", "dynamicslot", "slottype", "dslotid")
-        if "@" in (self.machine or "") or any(name in constraint for name in about_sorts):
-            return []
-        return ["-constraint", "DynamicSlot =!= true"]
-
-
 class Options:
     def __init__(self) -> None:
         self.request, self.analysis = Request(), Analysis()
@@ -151,9 +92,9 @@ class Options:
                 return
             if any(take(args) for take in (*takers, self.request.take_output, self.request.take_selection)):
                 continue
-            if _is_among(args, _UNSUPPORTED):
+            if args.is_among(_UNSUPPORTED):
                 raise QueryError(f"{argument} is not supported; `fastlog q -help` lists what is")
-            if not _is_among(args, _UNHEEDED):
+            if not args.is_among(_UNHEEDED):
                 raise QueryError(f"unknown option {argument}; `fastlog q -help` lists them")
         self._settle()
 
@@ -253,70 +194,9 @@ class Options:
             analysis.width = self.width or screen_width() or STANDARD_WIDTH
 
 
-def _is_among(args: Arguments, options: dict[str, int]) -> bool:
-    return any(args.matches(name, shortest, suffixed=True) for name, shortest in options.items())
-
-
 def _hold_condition(text: str) -> str:
     numbers = text.split("/")
     if len(numbers) > 2 or not all(number.isascii() and number.isdigit() for number in numbers):
         raise QueryError(f"{text} is not a hold CODE or CODE/SUBCODE")
     names = "HoldReasonCode", "HoldReasonSubCode"
     return " && ".join(f"{name} == {leading_integer(number)}" for name, number in zip(names, numbers))
-
-
-def run(argv: list[str]) -> int:
-    return exit_status(_run, argv)
-
-
-def _run(argv: list[str]) -> None:
-    options = Options()
-    options.read(argv)
-    if options.help:
-        terminal.show(HELP)
-        return
-    queue = _core.Queue(options)
-    with ExitStack() as files:
-        jobs = _jobs(options, queue, files)
-        if options.analysis.wanted:
-            slots = _slots(options, files)
-            terminal.deliver(queue.analyze(jobs, slots, options.analysis))
-            _plan.warn(slots)
-        else:
-            terminal.deliver(queue.list(jobs))
-
-
-def _jobs(options: Options, queue: _core.Queue, files: ExitStack) -> _core.Query:
-    steps: list[_plan.Step] = []
-    path = options.jobads
-    if path is None:
-        from fastlog.cli.condor import sources
-
-        steps += [("limit", options.limit, {})] if options.limit else []
-        if options.userlog is not None:
-            path = files.enter_context(sources.userlog(options.userlog))
-        else:
-            arguments = _live_arguments(options, queue.constraint())
-            path = files.enter_context(sources.live("condor_q", arguments, "-jobads or -userlog"))
-    elif options.limit:
-        terminal.say("as in condor_q, -limit does not apply to -jobads")
-    return queue.jobs(_plan.plan([path], steps, type="ads"), terminal.progress())
-
-
-def _live_arguments(options: Options, constraint: bytes | None) -> list[str | bytes]:
-    arguments: list[str | bytes] = [*options.pool]
-    arguments += ["-name", options.name] if options.name is not None else []
-    # Naming a job or an owner lifts the original's limit to one's own jobs; a constraint does not.
-    arguments += ["-allusers"] if options.all_users or options.request.selectors else []
-    arguments += ["-constraint", constraint] if constraint else []
-    return arguments + (["-limit", str(options.limit)] if options.limit else [])
-
-
-def _slots(options: Options, files: ExitStack) -> _core.Query:
-    path = options.analysis.slotads
-    if path is None:
-        from fastlog.cli.condor import sources
-
-        arguments = [*options.pool, *options.analysis.live_arguments()]
-        path = files.enter_context(sources.live("condor_status", arguments, "-slotads"))
-    return _core.Query(_plan.plan([path], options.analysis.steps(), type="ads"), terminal.progress())

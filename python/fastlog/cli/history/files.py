@@ -1,11 +1,8 @@
-"""The files that hold a history, and the one that `-extract` writes."""
+"""The files that hold a history."""
 
 from __future__ import annotations
 
 import os
-
-from fastlog import QueryError, _core, _plan
-from fastlog.cli import terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,39 +48,3 @@ def of_jobs(folder: str, selectors: list[Tagged]) -> list[str]:
         job for job in found if not by_id or ("job", job) in selectors or ("cluster", job[0]) in selectors
     )
     return [found[job] for job in sorted(wanted)]
-
-
-def extract(
-    history: _core.History, blocks: _core.Blocks, path: str, inputs: list[str], backwards: bool
-) -> int:
-    """Prints the listing and copies its ads to `path`, oldest first. Returns how many there were."""
-    import tempfile
-
-    from fastlog._output import replacing
-
-    if os.path.isfile(path) and any(_is_same(path, source) for source in inputs):
-        raise QueryError(f"{path} is also an input; write to another file")
-    count, runs = 0, []
-    with replacing(path, blocks.query.reads) as file, tempfile.TemporaryFile() as held:
-        for block in blocks:
-            try:
-                terminal.write([block])
-            except BrokenPipeError:
-                # The reader of the listing has left, but the copy is still wanted.
-                os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-            for ads, text in history.copies():
-                count += ads
-                if backwards:
-                    runs.append((held.tell(), len(text)))
-                (held if backwards else file).write(text)
-        for start, length in reversed(runs):
-            held.seek(start)
-            file.write(held.read(length))
-    _plan.warn(blocks.query)
-    return count
-
-
-def _is_same(path: str, source: str) -> bool:
-    if source == "-":
-        return os.path.samestat(os.stat(path), os.fstat(0))
-    return os.path.exists(source) and os.path.samefile(path, source)

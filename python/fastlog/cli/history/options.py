@@ -1,12 +1,8 @@
-"""`fastlog history`: `condor_history`, on files."""
+"""condor_history's command line."""
 
 from __future__ import annotations
 
-import sys
-
-from fastlog import FastlogError, QueryError, _core, _plan
-from fastlog.cli import terminal
-from fastlog.cli.condor import exit_status
+from fastlog import QueryError
 from fastlog.cli.condor.arguments import Arguments, leading_integer
 from fastlog.cli.condor.request import STANDARD_WIDTH, Request, job_selector, screen_width
 
@@ -53,10 +49,12 @@ output:
   -extract FILE           also copy the selected ads to FILE, oldest first
 """
 
-_FILE_OPTIONS = "-file, -search or -userlog"
+FILE_OPTIONS = "-file, -search or -userlog"
 _TRANSFERS = {"I": "INPUT", "O": "OUTPUT", "C": "CHECKPOINT"}
 #: Where lines of the default table end when there is no screen to fit.
 _UNSEEN_WIDTH = 1024
+#: These tune or trace the original's own workings.
+_UNHEEDED = {"debug": 3, "diagnostic": 4, "no-librarian": 12, "stream-results": 6}
 
 
 class Options:
@@ -178,9 +176,7 @@ class Options:
         elif args.matches("extract", 2):
             self.extract = args.value("a file")
         else:
-            # These tune or trace the original's own workings.
-            unheeded = {"debug": 3, "diagnostic": 4, "no-librarian": 12, "stream-results": 6}
-            return any(args.matches(name, shortest, suffixed=True) for name, shortest in unheeded.items())
+            return args.is_among(_UNHEEDED)
         return True
 
     def _check(self) -> None:
@@ -189,10 +185,11 @@ class Options:
             raise QueryError("choose one of -xml, -json and -jsonl")
         if self.needs_format and not (request.syntaxes or request.has_columns):
             raise QueryError("-transfer-history has no table of its own; add -long, -json, -xml or -af")
-        if not self.backwards and "-since" in self.since_arguments[:1]:
-            raise QueryError("-since cannot be combined with -forwards")
+        if self.since_arguments[:1] == ["-since"] and (self.is_userlog or not self.backwards):
+            # Only a history that is read backwards has a newest ad to start from.
+            raise QueryError("-since cannot be combined with -forwards or -userlog; use -constraint")
         if self.pool and (self.local or self.file is not None or self.search is not None):
-            raise QueryError(f"-name and -pool cannot be combined with -local, {_FILE_OPTIONS}")
+            raise QueryError(f"-name and -pool cannot be combined with -local, {FILE_OPTIONS}")
         if self.extract is not None and self.pool:
             raise QueryError("-extract works only on files")
 
@@ -209,98 +206,3 @@ class Options:
             self.default_table = "narrow_jobs"
         elif request.width or not request.wide:
             request.cut_lines(request.width or max(screen_width() - 1, 0) or _UNSEEN_WIDTH)
-
-
-def run(argv: list[str]) -> int:
-    return exit_status(_run, argv)
-
-
-def _run(argv: list[str]) -> None:
-    options = Options()
-    options.read(argv)
-    if options.help:
-        terminal.show(HELP)
-    elif options.is_userlog:
-        _list_userlog(options)
-    elif options.file is not None:
-        _list(options, [options.file])
-    elif _is_live(options):
-        _list_live(options)
-    else:
-        _list(options, _find(options))
-
-
-def _list(options: Options, paths: list[str]) -> None:
-    history, path = _core.History(options), options.extract
-    if path is not None and history.selects_all():
-        raise QueryError("-extract needs a selector or a -constraint")
-    blocks = history.list(_plan.plan(paths), sys.stdout.isatty(), path is not None, terminal.progress())
-    if path is None:
-        terminal.deliver(blocks)
-        return
-    from fastlog.cli.condor import history_files
-
-    count = history_files.extract(history, blocks, path, [*paths, options.file or ""], options.backwards)
-    if options.request.syntaxes - {"long"}:
-        terminal.say(f"wrote {count} ads to {path}")
-    elif options.backwards:
-        terminal.show(f"\nWriting {count} matched ads to {_core.printable(path, '')}...\n")
-
-
-def _list_userlog(options: Options) -> None:
-    from fastlog.cli.condor import sources
-
-    # The ads are in the order of their ids, in which there is no newest one to start from.
-    if "-since" in options.since_arguments[:1]:
-        raise QueryError("-since cannot be combined with -userlog; use -constraint")
-    options.backwards = False
-    _core.History(options)  # A wrong option is reported before the log is read.
-    with sources.userlog(options.file or "") as ads:
-        _list(options, [ads])
-
-
-def _is_live(options: Options) -> bool:
-    if options.pool or options.local or options.search is not None or options.extract is not None:
-        return bool(options.pool)
-    from fastlog.cli.condor import sources
-
-    return sources.setting("SCHEDD_HOST") is not None
-
-
-def _list_live(options: Options) -> None:
-    """The pool selects and stops, and what it sends is printed in the order sent."""
-    from fastlog.cli.condor import sources
-
-    constraint = _core.History(options).constraint()
-    arguments: list[str | bytes] = [*options.pool, *filter(None, [options.chosen_by])]
-    if options.record_types not in (["JOB"], ["EPOCH"], []):
-        arguments += ["-type", ",".join(options.record_types)]
-    arguments += ["-directory"] if options.directory else []
-    arguments += options.since_arguments if options.backwards else ["-forwards"]
-    arguments += ["-constraint", constraint] if constraint else []
-    arguments += ["-limit", str(options.limit)] if options.limit else []
-    arguments += ["-scanlimit", str(options.scan_limit)] if options.scan_limit else []
-    options.backwards, options.since, options.scan_limit = False, None, None
-    with sources.live("condor_history", arguments, _FILE_OPTIONS) as ads:
-        _list(options, [ads])
-
-
-def _find(options: Options) -> list[str]:
-    from fastlog.cli.condor import history_files
-
-    if options.directory and options.chosen_by != "-epochs":
-        raise QueryError("-directory needs -epochs or -transfer-history")
-    path = options.search
-    if path is None:
-        from fastlog.cli.condor import sources
-
-        setting = options.setting + "_DIR" * options.directory
-        path = sources.setting(setting)
-        if path is None:
-            raise FastlogError(f"no HTCondor configuration here sets {setting}; use {_FILE_OPTIONS}")
-    if options.directory:
-        return history_files.of_jobs(path, options.request.selectors)
-    paths = history_files.rotated(path)
-    if not paths:
-        terminal.say(f"there is no history at {path}")
-    return paths

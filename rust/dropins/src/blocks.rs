@@ -1,0 +1,102 @@
+//! Text that is made from what is already in memory, and handed over in blocks.
+
+use std::sync::Arc;
+
+use classad::{Abort, Arena, Attributes};
+use fastlog_core::Result;
+use fastlog_core::engine::{Context, Row, Sink, Wait};
+use fastlog_core::output::text::printable_lines;
+use fastlog_core::output::{Blocks, Framed};
+use fastlog_core::query::Relation;
+use fastlog_core::query::table::{self, Listed, Table};
+
+/// Shares out the numbers below `count` among the engine's workers, as the offsets of empty rows.
+pub fn numbers(context: &Arc<Context>, count: usize) -> Relation {
+    struct Numbers(usize);
+
+    impl Table for Numbers {
+        fn rows(&self) -> usize {
+            self.0
+        }
+
+        fn row(&self, _: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()> {
+            each(&Listed::new(&[]))
+        }
+    }
+
+    Relation::of(context.clone(), table::deferred(move |_| Ok(Numbers(count))))
+}
+
+/// What `print` writes for each number below `count`. It runs on all the workers, and comes out in order.
+pub fn in_parallel(
+    context: &Arc<Context>,
+    count: usize,
+    print: impl Fn(usize, &Arena, &mut Vec<u8>) + Send + Sync + 'static,
+) -> Framed {
+    struct Printer<F>(Arc<F>, Vec<u8>);
+
+    impl<F: Fn(usize, &Arena, &mut Vec<u8>)> Sink for Printer<F> {
+        type Batch = Vec<u8>;
+
+        fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+            (self.0)(row.position.offset as usize, row.arena, &mut self.1);
+            Ok(())
+        }
+
+        fn flush(&mut self) -> Option<Vec<u8>> {
+            Some(take_leaving_room(&mut self.1))
+        }
+    }
+
+    let print = Arc::new(print);
+    Framed::new(numbers(context, count).run(move || Printer(print.clone(), Vec::new())))
+}
+
+/// `head`, what `print` writes for each number below `count`, and `foot`. A line may depend on those before.
+pub fn in_turn(
+    head: Vec<u8>,
+    count: usize,
+    foot: Vec<u8>,
+    print: impl FnMut(usize, &mut Vec<u8>) + Send + 'static,
+) -> Box<dyn Blocks> {
+    const BLOCK_BYTES: usize = 256 << 10;
+
+    struct InTurn<F> {
+        head: Vec<u8>,
+        rest: std::ops::Range<usize>,
+        foot: Option<Vec<u8>>,
+        print: F,
+    }
+
+    impl<F: FnMut(usize, &mut Vec<u8>) + Send> Blocks for InTurn<F> {
+        fn next(&mut self, _: Wait<'_>) -> Result<Option<Vec<u8>>> {
+            let mut block = std::mem::take(&mut self.head);
+            while block.len() < BLOCK_BYTES
+                && let Some(at) = self.rest.next()
+            {
+                (self.print)(at, &mut block);
+            }
+            Ok(if block.is_empty() { self.foot.take() } else { Some(block) })
+        }
+    }
+
+    Box::new(InTurn { head, rest: 0..count, foot: Some(foot), print })
+}
+
+/// The same text for a terminal, where control bytes must be shown rather than sent.
+pub fn printable(text: Box<dyn Blocks>) -> Box<dyn Blocks> {
+    struct Printable(Box<dyn Blocks>);
+
+    impl Blocks for Printable {
+        fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
+            Ok(self.0.next(wait)?.map(printable_lines))
+        }
+    }
+
+    Box::new(Printable(text))
+}
+
+/// One piece is much like the next, so a worker's buffer need not grow from nothing each time.
+pub fn take_leaving_room<T>(buffer: &mut Vec<T>) -> Vec<T> {
+    std::mem::replace(buffer, Vec::with_capacity(buffer.len() + buffer.len() / 8))
+}

@@ -1,0 +1,40 @@
+//! `-userlog`: the job ads that an event log implies, in long form and in the order of their ids.
+
+mod event;
+mod job;
+mod settings;
+
+use std::sync::Arc;
+
+use fastlog_core::Result;
+use fastlog_core::engine::Wait;
+use fastlog_core::output::Blocks;
+use fastlog_core::query::Query;
+use hashbrown::{HashMap, HashSet};
+
+use self::event::{Events, SUBMIT};
+use self::job::Job;
+use crate::blocks::in_parallel;
+
+/// The ads of a query that reads events. It is read to the end first, since any job may yet change.
+pub fn ads(query: &Query, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
+    let (mut jobs, mut places) = (Vec::new(), HashMap::new());
+    let mut details = HashSet::<Arc<[u8]>>::new();
+    query.run(Events::default).drain(wait, |events| {
+        for (event, settings, detail) in events.iter() {
+            // An id that is submitted again is another job.
+            if event.code == SUBMIT {
+                places.insert(event.id, jobs.len());
+                jobs.push(Job::default());
+            }
+            if let Some(&place) = places.get(&event.id) {
+                let shared = || details.get_or_insert_with(detail, |text| text.into()).clone();
+                jobs[place].apply(event, settings, (!detail.is_empty()).then(shared));
+            }
+        }
+    })?;
+    let mut order: Vec<_> = (0..jobs.len()).collect();
+    order.sort_by_key(|&place| jobs[place].id);
+    let (count, now) = (jobs.len(), jiff::Timestamp::now().as_second());
+    Ok(Box::new(in_parallel(query.context(), count, move |nth, _, out| jobs[order[nth]].write(now, out))))
+}
