@@ -1,4 +1,4 @@
-//! Evaluates fields, constants and operators for all the rows of a block at once.
+//! Evaluates fields, constants, operators and lists for all the rows of a block at once.
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec;
@@ -101,6 +101,16 @@ impl<'a> Columns<'a> {
                 }
                 Some(values)
             }
+            Expr::List(items) => {
+                let mut columns = Vec::with_capacity_in(items.len(), bump);
+                for item in items {
+                    columns.push(self.evaluate(item, parts_left)?);
+                }
+                let list =
+                    |row| Value::List(bump.alloc_slice_fill_iter(columns.iter().map(|items| items[row])));
+                Some(bump.alloc_slice_fill_with(self.rows.block.rows(), list))
+            }
+            Expr::Paren(inner) => self.evaluate(inner, parts_left),
             _ => None,
         }
     }
