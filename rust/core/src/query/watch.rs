@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use classad::Name;
+use classad::{BinaryOp, Expr, Name};
 use hashbrown::HashSet;
 
 use super::plan::{self, Step};
@@ -12,7 +12,11 @@ use crate::engine::Row;
 const FIRST_SAMPLES: usize = 100;
 const MAX_CANDIDATES: usize = 10_000;
 
-pub struct Watch(Mutex<Seen>);
+pub struct Watch {
+    seen: Mutex<Seen>,
+    /// The names that stand alone after `==` or the like, where a word may have lost its quotes.
+    compared: Vec<Name>,
+}
 
 struct Seen {
     missing: Vec<Name>,
@@ -31,13 +35,25 @@ impl Watch {
         let mut missing =
             plan::references(plan::on_records(steps).iter().filter(|step| !matches!(step, Step::Guard(_))));
         missing.retain(|name| !is_built_in(name));
-        Watch(Mutex::new(Seen { missing, candidates: HashSet::new() }))
+        let mut compared = Vec::new();
+        for step in steps {
+            if let Step::Filter(condition) = step {
+                find_compared(condition, &mut compared);
+            }
+        }
+        Watch { seen: Mutex::new(Seen { missing, candidates: HashSet::new() }), compared }
     }
 
     pub fn remarks(&self) -> Vec<String> {
         let seen = self.lock();
         let candidates = || seen.candidates.iter().filter_map(|name| str::from_utf8(name).ok());
-        let remark = |name| format!("no record read has the field {name}{}", suggestion(name, candidates()));
+        let remark = |name: &Name| {
+            let mut remark = format!("no record read has the field {name}");
+            if self.compared.contains(name) {
+                remark += &format!(" (as text it is written \"{name}\")");
+            }
+            remark + &suggestion(name, candidates())
+        };
         seen.missing.iter().filter(|_| !seen.candidates.is_empty()).map(remark).collect()
     }
 
@@ -54,7 +70,7 @@ impl Watch {
     }
 
     fn lock(&self) -> MutexGuard<'_, Seen> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -96,6 +112,15 @@ impl Watcher {
         self.missing.clone_from(&self.watch.lock().missing);
         self.samples_due = self.samples_due.max(1);
     }
+}
+
+fn find_compared(expr: &Expr, found: &mut Vec<Name>) {
+    if let Expr::Binary(_, rest) = expr
+        && let [(BinaryOp::Eq | BinaryOp::Ne | BinaryOp::Is | BinaryOp::Isnt, Expr::Attr(name))] = &rest[..]
+    {
+        found.push(name.clone());
+    }
+    expr.for_each_child(&mut |child| find_compared(child, found));
 }
 
 pub fn is_built_in(name: &Name) -> bool {

@@ -52,8 +52,10 @@ pub fn is_function(name: &Name) -> bool {
     find(name).is_some()
 }
 
+/// Those that users are told of. The last two serve reports and plots.
 pub fn usages() -> String {
-    FUNCTIONS.iter().map(|function| function.name).collect::<Vec<_>>().join(", ")
+    let documented = &FUNCTIONS[..FUNCTIONS.len() - 2];
+    documented.iter().map(|function| function.usage).collect::<Vec<_>>().join(", ")
 }
 
 impl Function {

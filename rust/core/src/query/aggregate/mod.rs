@@ -102,16 +102,23 @@ impl Measure {
     pub fn new(name: Name, call: &Expr) -> Result<Measure> {
         let function = call.as_call().and_then(|(name, arguments)| Some((functions::find(name)?, arguments)));
         let Some((function, arguments)) = function else {
-            return Err(Error::Query(format!(
-                "{call} is not an aggregate; use one of {}",
-                functions::usages()
-            )));
+            let advice = match has_aggregate(call) {
+                true => "arithmetic goes inside one, as in sum(x / 3600)".into(),
+                false => format!("use one of {}", functions::usages()),
+            };
+            return Err(Error::Query(format!("{call} is not an aggregate; {advice}")));
         };
         let (argument, parameter) = function.arguments(arguments).ok_or_else(|| {
             Error::Query(format!("{call} has the wrong arguments; write it as {}", function.usage))
         })?;
         Ok(Measure { name, function, argument, parameter })
     }
+}
+
+fn has_aggregate(expr: &Expr) -> bool {
+    let mut found = expr.as_call().is_some_and(|(name, _)| is_function(name));
+    expr.for_each_child(&mut |child| found |= has_aggregate(child));
+    found
 }
 
 #[derive(Clone, Debug, Default)]
