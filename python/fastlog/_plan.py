@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import os
-
 from fastlog.errors import DamagedRecordWarning, FastlogWarning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
-    from typing import Any, Optional
+    from typing import Any, Optional, Union
 
     from fastlog import _core
     from fastlog._sources import Kept
 
     Plan = dict[str, Any]
     Step = tuple[str, Any, dict[str, Any]]
+    Texts = Union[str, list[str], tuple[str, ...]]
     Progress = Callable[[int, Optional[int]], object]
 
 #: How often a follower looks for new records.
@@ -35,15 +34,20 @@ def plan(sources: Iterable[Kept], steps: Iterable[Step] = (), **options: Any) ->
     }
 
 
-def is_stored(source: Kept) -> bool:
-    """Whether it names files, which others can open too, rather than a pipe or bytes."""
-    if not isinstance(source, str) or source == "-":
-        return False
-    return os.path.isfile(source) or os.path.isdir(source) or not os.path.exists(source)
+def columns(unnamed: Iterable[Texts], named: Mapping[str, str]) -> list[tuple[str, str]]:
+    return [*map(_column, texts(unnamed)), *zip(named, map(text, named.values()))]
 
 
-def columns(unnamed: Iterable[str], named: Mapping[str, str]) -> list[tuple[str, str]]:
-    return [*map(_column, unnamed), *named.items()]
+def texts(arguments: Iterable[Texts]) -> list[str]:
+    """Each argument is an expression, or a list of them."""
+    lists = (each if isinstance(each, (list, tuple)) else [each] for each in arguments)
+    return [text(expression) for expressions in lists for expression in expressions]
+
+
+def text(expression: object) -> str:
+    if not isinstance(expression, str):
+        raise TypeError(f"an expression is text, such as 'RequestCpus > 1', not {type(expression).__name__}")
+    return expression
 
 
 def _column(text: str) -> tuple[str, str]:
@@ -80,7 +84,10 @@ class Delivery:
 
 def warn(query: _core.Query, stacklevel: int = 2) -> None:
     """Issues the notices of a query that has run. `stacklevel` counts from the caller."""
-    damage, others = query.notices()
+    issue(*query.notices(), stacklevel=stacklevel + 1)
+
+
+def issue(damage: str | None, others: list[str], stacklevel: int) -> None:
     if damage or others:
         import warnings
 

@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import IO, Any, Union
 
+    Path = Union[str, "os.PathLike[str]"]
     Kept = Union[str, bytes, "Saved"]
 
 #: An open file with more than this is copied to disk rather than to memory.
@@ -17,12 +18,32 @@ _MEMORY_BYTES = 8 << 20
 
 def keep(paths: Any) -> list[Kept]:
     if isinstance(paths, (str, os.PathLike)):
-        return [os.path.expanduser(os.fsdecode(paths))]
+        return [expanded(paths)]
     if isinstance(paths, (bytes, bytearray, memoryview)):
         return [bytes(paths)]
     if hasattr(paths, "read"):
         return [_path_of(paths) or _content_of(paths)]
+    if not hasattr(paths, "__iter__"):
+        raise TypeError(f"an input is a path, bytes or an open file, not {type(paths).__name__}")
     return [source for path in paths for source in keep(path)]
+
+
+def expanded(path: Path) -> str:
+    return os.path.expanduser(os.fsdecode(path))
+
+
+def is_pipe(source: Kept) -> bool:
+    """Whether it can be read only once."""
+    if not isinstance(source, str):
+        return False
+    return source == "-" or (
+        os.path.exists(source) and not os.path.isfile(source) and not os.path.isdir(source)
+    )
+
+
+def is_stored(source: Kept) -> bool:
+    """Whether it names files, which others can open too."""
+    return isinstance(source, str) and not is_pipe(source)
 
 
 def _path_of(file: Any) -> str | None:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import os
-
-from fastlog import _core, _plan
+from fastlog import _core, _plan, _sources
 from fastlog.scanning import scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Literal, Union
+    from typing import Literal
 
-    Path = Union[str, "os.PathLike[str]"]
+    from fastlog._sources import Path
 
 
 def archive(
@@ -31,6 +29,6 @@ def archive(
     It waits for any other run on the same folder. The options are those of `fastlog.scan`.
     """
     records = scan(paths, type=type, tz=tz, year=year, threads=threads, strict=strict)
-    added, query = _core.archive(records._plan, os.path.expanduser(os.fsdecode(to)), progress)
+    added, query = _core.archive(records._plan, _sources.expanded(to), progress)
     _plan.warn(query)
     return added

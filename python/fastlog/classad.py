@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 from fastlog import _core
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
 
-class ClassAd(Mapping[str, Any]):
+
+class ClassAd(Mapping[str, "Any"]):
     """An immutable mapping from names, in any case, to evaluated values.
 
     `source` is long form (`Name = expression` lines), new syntax (`[a = 1; b = a + 1]`) or a mapping of
@@ -18,28 +22,21 @@ class ClassAd(Mapping[str, Any]):
     __slots__ = ("_ad",)
 
     def __init__(self, source: str | bytes | Mapping[str, Any] | _core.Ad = "") -> None:
-        if isinstance(source, ClassAd):
-            source = source._ad
-        self._ad: _core.Ad = source if isinstance(source, _core.Ad) else _core.Ad(source)
+        self._ad = _native(source)
 
-    def eval(self, expression: str, target: ClassAd | None = None) -> Any:
+    def eval(self, expression: str, target: Mapping[str, Any] | None = None) -> Any:
         """The value of an expression in this ad, with `target` as `TARGET`."""
-        return self._ad.eval(expression, None if target is None else target._ad)
+        return self._ad.eval(expression, None if target is None else _native(target))
 
     def expr(self, name: str) -> str:
         """An attribute's expression as text."""
-        text = self._ad.expr(name)
-        if text is None:
-            raise KeyError(name)
-        return text
+        return self._ad.expr(name)
 
-    def matches(self, other: ClassAd) -> bool:
+    def matches(self, other: Mapping[str, Any]) -> bool:
         """Whether the `Requirements` of each ad hold against the other."""
-        return self._ad.matches(other._ad)
+        return self._ad.matches(_native(other))
 
     def __getitem__(self, name: str) -> Any:
-        if name not in self:
-            raise KeyError(name)
         return self._ad.value(name)
 
     def __contains__(self, name: object) -> bool:
@@ -59,3 +56,9 @@ class ClassAd(Mapping[str, Any]):
 
     def __reduce__(self) -> tuple[type[ClassAd], tuple[bytes]]:
         return ClassAd, (self._ad.bracketed(),)
+
+
+def _native(source: str | bytes | Mapping[str, Any] | _core.Ad) -> _core.Ad:
+    if isinstance(source, _core.Ad):
+        return source
+    return source._ad if isinstance(source, ClassAd) else _core.Ad(source)

@@ -3,41 +3,26 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections import deque
 from contextlib import suppress
 
-from fastlog import _core, _plan
-from fastlog.errors import DamagedRecordWarning, FastlogError, QueryError
-from fastlog.frames import _quoted, as_pandas
-from fastlog.scanning import Scan
+from fastlog import _core, _extras, _plan
+from fastlog.errors import FastlogError, QueryError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    import pandas
-    import pyarrow
-
-    from fastlog.frames import Schema
-
-#: A task is worth its overhead from the first size, and its rows fit any worker's memory up to the second.
-_SHARE_BYTES = (16 << 20, 128 << 20)
+#: A smaller task is not worth its overhead.
+_LEAST_SHARE_BYTES = 16 << 20
+#: The rows of a task up to this size fit any worker's memory.
+MOST_SHARE_BYTES = 128 << 20
 #: With several tasks for each thread, one that is slow leaves few idle.
 _TASKS_PER_THREAD = 4
 #: A cluster that scales with demand may have no workers yet.
 _FEWEST_THREADS = 4
 #: So many small results may be under way at once.
 _SMALL_RESULTS = 2048
-
-
-def _dask(module: str) -> Any:
-    from importlib import import_module
-
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise FastlogError("this needs Dask: pip install 'fastlog-htc[dask]'") from error
 
 
 class Cluster:
@@ -57,16 +42,17 @@ class Cluster:
             return _Session(self._client, False, plan, self._progress)
         try:
             # A client that is given a malformed address takes a minute to go away.
-            _dask("distributed.comm").get_address_host(self._client)
+            _extras.load("distributed.comm").get_address_host(self._client)
         except ValueError as error:
             raise QueryError(f"{self._client} is not the address of a Dask scheduler: {error}") from error
-        client = _dask("distributed").Client(self._client, set_as_default=False)
+        client = _extras.load("distributed").Client(self._client, set_as_default=False)
         return _Session(client, True, plan, self._progress)
 
 
-def _portable(plan: _plan.Plan) -> _plan.Plan:
+def portable(plan: _plan.Plan) -> _plan.Plan:
     """The plan for workers. An age such as `7d` would mean a later time on each."""
-    times = {key: f"{_core.instant(plan[key], plan['tz']):.9f}" for key in ("since", "until") if plan[key]}
+    clock = _core.Clock(plan["tz"])
+    times = {key: f"{clock.instant(plan[key]):.9f}" for key in ("since", "until") if plan[key]}
     # Dask has a task for each of a worker's threads.
     return {**plan, **times, "sources": [], "cluster": None, "threads": plan["threads"] or 1}
 
@@ -83,12 +69,11 @@ class _Session:
         self._done = self._total = 0
 
     def share_bytes(self, total: int) -> int:
-        least, most = _SHARE_BYTES
         even_share = total // (_TASKS_PER_THREAD * self._threads())
-        return self._plan.get("share_bytes") or min(max(even_share, least), most)
+        return self._plan.get("share_bytes") or min(max(even_share, _LEAST_SHARE_BYTES), MOST_SHARE_BYTES)
 
     def start(self, tasks: list[tuple[bytes, int]], bulky: bool) -> None:
-        self._work = _Work(_portable(self._plan))
+        self._work = _Work(portable(self._plan))
         self._waiting.extend(enumerate(tasks))
         self._total = sum(size for _, size in tasks)
         self._bulky = bulky
@@ -136,45 +121,3 @@ class _Work:
 
     def __call__(self, task: bytes) -> bytes:
         return _core.work(self.plan, task)
-
-
-class _Partition(_Work):
-    def __init__(self, plan: _plan.Plan, schema: pyarrow.Schema) -> None:
-        super().__init__(plan)
-        self.schema = schema
-
-    def read(self, task: bytes, columns: list[str] | str | None = None) -> pandas.DataFrame:
-        import pyarrow
-
-        rows, schema = Scan({**self.plan, "task": task}), self.schema
-        if columns is not None:
-            # Without any column, a frame would not tell how many rows it has.
-            names = ([columns] if isinstance(columns, str) else list(columns)) or schema.names[:1]
-            rows = rows._then(("select", [(name, _quoted(name)) for name in names], {}))
-            schema = pyarrow.schema(map(schema.field, names))
-        frame = rows._frame(schema)
-        table = pyarrow.concat_tables(map(pyarrow.table, [frame.empty(), *frame]))
-        # The other notices are about the whole input: that one range lacks a field means nothing.
-        if damage := frame.query.notices()[0]:
-            warnings.warn(damage, DamagedRecordWarning, stacklevel=1)
-        return as_pandas(table) if columns is None else as_pandas(table)[columns]
-
-
-def to_dask(scan: Scan, schema: Schema | None) -> Any:
-    dask, frames = _dask("dask"), _dask("dask.dataframe")
-    plan = scan._plan
-    if plan["checkpoint"]:
-        raise QueryError("a Dask frame is computed any number of times, so it cannot have a checkpoint")
-    is_row_wise = plan["view"] == "records" and {kind for kind, _, _ in plan["steps"]} <= {"where", "select"}
-    portable = _portable(plan)
-    here = {**portable, "sources": plan["sources"], "threads": plan["threads"]}
-    can_divide = is_row_wise and all(map(_plan.is_stored, plan["sources"]))
-    tasks = _core.divide(here, plan.get("share_bytes") or _SHARE_BYTES[1]) if can_divide else []
-    # By default Dask would make text of lists and nested ads.
-    with dask.config.set({"dataframe.convert-string": False}):
-        if not tasks:
-            return frames.from_pandas(scan.to_pandas(schema=schema), npartitions=1)
-        whole = Scan(here, scan._progress)._frame(schema)
-        _plan.warn(whole.query, stacklevel=3)
-        empty = _dask("pyarrow").table(whole.empty())
-        return frames.from_map(_Partition(portable, empty.schema).read, tasks, meta=as_pandas(empty))

@@ -6,19 +6,24 @@ import os
 
 from fastlog import _core, _plan, _sources
 from fastlog.errors import QueryError
-from fastlog.frames import Frames
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
-    from datetime import date
-    from typing import Any, BinaryIO, Literal, Union
+    from datetime import date, timedelta, tzinfo
+    from typing import Any, BinaryIO, Literal, Union, overload
 
+    import pandas
+    import polars
+    import pyarrow
+
+    from fastlog._plan import Texts
+    from fastlog._sources import Path
     from fastlog.classad import ClassAd
-    from fastlog.frames import Schema
+    from fastlog.frames import Promise, Schema
 
-    Source = Union[str, "os.PathLike[str]", bytes, BinaryIO]
-    When = Union[str, float, date]
+    Source = Union[Path, bytes, BinaryIO]
+    When = Union[str, float, date, timedelta]
 
 
 def scan(
@@ -28,12 +33,12 @@ def scan(
     since: When | None = None,
     until: When | None = None,
     type: Literal["ads", "events", "accounting"] | None = None,
-    tz: str | None = None,
+    tz: str | tzinfo | None = None,
     year: int | None = None,
     threads: int | None = None,
     strict: bool = False,
     progress: _plan.Progress | None = None,
-    checkpoint: str | os.PathLike[str] | None = None,
+    checkpoint: Path | None = None,
     client: Any = None,
 ) -> Scan:
     """Describes a read of event logs, ClassAds or accounting files. Nothing is read until it is used.
@@ -53,68 +58,85 @@ def scan(
             that are new, and moves the checkpoint once all of its rows have been taken.
         client: A `distributed.Client`, or a scheduler's address. Its workers then read the files.
     """
-    options: dict[str, Any] = {
-        "view": view,
-        "type": type,
-        "tz": tz,
-        "year": year,
-        "threads": threads,
-        "strict": strict,
-    }
-    options["checkpoint"] = None if checkpoint is None else os.path.expanduser(os.fsdecode(checkpoint))
-    if client is not None:
-        from fastlog.cluster import Cluster
+    for name, count in (("year", year), ("threads", threads)):
+        if count is not None and not hasattr(count, "__index__"):
+            raise TypeError(f"{name} is an integer, not {count!r}")
+    if progress is not None and not callable(progress):
+        raise TypeError("progress is a function, which is given the bytes read and their total")
+    plan = _plan.plan(
+        [],
+        view=view,
+        since=_when(since),
+        until=_when(until),
+        type=type,
+        tz=None if tz is None else str(tz),
+        year=year,
+        threads=threads,
+        strict=bool(strict),
+        checkpoint=None if checkpoint is None else _sources.expanded(checkpoint),
+    )
+    _core.check(plan)
+    plan["sources"] = _sources.keep(paths)
+    if client is None:
+        return Scan(plan, progress)
+    from fastlog.cluster import Cluster
 
-        options["cluster"] = Cluster(client, progress)
-        progress = None
-    return Scan(_plan.plan(_sources.keep(paths), since=_when(since), until=_when(until), **options), progress)
+    return Scan({**plan, "cluster": Cluster(client, progress)})
 
 
 def _when(when: When | None) -> str | None:
-    if isinstance(when, (int, float)):
-        return f"{when:.9f}"
-    return when if when is None or isinstance(when, str) else when.isoformat()
+    """As the command line would have it."""
+    if when is None or isinstance(when, str):
+        return when
+    if hasattr(when, "total_seconds"):
+        return f"{when.total_seconds():.6f}s"
+    return when.isoformat() if hasattr(when, "isoformat") else f"{when:.9f}"
 
 
-class Scan(Frames):
+class Scan:
     """A query, made by `fastlog.scan`. It is immutable, and reads its files anew each time that it is used.
 
     Each method sees the rows of the one before. Expressions are in the ClassAd language.
     """
 
-    __slots__ = ("_plan", "_progress")
+    __slots__ = ("_plan", "_progress", "_promise")
 
     def __init__(self, plan: _plan.Plan, progress: _plan.Progress | None = None) -> None:
         self._plan = plan
         self._progress = progress
+        self._promise: Promise | None = None
 
     def where(self, condition: str, /, **values: Any) -> Scan:
         """Keeps the rows for which `condition` is true. Each keyword binds a name, as spelled, to a value."""
-        return self._then(("where", condition, {name: _frozen(value) for name, value in values.items()}))
+        bound = {name: _frozen(value, self._plan["tz"]) for name, value in values.items()}
+        return self._then(("where", _plan.text(condition), bound))
 
-    def select(self, /, *columns: str, **named: str) -> Scan:
+    def select(self, /, *columns: Texts, **named: str) -> Scan:
         """Keeps only these columns: `select("Owner", hours="RemoteWallClockTime / 3600")`."""
-        if not columns and not named:
+        if not (chosen := _plan.columns(columns, named)):
             raise QueryError("select needs at least one column")
-        return self._then(("select", _plan.columns(columns, named), {}))
+        return self._then(("select", chosen, {}))
 
-    def group_by(self, /, *keys: str, **named: str) -> Groups:
+    def group_by(self, /, *keys: Texts, **named: str) -> Groups:
         """Groups the rows, for `agg`."""
         return Groups(self, _plan.columns(keys, named))
 
-    def agg(self, /, *aggregates: str, **named: str) -> Scan:
+    def agg(self, /, *aggregates: Texts, **named: str) -> Scan:
         """One row for all rows: `agg(jobs="count()", wall="sum(wall_time)")`."""
         return self.group_by().agg(*aggregates, **named)
 
-    def sort(self, /, *keys: str, descending: bool | Sequence[bool] = False) -> Scan:
+    def sort(self, /, *keys: Texts, descending: bool | Sequence[bool] = False) -> Scan:
         """Sorts by columns or expressions. Ties keep their order, and undefined comes last."""
-        directions = [descending] * len(keys) if isinstance(descending, bool) else list(descending)
-        if not keys or len(directions) != len(keys):
+        texts = _plan.texts(keys)
+        directions = [descending] * len(texts) if isinstance(descending, int) else list(descending)
+        if not texts or len(directions) != len(texts):
             raise QueryError("sort needs at least one key, and one direction for all or for each")
-        return self._then(("sort", list(zip(keys, directions)), {}))
+        return self._then(("sort", list(zip(texts, map(bool, directions))), {}))
 
     def limit(self, rows: int, /) -> Scan:
         """Keeps the first rows, and reads no further than it must."""
+        if not hasattr(rows, "__index__"):
+            raise TypeError(f"the limit is an integer, not {rows!r}")
         if rows < 0:
             raise QueryError("the limit cannot be negative")
         return self._then(("limit", min(rows, 2**63), {}))
@@ -132,7 +154,7 @@ class Scan(Frames):
         """
         from contextlib import closing
 
-        from fastlog.checkpoint import polls
+        from fastlog.following import polls
 
         with closing(polls(self._plan, interval)) as queries:
             for query in queries:
@@ -166,14 +188,14 @@ class Scan(Frames):
             for name, types, count, example in fields
         ]
 
-    def write(self, path: str | os.PathLike[str], format: str | None = None) -> None:
+    def write(self, path: Path, format: str | None = None) -> None:
         """Writes a file, whole or not at all: `csv`, `jsonl`, `json`, `parquet`, `table` or `long`.
 
         The file's suffix tells the format unless it is given.
         """
         from fastlog import _output
 
-        path = os.fspath(path)
+        path = _sources.expanded(path)
         format = format or _output.format_of(path)
         if format is None:
             raise QueryError(f"cannot tell the format from the name {path!r}; pass format=")
@@ -188,14 +210,58 @@ class Scan(Frames):
                 file.flush()
                 os.fsync(file.fileno())
 
+    def to_arrow(self, *, schema: Schema | None = None) -> pyarrow.Table:
+        """A pyarrow table.
+
+        Args:
+            schema: The columns to keep and their types, which saves the pass that finds them: a pyarrow or
+                Polars schema, or a dict of names and `bool`, `int`, `float`, `str` or `datetime`.
+        """
+        from fastlog import frames
+
+        return frames.to_arrow(self, schema)
+
+    def to_pandas(self, *, schema: Schema | None = None) -> pandas.DataFrame:
+        """A pandas frame, with nullable integers and booleans. `schema` is that of `to_arrow`."""
+        from fastlog import frames
+
+        return frames.to_pandas(self, schema)
+
+    if TYPE_CHECKING:
+
+        @overload
+        def to_polars(
+            self, *, lazy: Literal[False] = ..., schema: Schema | None = ...
+        ) -> polars.DataFrame: ...
+        @overload
+        def to_polars(self, *, lazy: Literal[True], schema: Schema | None = ...) -> polars.LazyFrame: ...
+
+    def to_polars(self, *, lazy: bool = False, schema: Schema | None = None) -> Any:
+        """A Polars frame. A `lazy` one reads only the columns used. `schema` is that of `to_arrow`."""
+        from fastlog import frames
+
+        return frames.to_polars(self, lazy, schema)
+
     def to_dask(self, *, schema: Schema | None = None) -> Any:
         """A Dask frame whose partitions are ranges of the files. `schema` is that of `to_arrow`.
 
         Jobs, runs, groups, and sorted or limited rows are computed at once, and are one partition.
         """
-        from fastlog.cluster import to_dask
+        from fastlog import dask_frames
 
-        return to_dask(self, schema)
+        return dask_frames.to_dask(self, schema)
+
+    def __arrow_c_schema__(self) -> object:
+        """The columns and their exact types, which takes one pass over the input."""
+        from fastlog import frames
+
+        return frames.export_schema(self)
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        """The rows for any Arrow library: `polars.DataFrame(scan)`, `pyarrow.table(scan)`, DuckDB."""
+        from fastlog import frames
+
+        return frames.export_stream(self, requested_schema)
 
     def __repr__(self) -> str:
         sources = [source if isinstance(source, str) else "<bytes>" for source in self._plan["sources"]]
@@ -205,7 +271,7 @@ class Scan(Frames):
     def _then(self, step: _plan.Step) -> Scan:
         # A sort key may be the name of an earlier column, which need not parse.
         if step[0] != "sort":
-            _core.check_step(step)
+            _core.check(_plan.plan([], [step]))
         return Scan({**self._plan, "steps": [*self._plan["steps"], step]}, self._progress)
 
     def _query(self) -> _core.Query:
@@ -214,17 +280,33 @@ class Scan(Frames):
     def _reading(self) -> _plan.Delivery:
         return _plan.Delivery(self._query())
 
+    def _frame(self, schema: Schema | None = None) -> _core.Frame:
+        """One reading of the input. Iterating over it gives Arrow batches."""
+        self._promise = None  # It may hold the checkpoint's lock.
+        return _core.Frame(self._query(), schema, self._plan["tz"] is not None)
+
     def _blocks(self, format: str, terminal: bool = False) -> _core.Blocks:
-        return self._parquet(terminal) if format == "parquet" else self._query().text(format, terminal)
+        if format != "parquet":
+            return self._query().text(format, terminal)
+        if terminal:
+            raise QueryError("Parquet is not for a terminal; write it to a file with -o")
+        return _core.parquet(self._query())
 
 
-def _frozen(value: Any) -> Any:
-    """A copy that later changes to a list, or the exhaustion of a generator, cannot reach."""
+def _frozen(value: Any, tz: str | None) -> Any:
+    """A copy that later changes to a list, or the exhaustion of a generator, cannot reach.
+
+    Times and durations become seconds. A date, or a time with no zone, is in the zone of the scan.
+    """
     if hasattr(value, "keys") and hasattr(value, "items") and not hasattr(value, "index"):
-        return {name: _frozen(member) for name, member in value.items()}
+        return {name: _frozen(member, tz) for name, member in value.items()}
     if hasattr(value, "__iter__") and not isinstance(value, (str, bytes)):
-        return tuple(map(_frozen, value))
-    return value
+        return tuple(_frozen(item, tz) for item in value)
+    if hasattr(value, "total_seconds"):
+        return value.total_seconds()
+    if hasattr(value, "toordinal") and getattr(value, "tzinfo", None) is None:
+        return _core.Clock(tz).instant(value.isoformat())
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 class Groups:
@@ -236,8 +318,9 @@ class Groups:
         self._scan = scan
         self._keys = keys
 
-    def agg(self, /, *aggregates: str, **named: str) -> Scan:
+    def agg(self, /, *aggregates: Texts, **named: str) -> Scan:
         """One row for each group, in key order."""
-        if not self._keys and not aggregates and not named:
+        measures = _plan.columns(aggregates, named)
+        if not self._keys and not measures:
             raise QueryError("agg needs at least one aggregate")
-        return self._scan._then(("group", (self._keys, _plan.columns(aggregates, named)), {}))
+        return self._scan._then(("group", (self._keys, measures), {}))

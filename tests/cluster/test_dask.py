@@ -145,9 +145,9 @@ def test_the_zone_and_the_present_are_the_clients(same, client):
     assert same(INPUTS["events"], by_hour) != same(INPUTS["events"], by_hour, tz="Asia/Kolkata")
     rows, _ = same(INPUTS["events"], since="2027-01-01 23:10", until="2027-01-01 23:11")
     assert {row["EventTime"][:16] for row in rows} == {"2027-01-01T23:10"}
-    from fastlog.cluster import _portable
+    from fastlog.cluster import portable
 
-    assert float(_portable(fastlog.scan(HISTORY, since="7d")._plan)["since"]) > 1e9
+    assert float(portable(fastlog.scan(HISTORY, since="7d")._plan)["since"]) > 1e9
 
 
 def test_errors_are_the_local_ones(client, tmp_path):

@@ -38,3 +38,9 @@ def test_each_side_must_be_one_ad(examples):
     assert several.returncode == none.returncode == 1
     assert b"several ads" in several.stderr and b"no ad" in none.stderr
     assert run("diff", "-", "-").returncode == 2
+
+
+def test_where_leaves_a_file_of_one_ad_alone(tmp_path):
+    (tmp_path / "several").write_text("Id = 1\n***\nId = 2\n***\n")
+    text = output("diff", "-", tmp_path / "several", "--where", "Id == 2", stdin=b"Id = 7\n")
+    assert text.startswith("~ Id = 7 → 2\n")

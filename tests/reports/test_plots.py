@@ -151,7 +151,7 @@ def test_labels_stay_text(history, tmp_path):
     )
 
 
-def test_without_matplotlib_the_extra_is_named(examples, tmp_path):
+def test_without_matplotlib_the_message_says_what_to_install(examples, tmp_path):
     (tmp_path / "matplotlib.py").write_text("raise ModuleNotFoundError('matplotlib')")
     path = os.pathsep.join([str(tmp_path), os.environ.get("PYTHONPATH", "")])
     done = run(
@@ -162,7 +162,7 @@ def test_without_matplotlib_the_extra_is_named(examples, tmp_path):
         tmp_path / "a.png",
         env={**os.environ, "PYTHONPATH": path},
     )
-    assert done.returncode == 1 and b"fastlog-htc[plot]" in done.stderr
+    assert done.returncode == 1 and b"pip install matplotlib" in done.stderr
     assert not (tmp_path / "a.png").exists()
 
 
@@ -179,3 +179,15 @@ def test_without_matplotlib_the_extra_is_named(examples, tmp_path):
 def test_mistakes(args, status, message):
     done = run("plot", *args)
     assert done.returncode == status and message in done.stderr.decode()
+
+
+@pytest.mark.parametrize("name", ["jobs.log", "accounting"])
+def test_lists_are_the_same_in_blocks_as_row_by_row(name, examples):
+    jobs, spans = (
+        fastlog.scan(examples / name, view="jobs"),
+        "{cpus, (running_spans ?: {start_time, signal}), {}}",
+    )
+    # A function call takes the whole grouping off the path of blocks.
+    keys = [spans, f"ifThenElse(isUndefined(job_id), 0, {spans})"]
+    in_blocks, by_row = ([*jobs.group_by(key=key).agg("count()")] for key in keys)
+    assert in_blocks == by_row and len(by_row) > 100

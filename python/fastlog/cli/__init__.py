@@ -6,8 +6,12 @@ import gc
 import os
 import sys
 
-from fastlog import FastlogError, QueryError, __version__
+from fastlog import FastlogError, QueryError, __version__, _core
 from fastlog.cli import terminal
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 COMMANDS = {
     "summary": "How did my jobs do? One screen, no options needed",
@@ -24,11 +28,25 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> int:
-    if argv is None:
-        argv = sys.argv[1:]
-        # The process is ours, and collections over what Python has loaded would take longer than a query.
-        gc.freeze()
-        gc.set_threshold(50_000)
+    """Without `argv` the process is ours, to run as is quickest."""
+    if argv is not None:
+        return _run(argv)
+    # Collections over what Python has loaded would take longer than a small query.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    _core.Clock.preload()
+    status = _run(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    from difflib import get_close_matches
+
+    return "".join(f"; did you mean {match}?" for match in get_close_matches(word, [*known], 1, 0.55))
+
+
+def _run(argv: list[str]) -> int:
     try:
         with terminal.Notices():
             status = _dispatch(argv)
@@ -49,21 +67,25 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _dispatch(argv: list[str]) -> int:
-    first = argv[0] if argv else None
-    if first in COMMANDS:
-        status: int = __import__(f"fastlog.cli.{first}", fromlist=["run"]).run(argv[1:])
+    if not argv:
+        print(_help(), file=sys.stderr)
+        return 2
+    command, *arguments = argv
+    if command == "help" and arguments:
+        command, arguments = arguments[0], ["--help"]
+    if command in COMMANDS:
+        status: int = __import__(f"fastlog.cli.{command}", fromlist=["run"]).run(arguments)
         return status
-    if first in ("--version", "-V"):
+    if command in ("--version", "-V"):
         print(f"fastlog {__version__}")
-        return 0
-    if first in ("--help", "-h", "help"):
+    elif command in ("--help", "-h", "help"):
         print(_help())
-        return 0
-    print(_help(), file=sys.stderr)
-    if first is not None:
-        hint = "; try `fastlog summary` or `fastlog query` on it" if os.path.exists(first) else ""
-        raise QueryError(f"{first} is not a command{hint}")
-    return 2
+    elif os.path.exists(command):
+        raise QueryError(f"{command} is not a command; try `fastlog summary` or `fastlog query` on it")
+    else:
+        hint = did_you_mean(command, COMMANDS) or "; `fastlog --help` lists them"
+        raise QueryError(f"{command} is not a command{hint}")
+    return 0
 
 
 def _help() -> str:

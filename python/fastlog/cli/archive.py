@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import sys
 
 from fastlog.archiving import archive
@@ -15,8 +14,8 @@ EXAMPLES = """\
 Run it as often as you like, from cron for example: each record is added once."""
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = options.new_parser("archive", "PATH... --to DIR [options]", EXAMPLES)
+def make_parser() -> options.Parser:
+    parser = options.Parser("archive", "PATH... --to DIR [options]", EXAMPLES)
     options.add_paths(parser)
     parser.add_argument("--to", required=True, metavar="DIR", help="the archive, which is made if need be")
     options.add_reading(parser, cluster=False)
@@ -24,7 +23,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str]) -> int:
-    args = make_parser().parse_intermixed_args(argv)
+    args = make_parser().parse(argv)
     added = archive(args.paths, args.to, **options.scan_options(args))
     # Cron mails whatever is printed.
     if sys.stderr.isatty():

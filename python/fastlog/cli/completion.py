@@ -10,14 +10,14 @@ from fastlog.cli import COMMANDS, options, terminal
 EXAMPLES = "  fastlog completion bash > ~/.local/share/bash-completion/completions/fastlog"
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = options.new_parser("completion", "SHELL", EXAMPLES)
+def make_parser() -> options.Parser:
+    parser = options.Parser("completion", "SHELL", EXAMPLES)
     parser.add_argument("shell", choices=["bash", "zsh", "tcsh"])
     return parser
 
 
 def run(argv: list[str]) -> int:
-    shell = make_parser().parse_args(argv).shell
+    shell = make_parser().parse(argv).shell
     terminal.write([(resources.files("fastlog.cli") / "completions" / f"fastlog.{shell}").read_bytes()])
     return 0
 

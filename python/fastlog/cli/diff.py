@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import argparse
-import json
+import sys
 from collections import Counter
 
-from fastlog import FormatError, QueryError
+from fastlog import FormatError, QueryError, scan
 from fastlog.cli import options, terminal
 from fastlog.reports.diff import Change, changes
+from fastlog.reports.record import plain
 from fastlog.reports.style import GREEN, ORANGE, RED, Style
 from fastlog.reports.words import label, width
 
@@ -23,8 +24,8 @@ EXAMPLES = """\
   fastlog diff before.ad history --where 'ClusterId == 41 && ProcId == 0'"""
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = options.new_parser("diff", "A B [options]", EXAMPLES)
+def make_parser() -> options.Parser:
+    parser = options.Parser("diff", "A B [options]", EXAMPLES)
     parser.add_argument("before", metavar="A", help="a file with the earlier ad, or - for standard input")
     parser.add_argument("after", metavar="B", help="a file with the later ad")
     parser.add_argument(
@@ -36,23 +37,26 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str]) -> int:
-    args = make_parser().parse_intermixed_args(argv)
+    args = make_parser().parse(argv)
     if args.before == args.after == "-":
         raise QueryError("only one of the two ads can come from standard input")
     found = [*changes(_only_ad(args.before, args), _only_ad(args.after, args))]
     if args.format == "json":
-        terminal.show(json.dumps([change._asdict() for change in found], indent=2) + "\n")
+        terminal.show_json(plain(found))
     else:
         terminal.show("".join(f"{line}\n" for line in _lines(found, Style.of_stdout())))
     return 0
 
 
 def _only_ad(path: str, args: argparse.Namespace) -> ClassAd:
-    args.paths = [path]
-    ads = [*options.filtered_scan(args).limit(2).ads()]
+    rows = scan(sys.stdin.buffer if path == "-" else path, **options.scan_options(args))
+    chosen = options.filtered(rows, args)
+    ads = [*rows.limit(2).ads()]
+    if is_choosing := len(ads) > 1 and args.where:
+        ads = [*chosen.limit(2).ads()]
     if len(ads) == 1:
         return ads[0]
-    which = " for which --where is true" if args.where else ""
+    which = " for which --where is true" if is_choosing else ""
     if ads:
         raise FormatError(
             f"{path} holds several ads{which}; pick one with --where 'ClusterId == 1 && ProcId == 0'"
@@ -62,8 +66,8 @@ def _only_ad(path: str, args: argparse.Namespace) -> ClassAd:
 
 def _lines(found: list[Change], style: Style) -> Iterator[str]:
     counts: Counter[str] = Counter()
-    for name, before, after in found:
-        name = label(name)
+    for change in found:
+        name, before, after = label(change.name), change.before, change.after
         if before is None:
             counts["added"] += 1
             yield style.paint(f"+ {name}", GREEN) + f" = {label(after)}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import json
 
 from fastlog import scan
@@ -16,8 +15,8 @@ EXAMPLES = """\
 EXAMPLE_WIDTH = 60
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = options.new_parser("fields", "PATH... [options]", EXAMPLES)
+def make_parser() -> options.Parser:
+    parser = options.Parser("fields", "PATH... [options]", EXAMPLES)
     options.add_paths(parser)
     options.add_view(parser)
     parser.add_argument(
@@ -29,7 +28,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str]) -> int:
-    args = make_parser().parse_intermixed_args(argv)
+    args = make_parser().parse(argv)
     fields = options.filtered_scan(args).fields()
     if args.view == "records":
         fields.sort(key=lambda field: field["name"].lower())

@@ -5,7 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
-from fastlog.cli import COMMANDS, terminal
+from fastlog.cli import COMMANDS, did_you_mean, terminal
 from fastlog.scanning import scan
 
 TYPE_CHECKING = False
@@ -23,20 +23,45 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
         super().__init__(prog, max_help_position=28, width=min(max(width, 62) - 2, 110))
 
 
-def new_parser(command: str, usage: str, examples: str = "") -> argparse.ArgumentParser:
-    return argparse.ArgumentParser(
-        prog=f"fastlog {command}",
-        usage=f"%(prog)s {usage}",
-        description=f"{COMMANDS[command]}.",
-        epilog=examples and f"examples:\n{examples}",
-        formatter_class=_Formatter,
-    )
+class Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, usage: str, examples: str = "") -> None:
+        # fastlog speaks only English, and looking for translations takes as long as a small query.
+        vars(argparse)["_"] = lambda message: message
+        super().__init__(
+            prog=f"fastlog {command}",
+            usage=f"%(prog)s {usage}",
+            description=f"{COMMANDS[command]}.",
+            epilog=examples and f"examples:\n{examples}",
+            formatter_class=_Formatter,
+        )
+
+    def parse(self, argv: list[str]) -> argparse.Namespace:
+        """Paths may stand between the options."""
+        args, unknown = self.parse_known_intermixed_args(argv)
+        if unknown:
+            word = unknown[0].partition("=")[0]
+            if not word.startswith("-"):
+                self.error(f"unexpected argument {word}")
+            hint = did_you_mean(word, self._option_string_actions) or "; --help lists them"
+            self.error(f"there is no option {word}{hint}")
+        return args
 
 
 def add_paths(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="+", metavar="PATH", help="a file, a folder, a glob, or - for standard input"
     )
+
+
+def add_expressions(group: argparse._ArgumentGroup, option: str, metavar: str, help: str) -> None:
+    """An option that can be repeated."""
+    group.add_argument(option, action="extend", type=_expressions, default=[], metavar=metavar, help=help)
+
+
+def _expressions(text: str) -> list[str]:
+    """One expression, or several plain names with commas between them."""
+    names = [name.strip() for name in text.split(",")]
+    return names if all(map(str.isidentifier, names)) else [text]
 
 
 def add_view(parser: argparse.ArgumentParser) -> None:
@@ -91,7 +116,10 @@ def filtered_scan(args: argparse.Namespace, **more: Any) -> Scan:
         from fastlog.cli import _pipe
 
         _pipe.widen_input()
-    rows = scan(args.paths, **scan_options(args) | more)
+    return filtered(scan(args.paths, **scan_options(args) | more), args)
+
+
+def filtered(rows: Scan, args: argparse.Namespace) -> Scan:
     for condition in args.where:
         rows = rows.where(condition)
     return rows

@@ -33,8 +33,8 @@ In a plot over time, --since and --until set the ends of the axis."""
 _OPTIONS = {"per": ("starts", "states", "usage"), "by": ("usage",), "bins": ("hist",), "view": ("hist",)}
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = options.new_parser("plot", "KIND [EXPR] PATH... [options]", EXAMPLES)
+def make_parser() -> options.Parser:
+    parser = options.Parser("plot", "KIND [EXPR] PATH... [options]", EXAMPLES)
     about = "; ".join(f"{kind}: {purpose}" for kind, purpose in KINDS.items())
     parser.add_argument("kind", choices=KINDS, metavar="KIND", help=about)
     options.add_paths(parser)
@@ -52,7 +52,7 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str]) -> int:
-    args = make_parser().parse_intermixed_args(argv)
+    args = make_parser().parse(argv)
     for option, takers in _OPTIONS.items():
         if getattr(args, option) and args.kind not in takers:
             raise QueryError(f"--{option} is only for {', '.join(takers)}")
@@ -75,7 +75,7 @@ def _plot(args: argparse.Namespace) -> kinds.Plot:
     if args.kind == "memory":
         return kinds.Memory()
     if args.kind == "hist":
-        if len(args.paths) < 2:
+        if len(args.paths) < 2 or (os.path.exists(args.paths[0]) and not args.paths[0].isidentifier()):
             raise QueryError(
                 "hist needs an expression and then the files: fastlog plot hist wall_time PATH..."
             )
@@ -86,6 +86,8 @@ def _plot(args: argparse.Namespace) -> kinds.Plot:
     clock = _core.Clock(args.tz)
     plot.period = args.per
     plot.since, plot.until = (when and clock.instant(when) for when in (args.since, args.until))
+    if args.since or args.until:
+        plot.lacking = "no job falls within --since and --until"
     args.since = args.until = None
     return plot
 
@@ -99,17 +101,14 @@ def _chart(plot: kinds.Plot, args: argparse.Namespace, most_columns: int) -> tup
 
 
 def _save(plot: kinds.Plot, args: argparse.Namespace) -> None:
-    from fastlog import _output
+    from fastlog import _extras, _output
 
     format = os.path.splitext(args.output)[1][1:].lower()
     if format not in ("png", "svg"):
         raise QueryError(f"{args.output}: the name of a picture must end in .png or .svg")
-    try:
-        from fastlog.plots import image
-    except ImportError as error:
-        raise FastlogError(
-            f"pictures need matplotlib ({error}). Install it with: pip install 'fastlog-htc[plot]'"
-        ) from error
+    _extras.load("matplotlib")
+    from fastlog.plots import image
+
     chart, answers = _chart(plot, args, image.MOST_COLUMNS)
     with _output.replacing(args.output, answers.query.reads) as file:
         image.write(chart, file, format)

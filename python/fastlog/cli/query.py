@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import argparse
+import os
 import sys
 
-from fastlog import QueryError, _plan
+from fastlog import FastlogError, QueryError, _plan
 from fastlog.cli import options, terminal
 
 TYPE_CHECKING = False
@@ -22,24 +23,23 @@ EXAMPLES = """\
 
 `fastlog fields PATH` lists the names that expressions can use."""
 
+# A name that ends in one of these promises something other than a table in plain text.
+_FOREIGN_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tsv", ".xls", ".xlsx", ".xml", ".html", ".png")
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = options.new_parser("query", "PATH... [options]", EXAMPLES)
+
+def make_parser() -> options.Parser:
+    parser = options.Parser("query", "PATH... [options]", EXAMPLES)
     options.add_paths(parser)
     options.add_view(parser)
     options.add_filters(parser)
-    add = parser.add_argument_group("which columns (each option can be repeated)").add_argument
-    add(
-        "--select", action="append", default=[], metavar="[NAME=]EXPR", help="a column (default: every field)"
+    group = parser.add_argument_group("which columns (each option can be repeated)")
+    options.add_expressions(
+        group, "--select", "[NAME=]EXPR", "a column, or names such as A,B (default: every field)"
     )
-    add(
-        "--by",
-        action="append",
-        default=[],
-        metavar="[NAME=]EXPR",
-        help="group by a value, or by hour(t), day(t), week(t), month(t)",
+    options.add_expressions(
+        group, "--by", "[NAME=]EXPR", "group by a value, or by hour(t), day(t), week(t), month(t)"
     )
-    add(
+    group.add_argument(
         "--agg",
         action="append",
         default=[],
@@ -47,14 +47,9 @@ def make_parser() -> argparse.ArgumentParser:
         help="count, sum, mean, min, max, stddev, median, quantile(x, q), count_distinct, first or last "
         "(default with --by: count())",
     )
-    add = parser.add_argument_group("output").add_argument
-    add(
-        "--sort",
-        action="append",
-        default=[],
-        metavar="COLUMN",
-        help="sort by a column or an expression; repeatable",
-    )
+    group = parser.add_argument_group("output")
+    options.add_expressions(group, "--sort", "COLUMN", "sort by a column or an expression; repeatable")
+    add = group.add_argument
     add("--desc", action="store_true", help="sort from largest to smallest")
     add("--limit", type=int, metavar="N", help="only the first N rows")
     add(
@@ -75,7 +70,8 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str]) -> int:
-    args = make_parser().parse_intermixed_args(argv)
+    args = make_parser().parse(argv)
+    _check_paths(args)
     rows, format = _shaped(options.filtered_scan(args), args), _format(args)
     if args.follow:
         _follow(rows, format, args)
@@ -88,6 +84,13 @@ def run(argv: list[str]) -> int:
     return 0
 
 
+def _check_paths(args: argparse.Namespace) -> None:
+    """`--select A B` has made a path of B."""
+    for path in args.paths[1:]:
+        if (args.select or args.by) and path.isidentifier() and not os.path.exists(path):
+            raise FastlogError(f"{path}: No such file or directory; if it is a column, put a comma before it")
+
+
 def _write(blocks: Iterable[bytes], args: argparse.Namespace) -> None:
     terminal.write(blocks)
     if args.checkpoint:
@@ -97,8 +100,8 @@ def _write(blocks: Iterable[bytes], args: argparse.Namespace) -> None:
 
 
 def _follow(rows: Scan, format: str, args: argparse.Namespace) -> None:
-    from fastlog.checkpoint import polls
     from fastlog.cli import _pipe
+    from fastlog.following import polls
 
     if args.output not in (None, "-"):
         raise QueryError("--follow never ends, so it cannot write a whole file; use >> in place of -o")
@@ -132,5 +135,9 @@ def _format(args: argparse.Namespace) -> str:
         from fastlog._output import format_of
 
         format = format_of(args.output)
+        if args.output.lower().endswith(_FOREIGN_SUFFIXES):
+            raise QueryError(
+                f"{args.output}: cannot write that kind of file; use .csv, .jsonl, .json or .parquet"
+            )
     # A table of whole records would be hundreds of columns wide.
     return format or ("table" if args.select or args.by or args.agg or args.view != "records" else "long")

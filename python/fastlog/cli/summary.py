@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
-
 from fastlog.cli import options, terminal
 from fastlog.reports.gather import summary
 
@@ -15,18 +13,14 @@ EXAMPLES = """\
 `fastlog fields PATH --view jobs` lists the columns that --by and --where can use."""
 
 
-def make_parser() -> argparse.ArgumentParser:
-    parser = options.new_parser("summary", "PATH... [options]", EXAMPLES)
+def make_parser() -> options.Parser:
+    parser = options.Parser("summary", "PATH... [options]", EXAMPLES)
     options.add_paths(parser)
     options.add_filters(parser)
-    add = parser.add_argument_group("output").add_argument
-    add(
-        "--by",
-        action="append",
-        default=[],
-        metavar="[NAME=]EXPR",
-        help="a row for each owner, project, day(end_time) or any other value; repeatable",
-    )
+    group = parser.add_argument_group("output")
+    about = "a row for each owner, project, day(end_time) or any other value; repeatable"
+    options.add_expressions(group, "--by", "[NAME=]EXPR", about)
+    add = group.add_argument
     add("--format", choices=["text", "json"], default="text", help="default: text")
     add("--html", metavar="FILE", help="also write one self-contained page, with charts")
     options.add_reading(parser)
@@ -34,15 +28,12 @@ def make_parser() -> argparse.ArgumentParser:
 
 
 def run(argv: list[str]) -> int:
-    args = make_parser().parse_intermixed_args(argv)
+    args = make_parser().parse(argv)
     result = summary(options.filtered_scan(args, view="jobs"), by=args.by, html=args.html)
     if args.format == "json":
-        import json
-
-        text = json.dumps(result.to_dict(), indent=2)
+        terminal.show_json(result.to_dict())
     else:
         from fastlog.reports import screen, style
 
-        text = screen.render(result, style.Style.of_stdout())
-    terminal.show(text + "\n")
+        terminal.show(screen.render(result, style.Style.of_stdout()) + "\n")
     return 0

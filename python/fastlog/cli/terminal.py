@@ -69,6 +69,12 @@ def show(text: str) -> None:
     write([text.encode(errors="replace")])
 
 
+def show_json(data: object) -> None:
+    import json
+
+    show(json.dumps(data, indent=2) + "\n")
+
+
 def deliver(blocks: _core.Blocks) -> None:
     """Writes a query's text, and then its notices."""
     write(blocks)

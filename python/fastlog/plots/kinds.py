@@ -22,8 +22,9 @@ if TYPE_CHECKING:
     from fastlog.reports.sections import Answers, Row
 
 # Where the runs' own times are not recorded, the last run ends with the job and the others begin with it.
-_ESTIMATED_RUNS = """(isUndefined(start_time + wall_time) ? {}
-    : isUndefined(end_time + last_wall_time) || last_wall_time >= wall_time
+# These use no functions, which the engine would evaluate row by row.
+_ESTIMATED_RUNS = """(start_time + wall_time =?= undefined ? {}
+    : end_time + last_wall_time =?= undefined || last_wall_time >= wall_time
     ? {start_time, start_time + wall_time}
     : {start_time, start_time + wall_time - last_wall_time, end_time - last_wall_time, end_time})"""
 _HAS_LEFT = '(status =?= "succeeded" || status =?= "failed" || status =?= "removed")'
@@ -143,7 +144,7 @@ class Usage(OverTime):
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
         groups = answers[self.sections[0]]
-        timelines = [(key, _compact(timeline)) for key, timeline in groups.tuples]
+        timelines = [(key, _compact(timeline)) for key, timeline in groups.tuples()]
         if not (axis := self._axis(answers, [timeline for _, timeline in timelines], most_columns)):
             return None
         hours = [
@@ -220,21 +221,19 @@ class Histogram(Plot):
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
         groups = answers[self.sections[0]]
-        # There may be millions of values, which take less memory without a tuple for each.
-        values, occurrences, unknown = [], [], 0
-        for value, rows in groups.tuples:
-            if value is None:
-                unknown += rows
-            else:
-                values.append(value)
-                occurrences.append(rows)
+        values, occurrences = groups.columns()
+        # Undefined and error come last.
+        unknown = 0
+        while values and values[-1] is None:
+            values.pop()
+            unknown += occurrences.pop()
         if not values:
             return None
         title = f"{self._noun.capitalize()}s by {label(groups.key_names[0])}"
         note = counted(sum(occurrences), self._noun)
         if unknown:
             note += f", and {number(unknown)} with no value"
-        is_numeric = all(type(value) in (int, float) and math.isfinite(value) for value in values)
+        is_numeric = {*map(type, values)} <= {int, float} and all(map(math.isfinite, values))
         if is_numeric and (len(values) > self.MOST_CATEGORIES or self._log):
             return bins.histogram(title, note, self._noun, values, occurrences, self._log)
         known = [*zip(values, occurrences)]

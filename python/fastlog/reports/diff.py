@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
-
 from fastlog.classad import ClassAd
+from fastlog.reports.record import Record
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
 
 
-class Change(NamedTuple):
+class Change(Record):
     """An attribute's expression on each side, or `None` on the side that lacks it."""
 
     name: str
@@ -31,7 +33,7 @@ def changes(before: ClassAd, after: ClassAd, prefix: str = "") -> Iterator[Chang
             else:
                 yield from changes(*nested, f"{prefix}{name}.")
                 continue
-        yield Change(prefix + name, old, new)
+        yield Change(name=prefix + name, before=old, after=new)
 
 
 def _differ_in_bytes(before: ClassAd, after: ClassAd, name: str) -> bool:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import os
-
+from fastlog import _sources
 from fastlog.errors import QueryError
 from fastlog.reports import findings, outcomes, resources, troubles
 from fastlog.reports.model import Group, Summary
@@ -49,9 +48,9 @@ _OF_A_GROUP = {
 def summary(
     paths: Source | Iterable[Source] | Scan,
     *,
-    by: str | Iterable[str] = (),
-    where: str | Iterable[str] = (),
-    html: str | os.PathLike[str] | None = None,
+    by: str | Iterable[str] | None = None,
+    where: str | Iterable[str] | None = None,
+    html: _sources.Path | None = None,
     **reading: Any,
 ) -> Summary:
     """How the jobs in event logs, history, queue dumps or accounting files did. Reads the files once.
@@ -63,9 +62,12 @@ def summary(
         html: A file to write the summary to, as one page with charts.
         reading: The options of `fastlog.scan`, such as `since`, `until` and `tz`.
     """
-    jobs = paths if isinstance(paths, Scan) else scan(paths, view="jobs", **reading)
-    if jobs is paths and (reading or jobs._plan["view"] != "jobs"):
-        raise QueryError('a scan to summarise must have view="jobs", and its own reading options')
+    if isinstance(paths, Scan) and reading:
+        raise QueryError(f"give {', '.join(reading)} to the scan, and not to its summary")
+    reading.setdefault("view", "jobs")
+    jobs = paths if isinstance(paths, Scan) else scan(paths, **reading)
+    if jobs._plan["view"] != "jobs":
+        raise QueryError('a summary is of a scan with view="jobs"')
     for condition in _listed(where):
         jobs = jobs.where(condition)
     by = _listed(by)
@@ -77,16 +79,16 @@ def summary(
     from fastlog import _output
     from fastlog.reports import page
 
-    plots = page.plots(grouped.keys)
+    plots = page.plots(by)
     answers = Answers(jobs, [*sections, *(section for plot in plots for section in plot.sections)])
     result = _summary(answers, grouped, tallied)
-    with _output.replacing(os.fspath(html), answers.query.reads) as file:
+    with _output.replacing(_sources.expanded(html), answers.query.reads) as file:
         file.write(page.render(result, plots, answers, jobs._plan).encode())
     return result
 
 
-def _listed(texts: str | Iterable[str]) -> list[str]:
-    return [texts] if isinstance(texts, str) else [*texts]
+def _listed(texts: str | Iterable[str] | None) -> list[str]:
+    return [] if texts is None else [texts] if isinstance(texts, str) else [*texts]
 
 
 def _summary(answers: Answers, grouped: Section, tallied: Section) -> Summary:

@@ -33,7 +33,7 @@ def section(by: list[str]) -> Section:
 
 
 def tallies(answer: Answer) -> list[Tally]:
-    return [Tally._make(cells[-len(Tally._fields) :]) for cells in answer.tuples]
+    return [Tally._make(cells[-len(Tally._fields) :]) for cells in answer.tuples()]
 
 
 def count(tallies: list[Tally], key: str) -> dict[Any, int]:

@@ -63,10 +63,10 @@ svg line.mark { stroke: var(--ink); stroke-dasharray: 4 3 }
 """
 
 
-def plots(by: list[tuple[str, str]]) -> list[kinds.Plot]:
-    """Usage is divided by the first of the summary's own keys, unless that is a time."""
-    keys = [f"{name}={text}" if name != text.strip() else text for name, text in by if "_time" not in text]
-    return [kinds.Starts(), kinds.States(), kinds.Usage(keys[0] if keys else "owner"), kinds.Memory()]
+def plots(by: list[str]) -> list[kinds.Plot]:
+    """Usage is divided by the first of the summary's own keys that is not a time."""
+    key = next((text for text in by if "_time" not in text), "owner")
+    return [kinds.Starts(), kinds.States(), kinds.Usage(key), kinds.Memory()]
 
 
 def render(summary: Summary, plots: list[kinds.Plot], answers: Answers, plan: Plan) -> str:

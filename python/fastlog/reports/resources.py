@@ -52,7 +52,7 @@ def suggestion(used: Spread, requested: float | None, is_cut_short: bool) -> flo
 
 def requests(answers: Answers, name: str) -> list[tuple[float, Spread, int]]:
     """Each size of request, what its jobs used, and how many used more."""
-    rows = answers[BY_REQUEST[name]].tuples
+    rows = answers[BY_REQUEST[name]].tuples()
     return [(amount, Spread(**used), exceeded) for amount, used, exceeded in rows if amount > 0 and used]
 
 

@@ -84,7 +84,7 @@ def stopped_by_request(answers: Answers, resource: str) -> Counter[float | None]
 
 
 def restarts(answers: Answers) -> list[Restart]:
-    rows = reversed(answers[RESTARTS].tuples)
+    rows = reversed([*answers[RESTARTS].tuples()])
     return [Restart(starts=starts, jobs=jobs, example=example) for starts, jobs, example in rows]
 
 
@@ -92,7 +92,7 @@ def failing_hosts(answers: Answers) -> list[Host]:
     # A job that its owner removed says nothing about the machine.
     hosts: Counter[str] = Counter()
     failures: Counter[str] = Counter()
-    for name, status, jobs in answers[HOSTS].tuples:
+    for name, status, jobs in answers[HOSTS].tuples():
         if name is not None and status in ("succeeded", "failed"):
             hosts[name] += jobs
             failures[name] += jobs if status == "failed" else 0

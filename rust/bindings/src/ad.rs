@@ -1,19 +1,45 @@
 //! The native half of `fastlog.ClassAd`.
 
-use classad::{Arena, Expr, Name, Syntax};
+use std::sync::OnceLock;
+
+use classad::{Arena, Attributes, Expr, Field, Name, Syntax};
+use fastlog_core::output::rows::AD_LAYOUT;
 use fastlog_core::query;
 use jiff::tz::TimeZone;
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyKeyError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::error::{FormatError, aborted, to_python};
 use crate::value::{self, Text, string, to_constant};
 
+/// Most ads of a scan are asked for a few attributes, so one stays packed until it is wanted whole.
 #[pyclass(frozen, module = "fastlog._core")]
 pub struct Ad {
-    pub ad: classad::Ad,
-    pub zone: TimeZone,
+    packed: Box<[u8]>,
+    parsed: OnceLock<classad::Ad>,
+    zone: TimeZone,
+}
+
+impl Ad {
+    pub fn packed(row: &[u8], zone: &TimeZone) -> Ad {
+        Ad { packed: row.into(), parsed: OnceLock::new(), zone: zone.clone() }
+    }
+
+    fn arena(&self) -> Arena {
+        Arena::new(self.zone.clone())
+    }
+
+    fn parsed(&self) -> &classad::Ad {
+        self.parsed.get_or_init(|| classad::Ad::copy_of(&AD_LAYOUT.unpack(&self.packed), &self.arena()))
+    }
+
+    fn look<T>(&self, at: impl FnOnce(&dyn Attributes, &Arena) -> T) -> T {
+        match self.parsed.get() {
+            Some(parsed) => at(parsed, &self.arena()),
+            None => at(&AD_LAYOUT.unpack(&self.packed), &self.arena()),
+        }
+    }
 }
 
 #[pymethods]
@@ -30,26 +56,32 @@ impl Ad {
             Err(_) => to_constant(source)?,
         };
         match parsed {
-            Expr::Ad(ad) => Ok(Ad { ad: *ad, zone: TimeZone::system() }),
+            Expr::Ad(ad) => Ok(Ad { packed: Box::default(), parsed: (*ad).into(), zone: TimeZone::system() }),
             _ => Err(PyTypeError::new_err("a ClassAd is made from its text or from a mapping")),
         }
     }
 
     fn __len__(&self) -> usize {
-        self.ad.len()
+        self.look(|ad, arena| ad.all(arena).len())
     }
 
     fn __contains__(&self, name: Text) -> bool {
-        self.ad.expr_named(&name.0).is_some()
+        self.look(|ad, arena| ad.get(&Name::new(name.0), arena).is_some())
     }
 
     fn names<'py>(&self, py: Python<'py>) -> Vec<Bound<'py, PyString>> {
-        self.ad.iter().map(|(name, _)| string(py, name.as_bytes())).collect()
+        self.parsed().iter().map(|(name, _)| string(py, name.as_bytes())).collect()
     }
 
-    fn value<'py>(&self, py: Python<'py>, name: Text) -> PyResult<Bound<'py, PyAny>> {
-        let (arena, attribute) = (Arena::new(self.zone.clone()), Expr::Attr(Name::new(name.0)));
-        value::to_python(py, arena.eval_plain(&attribute, &self.ad).map_err(aborted)?)
+    fn value<'py>(&self, name: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+        self.look(|ad, arena| {
+            let plain = arena.field_plain(field(ad, name, arena)?, ad).map_err(aborted)?;
+            value::to_python(name.py(), plain)
+        })
+    }
+
+    fn expr(&self, name: &Bound<'_, PyAny>) -> PyResult<String> {
+        self.look(|ad, arena| Ok(field(ad, name, arena)?.to_expr(arena).to_string()))
     }
 
     #[pyo3(signature = (expression, target = None))]
@@ -59,26 +91,29 @@ impl Ad {
         expression: Text,
         target: Option<&Ad>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (arena, expr) = (Arena::new(self.zone.clone()), query::parse(&expression.0).map_err(to_python)?);
-        let value = match target {
-            Some(target) => arena.eval_against(&expr, &self.ad, &target.ad),
-            None => arena.eval(&expr, &self.ad),
-        };
-        value::to_python(py, value.and_then(|value| arena.plain(value)).map_err(aborted)?)
-    }
-
-    fn expr(&self, name: Text) -> Option<String> {
-        self.ad.expr_named(&name.0).map(Expr::to_string)
+        let expr = query::parse(&expression.0).map_err(to_python)?;
+        self.look(|ad, arena| {
+            let value = match target {
+                Some(target) => arena.eval_against(&expr, self.parsed(), target.parsed()),
+                None => arena.eval(&expr, ad),
+            };
+            value::to_python(py, value.and_then(|value| arena.plain(value)).map_err(aborted)?)
+        })
     }
 
     fn matches(&self, other: &Ad) -> bool {
-        Arena::new(self.zone.clone()).matches(&self.ad, &other.ad)
+        self.arena().matches(self.parsed(), other.parsed())
     }
 
     /// The whole ad in new syntax, which loses nothing.
     fn bracketed(&self) -> Vec<u8> {
         let mut text = Vec::new();
-        self.ad.write(Syntax::New, &mut text);
+        self.parsed().write(Syntax::New, &mut text);
         text
     }
+}
+
+fn field<'a>(ad: &'a dyn Attributes, name: &Bound<'_, PyAny>, arena: &'a Arena) -> PyResult<Field<'a>> {
+    let field = name.extract().ok().and_then(|Text(name)| ad.get(&Name::new(name), arena));
+    field.ok_or_else(|| PyKeyError::new_err((name.clone().unbind(),)))
 }

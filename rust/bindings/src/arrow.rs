@@ -11,32 +11,25 @@ use arrow_schema::{ArrowError, Field, Fields, Schema, SchemaRef};
 use fastlog_core::Error;
 use fastlog_core::engine::Wait;
 use fastlog_core::output::arrow::{self, schema};
-use fastlog_core::output::text;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 
 use crate::error::{QueryError, to_python};
 use crate::query::{Blocks, Query};
+use crate::value::{Text, printable};
 
 const SCHEMA: &CStr = c"arrow_schema";
 const STREAM: &CStr = c"arrow_array_stream";
 
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(parquet, module)?)?;
-    module.add_class::<Frame>()?;
-    module.add_class::<Batches>()?;
-    module.add_class::<Batch>()
-}
-
 /// The result as a Parquet file.
 #[pyfunction]
-fn parquet(py: Python<'_>, query: &Query) -> PyResult<Blocks> {
+pub fn parquet(py: Python<'_>, query: &Query) -> PyResult<Blocks> {
     Ok(query.blocks(query.detached(py, |wait| fastlog_core::format::parquet::export(&query.core, wait))?))
 }
 
 /// A query whose column types are known.
 #[pyclass(frozen, module = "fastlog._core")]
-struct Frame {
+pub struct Frame {
     #[pyo3(get)]
     query: Query,
     schema: SchemaRef,
@@ -93,7 +86,7 @@ impl Frame {
 }
 
 #[pyclass(frozen, module = "fastlog._core")]
-struct Batches {
+pub struct Batches {
     query: Query,
     batches: Mutex<arrow::Batches>,
 }
@@ -110,7 +103,7 @@ impl Batches {
 }
 
 #[pyclass(frozen, module = "fastlog._core")]
-struct Batch(RecordBatch);
+pub struct Batch(RecordBatch);
 
 #[pymethods]
 impl Batch {
@@ -156,9 +149,7 @@ impl Iterator for Pulled {
 
 /// A NUL in the message would abort the process.
 fn without_control_bytes(message: String) -> ArrowError {
-    let mut shown = Vec::new();
-    text::printable(message.as_bytes(), &[], &mut shown);
-    ArrowError::ExternalError(String::from_utf8_lossy(&shown).into())
+    ArrowError::ExternalError(printable(Text(message.into()), "").into())
 }
 
 fn invalid(error: ArrowError) -> PyErr {

@@ -9,7 +9,7 @@ use fastlog_core::output::Sequel;
 use fastlog_core::{Result, query};
 use pyo3::prelude::*;
 
-use crate::error::to_python;
+use crate::error::detached;
 
 /// One hold on a checkpoint. It is unlocked when the last is closed.
 #[pyclass(frozen, module = "fastlog._core")]
@@ -49,8 +49,8 @@ impl Checkpoint {
     /// Without a path it is kept in memory.
     #[new]
     fn new(py: Python<'_>, path: Option<PathBuf>) -> PyResult<Checkpoint> {
-        let opened = py.detach(|| path.as_deref().map(input::Checkpoint::open).transpose());
-        let checkpoint = opened.map_err(to_python)?.unwrap_or_default();
+        let opened = detached(py, || path.as_deref().map(input::Checkpoint::open).transpose())?;
+        let checkpoint = opened.unwrap_or_default();
         Ok(Checkpoint { held: Mutex::new(Some(Arc::new(Mutex::new(checkpoint)))), sequel: Arc::default() })
     }
 

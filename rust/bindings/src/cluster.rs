@@ -1,55 +1,35 @@
 //! The engine's tasks, run through `fastlog.cluster`.
 
-use std::sync::Arc;
-
-use fastlog_core::query::Plan;
+use fastlog_core::Result;
 use fastlog_core::query::cluster::{self, Cluster, Session, Task};
-use fastlog_core::{Error, Result};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::error::to_python;
+use crate::error::{attached, check_signals, detached, to_python};
 use crate::plan::PlanSpec;
-
-pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add_function(wrap_pyfunction!(instant, module)?)?;
-    module.add_function(wrap_pyfunction!(divide, module)?)?;
-    module.add_function(wrap_pyfunction!(work, module)?)
-}
-
-/// The epoch seconds that a date or an age stands for at this moment.
-#[pyfunction]
-fn instant(text: &str, zone: Option<&str>) -> PyResult<f64> {
-    use fastlog_core::query::time;
-    time::zone(zone).and_then(|zone| time::instant(text, &zone)).map_err(to_python)
-}
 
 /// The plan's input as tasks of about `share_bytes`.
 #[pyfunction]
-fn divide<'py>(py: Python<'py>, plan: PlanSpec<'_>, share_bytes: u64) -> PyResult<Vec<Bound<'py, PyBytes>>> {
+pub fn divide<'py>(
+    py: Python<'py>,
+    plan: PlanSpec<'_>,
+    share_bytes: u64,
+) -> PyResult<Vec<Bound<'py, PyBytes>>> {
     let plan = plan.build()?;
-    let tasks = py.detach(|| Error::catching(|| Task::divide(&plan, share_bytes, &mut check_signals)));
-    tasks.and_then(|tasks| tasks.iter().map(|task| saved(py, task)).collect()).map_err(to_python)
+    let tasks = detached(py, || Task::divide(&plan, share_bytes, &mut check_signals))?;
+    tasks.iter().map(|task| saved(py, task)).collect()
 }
 
 /// The partial result of the plan's task.
 #[pyfunction]
-fn work<'py>(py: Python<'py>, plan: PlanSpec<'_>, task: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
-    let plan: Plan = plan.build()?;
-    let result = py.detach(|| Error::catching(|| cluster::work(&plan, &Task::load(task)?, &mut || Ok(()))));
-    Ok(PyBytes::new(py, &result.map_err(to_python)?))
+pub fn work<'py>(py: Python<'py>, plan: PlanSpec<'_>, task: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+    let plan = plan.build()?;
+    let result = detached(py, || cluster::work(&plan, &Task::load(task)?, &mut || Ok(())))?;
+    Ok(PyBytes::new(py, &result))
 }
 
-fn saved<'py>(py: Python<'py>, task: &Task) -> Result<Bound<'py, PyBytes>> {
-    Ok(PyBytes::new(py, &task.save()?))
-}
-
-fn attached<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> Result<T> {
-    Python::attach(work).map_err(|error| Error::Caller(Arc::new(error)))
-}
-
-fn check_signals() -> Result<()> {
-    attached(|py| py.check_signals())
+fn saved<'py>(py: Python<'py>, task: &Task) -> PyResult<Bound<'py, PyBytes>> {
+    Ok(PyBytes::new(py, &task.save().map_err(to_python)?))
 }
 
 /// A `fastlog.cluster.Cluster`, and the plan that its workers get.
@@ -79,7 +59,7 @@ impl Session for RemoteSession {
     fn start(&mut self, tasks: &[Task], bulky: bool) -> Result<()> {
         attached(|py| {
             let tasks = tasks.iter().map(|task| Ok((saved(py, task)?, task.bytes())));
-            let tasks = tasks.collect::<Result<Vec<_>>>().map_err(to_python)?;
+            let tasks = tasks.collect::<PyResult<Vec<_>>>()?;
             self.0.call_method1(py, "start", (tasks, bulky)).map(drop)
         })
     }

@@ -1,4 +1,6 @@
-//! The engine's errors as the exceptions of `fastlog.errors`.
+//! The engine's errors as the exceptions of `fastlog.errors`, and back.
+
+use std::sync::Arc;
 
 use fastlog_core::Error;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
@@ -41,4 +43,26 @@ pub fn to_python(error: Error) -> PyErr {
 
 pub fn aborted(abort: classad::Abort) -> PyErr {
     LimitError::new_err(abort.to_string())
+}
+
+/// An exception on its way through the engine, which [`to_python`] gives back as it was.
+pub fn raised(exception: PyErr) -> Error {
+    Error::Caller(Arc::new(exception))
+}
+
+/// Runs the engine without the GIL. A panic becomes an exception too.
+pub fn detached<T: Send>(
+    py: Python<'_>,
+    work: impl FnOnce() -> fastlog_core::Result<T> + Send,
+) -> PyResult<T> {
+    py.detach(|| Error::catching(work)).map_err(to_python)
+}
+
+/// Runs Python from within the engine.
+pub fn attached<T>(work: impl FnOnce(Python<'_>) -> PyResult<T>) -> fastlog_core::Result<T> {
+    Python::attach(work).map_err(raised)
+}
+
+pub fn check_signals() -> fastlog_core::Result<()> {
+    attached(|py| py.check_signals())
 }

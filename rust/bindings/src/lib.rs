@@ -4,6 +4,7 @@ mod ad;
 mod archive;
 mod arrow;
 mod checkpoint;
+mod clock;
 mod cluster;
 mod condor;
 mod error;
@@ -12,27 +13,33 @@ mod qacct;
 mod query;
 mod queue;
 mod rows;
-mod summary;
+mod sections;
 mod value;
 
-use pyo3::prelude::*;
+#[pyo3::pymodule]
+mod _core {
+    use pyo3::prelude::*;
 
-#[pymodule]
-fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add_class::<ad::Ad>()?;
-    module.add_class::<checkpoint::Checkpoint>()?;
-    module.add_class::<query::Query>()?;
-    module.add_class::<query::Blocks>()?;
-    module.add_class::<rows::Rows>()?;
-    module.add_class::<rows::Ads>()?;
-    module.add_function(wrap_pyfunction!(plan::check_step, module)?)?;
-    module.add_function(wrap_pyfunction!(value::printable, module)?)?;
-    queue::register(module)?;
-    archive::register(module)?;
-    arrow::register(module)?;
-    cluster::register(module)?;
-    condor::register(module)?;
-    qacct::register(module)?;
-    summary::register(module)
+    #[pymodule_export]
+    use crate::{
+        ad::Ad,
+        archive::archive,
+        arrow::{Batch, Batches, Frame, parquet},
+        checkpoint::Checkpoint,
+        clock::Clock,
+        cluster::{divide, work},
+        plan::check,
+        query::{Blocks, Query},
+        rows::{Ads, Rows},
+        sections::{Groups, sections},
+        value::printable,
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+        crate::condor::register(module)?;
+        crate::qacct::register(module)?;
+        crate::queue::register(module)
+    }
 }

@@ -58,7 +58,7 @@ struct Items<'py> {
 
 /// The kind of step, its arguments, and the values bound to names in its expressions.
 #[derive(FromPyObject)]
-pub struct StepSpec<'py>(String, Bound<'py, PyAny>, Bound<'py, PyDict>);
+struct StepSpec<'py>(String, Bound<'py, PyAny>, Bound<'py, PyDict>);
 
 fn invalid<T>(message: impl Into<String>) -> PyResult<T> {
     Err(QueryError::new_err(message.into()))
@@ -196,8 +196,8 @@ impl StepSpec<'_> {
     }
 }
 
-/// Raises now what the step would raise when the scan is run.
+/// Raises now what the plan's options and steps would raise when it is run.
 #[pyfunction]
-pub fn check_step(step: StepSpec<'_>) -> PyResult<()> {
-    step.build(&[]).map(drop)
+pub fn check(plan: PlanSpec<'_>) -> PyResult<()> {
+    plan.items.build().map(drop)
 }

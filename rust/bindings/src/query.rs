@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::checkpoint::Checkpoint;
-use crate::error::{QueryError, to_python};
+use crate::error::{QueryError, detached, to_python};
 use crate::plan::PlanSpec;
 use crate::rows::{Ads, Rows};
 
@@ -28,7 +28,7 @@ pub struct Query {
 
 impl Query {
     pub fn of(py: Python<'_>, plan: &Plan, progress: Option<Py<PyAny>>) -> PyResult<Query> {
-        let core = py.detach(|| Error::catching(|| query::Query::new(plan))).map_err(to_python)?;
+        let core = detached(py, || query::Query::new(plan))?;
         Ok(Query::around(core, progress))
     }
 
@@ -124,7 +124,11 @@ impl Query {
             "jsonl" => TextFormat::JsonLines,
             "json" => TextFormat::Json,
             "long" => TextFormat::Long,
-            other => return Err(QueryError::new_err(format!("there is no output format {other:?}"))),
+            other => {
+                return Err(QueryError::new_err(format!(
+                    "there is no output format {other:?}; use csv, jsonl, json, parquet, table or long"
+                )));
+            }
         };
         let sequel = self.checkpoint.as_ref().map(|checkpoint| checkpoint.sequel.clone()).unwrap_or_default();
         let write = |wait: Wait<'_>| output::write_sequel(&self.core, format, terminal, &sequel, wait);

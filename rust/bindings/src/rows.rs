@@ -94,7 +94,7 @@ impl DictMaker {
 #[pyclass(frozen, module = "fastlog._core")]
 pub struct Ads {
     query: Query,
-    stream: Mutex<Stream<Vec<classad::Ad>>>,
+    stream: Mutex<Stream<Slices>>,
 }
 
 impl Ads {
@@ -112,6 +112,6 @@ impl Ads {
     fn __next__(&self, py: Python<'_>) -> PyResult<Option<Vec<Ad>>> {
         let (ads, zone) =
             (self.query.advance(py, &self.stream, Stream::next)?, &self.query.core.context().zone);
-        Ok(ads.map(|ads| ads.into_iter().map(|ad| Ad { ad, zone: zone.clone() }).collect()))
+        Ok(ads.map(|ads| (0..ads.len()).map(|index| Ad::packed(ads.get(index), zone)).collect()))
     }
 }

@@ -17,12 +17,20 @@ impl<'py> FromPyObject<'_, 'py> for Text {
         if let Ok(bytes) = object.cast::<PyBytes>() {
             return Ok(Text(bytes.as_bytes().to_vec()));
         }
-        object.cast::<PyString>()?.call_method1("encode", ("utf-8", "surrogateescape"))?.extract()
+        let text = object.cast::<PyString>()?;
+        match text.to_cow() {
+            Ok(text) => Ok(Text(text.into_owned().into())),
+            Err(_) => text.call_method1("encode", ("utf-8", "surrogateescape"))?.extract(),
+        }
     }
 }
 
 pub fn string<'py>(py: Python<'py>, text: &[u8]) -> Bound<'py, PyString> {
-    PyString::new(py, &String::from_utf8_lossy(text))
+    // Checking is several times quicker than the lossy decoding, even of text that is all valid.
+    match str::from_utf8(text) {
+        Ok(text) => PyString::new(py, text),
+        Err(_) => PyString::new(py, &String::from_utf8_lossy(text)),
+    }
 }
 
 /// `plain` has its lists and ads evaluated. Undefined and errors are `None`; times are seconds.

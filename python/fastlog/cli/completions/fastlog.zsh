@@ -138,7 +138,7 @@ _shtab_fastlog_query_options=(
   "*--where[those for which a ClassAd expression is true]:EXPR:"
   "--since[those that ended or happened from a date, a date and time, or an age (7d)]:WHEN:"
   "--until[those that ended or happened before then]:WHEN:"
-  "*--select[a column (default\: every field)]:[NAME=]EXPR:"
+  "*--select[a column, or names such as A,B (default\: every field)]:[NAME=]EXPR:"
   "*--by[group by a value, or by hour(t), day(t), week(t), month(t)]:[NAME=]EXPR:"
   "*--agg[count, sum, mean, min, max, stddev, median, quantile(x, q), count_distinct, first or last (default with --by\: count())]:[NAME=]FN(EXPR):"
   "*--sort[sort by a column or an expression\; repeatable]:COLUMN:"

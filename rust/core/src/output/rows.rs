@@ -1,13 +1,14 @@
-//! Evaluated rows, packed so that the thread which turns them into Python objects has little left to do.
+//! Rows, packed so that the thread which turns them into Python objects has little left to do.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use classad::{Abort, Ad, Name};
+use classad::{Abort, Name};
 
 use crate::engine::{Row, Sink, Stream};
 use crate::query::Query;
 use crate::query::census::Names;
 use crate::query::pack::{Slices, pack_len, pack_value};
+use crate::query::table::Layout;
 
 /// The spellings of field names, numbered alike for every worker of a stream.
 #[derive(Default)]
@@ -81,22 +82,25 @@ impl Sink for Values {
     }
 }
 
-/// The rows as ads, with their expressions.
-pub fn ads(query: &Query) -> Stream<Vec<Ad>> {
-    query.run(|| Ads(Vec::new()))
+/// How [`ads`] packs a row: every field, with its expression.
+pub static AD_LAYOUT: Layout = Layout::Fields { also: Vec::new() };
+
+pub fn ads(query: &Query) -> Stream<Slices> {
+    query.run(|| Ads(Slices::default()))
 }
 
-struct Ads(Vec<Ad>);
+struct Ads(Slices);
 
 impl Sink for Ads {
-    type Batch = Vec<Ad>;
+    type Batch = Slices;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.0.push(Ad::copy_of(row.fields, row.arena));
+        AD_LAYOUT.pack(row, &mut self.0.bytes)?;
+        self.0.close();
         Ok(())
     }
 
-    fn flush(&mut self) -> Option<Vec<Ad>> {
-        Some(std::mem::take(&mut self.0)).filter(|ads| !ads.is_empty())
+    fn flush(&mut self) -> Option<Slices> {
+        self.0.take()
     }
 }

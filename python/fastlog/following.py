@@ -1,12 +1,11 @@
-"""Reads that go on where the last one ended."""
+"""Reads that go on for ever, each from where the last one ended."""
 
 from __future__ import annotations
 
 import time
-import warnings
 
-from fastlog import _core, _plan
-from fastlog.errors import DamagedRecordWarning, FastlogWarning, QueryError
+from fastlog import _core, _plan, _sources
+from fastlog.errors import QueryError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ def _check(plan: _plan.Plan, interval: float) -> None:
         raise QueryError("following never ends, so it cannot group or sort; poll with a checkpoint instead")
     if "limit" in kinds and "where" in kinds[kinds.index("limit") :]:
         raise QueryError("when following, a filter must come before the limit")
-    if not all(map(_plan.is_stored, plan["sources"])):
+    if not all(map(_sources.is_stored, plan["sources"])):
         raise QueryError("only files can be followed, and not pipes or bytes; name the file or its folder")
 
 
@@ -63,8 +62,5 @@ def _tell(query: _core.Query, told: set[str]) -> None:
     """An unfinished record is no news to a follower, and a lasting state of things is news only once."""
     damage, _ = query.notices()
     happenings, states = query.notices_by_duration()
-    if damage:
-        warnings.warn(damage, DamagedRecordWarning, stacklevel=4)
-    for notice in [*happenings, *(state for state in states if state not in told)]:
-        warnings.warn(notice, FastlogWarning, stacklevel=4)
+    _plan.issue(damage, [*happenings, *(state for state in states if state not in told)], stacklevel=4)
     told.update(states)

@@ -1,0 +1,92 @@
+//! Several groupings from one pass, for reports and plots.
+
+use classad::{Arena, Attributes, Field, Name};
+use fastlog_core::Error;
+use fastlog_core::query::aggregate::{Grouped, Grouping, Measure, Section};
+use fastlog_core::query::table::Table;
+use fastlog_core::query::{self, Column};
+use pyo3::prelude::*;
+use pyo3::types::PyList;
+
+use crate::error::{aborted, detached, raised, to_python};
+use crate::plan::PlanSpec;
+use crate::query::Query;
+use crate::value::{self, Text};
+
+/// A condition, and the names and expressions of the keys and of the aggregates.
+#[derive(FromPyObject)]
+pub struct SectionSpec(Option<Text>, Vec<(Text, Text)>, Vec<(Text, Text)>);
+
+impl SectionSpec {
+    fn build(&self) -> fastlog_core::Result<Section> {
+        let SectionSpec(condition, keys, measures) = self;
+        let key = |(name, text): &(Text, Text)| {
+            Ok(Column { name: Name::new(&name.0), expr: query::parse(&text.0)? })
+        };
+        let measure = |(name, text): &(Text, Text)| Measure::new(Name::new(&name.0), &query::parse(&text.0)?);
+        Ok(Section {
+            condition: condition.as_ref().map(|text| query::parse(&text.0)).transpose()?,
+            grouping: Grouping {
+                keys: keys.iter().map(key).collect::<Result<_, Error>>()?,
+                measures: measures.iter().map(measure).collect::<Result<_, _>>()?,
+            },
+        })
+    }
+}
+
+/// Reads the plan's rows once. Returns the query, for its notices, and each section's groups.
+#[pyfunction]
+pub fn sections(
+    py: Python<'_>,
+    plan: PlanSpec<'_>,
+    sections: Vec<SectionSpec>,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<(Query, Vec<Groups>)> {
+    let sections: Vec<_> =
+        sections.iter().map(SectionSpec::build).collect::<Result<_, _>>().map_err(to_python)?;
+    let (plan, needs) = (plan.build()?, Section::needs(&sections));
+    let core = detached(py, || query::Query::feeding(&plan, &[needs]))?;
+    let query = Query::around(core, progress);
+    let tables = query.detached(py, |wait| query.core.sections(&sections, wait))?;
+    let answers = tables.into_iter().map(|(headings, groups)| Groups {
+        is_time: headings.iter().map(|heading| heading.is_time).collect(),
+        groups,
+    });
+    Ok((query, answers.collect()))
+}
+
+/// A section's groups in key order.
+#[pyclass(frozen, module = "fastlog._core")]
+pub struct Groups {
+    /// For each key and then each aggregate.
+    #[pyo3(get)]
+    is_time: Vec<bool>,
+    groups: Grouped,
+}
+
+#[pymethods]
+impl Groups {
+    fn __len__(&self) -> usize {
+        self.groups.rows()
+    }
+
+    /// A list for each key and then each aggregate, of the groups from `start` up to `stop`.
+    fn columns<'py>(&self, py: Python<'py>, start: usize, stop: usize) -> PyResult<Vec<Bound<'py, PyList>>> {
+        let columns: Vec<_> = self.is_time.iter().map(|_| PyList::empty(py)).collect();
+        let mut arena = Arena::default();
+        for index in start..stop.min(self.groups.rows()) {
+            let append = |group: &dyn Attributes| {
+                columns.iter().zip(group.all(&arena)).try_for_each(|(column, &(_, field))| {
+                    let plain = match field {
+                        Field::Value(plain) => plain,
+                        text => arena.field_plain(text, group).map_err(aborted)?,
+                    };
+                    column.append(value::to_python(py, plain)?)
+                })
+            };
+            self.groups.row(index, &mut |group| append(group).map_err(raised)).map_err(to_python)?;
+            arena.reset();
+        }
+        Ok(columns)
+    }
+}
