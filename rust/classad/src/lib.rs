@@ -39,7 +39,7 @@ pub use expr::{BinaryOp, Call, Expr, Literal, Step, UnaryOp};
 pub use functions::function_names;
 pub use lexer::{ParseError, Syntax};
 pub use limits::{Abort, MAX_BYTES, MAX_DEPTH, MAX_NESTING, MAX_STEPS};
-pub use name::{Name, name_key};
+pub use name::{Name, name_key, same_bytes};
 pub use number::write_real;
 pub use parser::{parse, parse_prefix};
 pub use print::{write_name, write_string};

@@ -51,8 +51,24 @@ impl Name {
     /// Whether `other` spells this name, in any case.
     #[inline]
     pub fn matches(&self, other: &[u8]) -> bool {
-        self.len == other.len() && (self.as_bytes() == other || self.lower().eq_ignore_ascii_case(other))
+        self.len == other.len() && (same_bytes(self.as_bytes(), other) || self.lower().eq_ignore_ascii_case(other))
     }
+}
+
+/// Equality without a call to the C library, which takes longer than a name of the usual length does.
+#[inline(always)]
+pub fn same_bytes(a: &[u8], b: &[u8]) -> bool {
+    #[inline(always)]
+    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    a.len() == b.len()
+        && match a.len() {
+            4..8 => same_ends::<4>(a, b),
+            8..16 => same_ends::<8>(a, b),
+            16..=32 => same_ends::<16>(a, b),
+            _ => a == b,
+        }
 }
 
 /// A hash that is equal for names that differ only in case, and well mixed in every bit.
@@ -85,7 +101,7 @@ pub const fn name_key(name: &[u8]) -> u64 {
 impl PartialEq for Name {
     #[inline]
     fn eq(&self, other: &Name) -> bool {
-        self.key == other.key && self.lower() == other.lower()
+        self.key == other.key && same_bytes(self.lower(), other.lower())
     }
 }
 

@@ -77,7 +77,7 @@ impl Feed<'_> {
 
     /// Offers rows whose offsets count from `offset`. See [`Sink::block`].
     pub fn block(&mut self, origin: &Origin, offset: u64, block: &dyn Block) -> bool {
-        let base = Position { source: self.source as u32, offset };
+        let base = Position { source: self.number, offset };
         let taken = self.sink.block(&Rows { block, arena: self.arena, origin, base });
         self.arena.reset();
         taken

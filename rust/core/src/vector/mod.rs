@@ -22,7 +22,32 @@ pub trait Simd: Copy {
 
     /// The bytes that are less than `limit`, or not ASCII. `limit` is ASCII.
     fn below(self, block: &[u8; 32], limit: u8) -> u32;
+
+    /// Appends `base + i` for each byte `i` of `blocks` that is `\n`.
+    #[inline(always)]
+    fn push_newlines(self, blocks: &[[u8; 64]], base: u32, positions: &mut Vec<u32>) {
+        push_newlines_by_masks(self, blocks, base, positions);
+    }
 }
+
+#[inline(always)]
+fn push_newlines_by_masks(simd: impl Simd, blocks: &[[u8; 64]], base: u32, positions: &mut Vec<u32>) {
+    push_masks::<4>(
+        blocks,
+        base,
+        positions,
+        #[inline(always)]
+        |block| simd.equal(block, b'\n'),
+    );
+}
+
+/// What every processor of this architecture has, for work that is too short to be worth a [`dispatch`].
+#[cfg(target_arch = "x86_64")]
+pub const BASELINE: x86::Sse2 = x86::Sse2;
+#[cfg(target_arch = "aarch64")]
+pub const BASELINE: neon::Neon = neon::Neon;
+#[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+pub const BASELINE: Scalar = Scalar;
 
 /// A scanner. Mark `run`, and whatever it passes `simd` to, `#[inline(always)]`: only inlined code is
 /// compiled with the wider instructions.
@@ -35,10 +60,8 @@ pub trait Kernel {
 pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
     #[cfg(target_arch = "x86_64")]
     return x86::dispatch(kernel);
-    #[cfg(target_arch = "aarch64")]
-    return kernel.run(neon::Neon);
-    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-    return kernel.run(Scalar);
+    #[cfg(not(target_arch = "x86_64"))]
+    return kernel.run(BASELINE);
 }
 
 #[derive(Clone, Copy)]
@@ -69,6 +92,45 @@ pub fn window<const N: usize>(text: &[u8], at: usize) -> [u8; N] {
     }
     let rest = text.get(at..).unwrap_or_default();
     rest.first_chunk().copied().unwrap_or_else(|| padded(rest))
+}
+
+/// The `N` bytes of a text at each of many places, with one bounds check for all of them.
+#[derive(Clone, Copy)]
+pub struct Windows<'a, const N: usize> {
+    text: &'a [u8],
+    places: &'a [u32],
+    behind: u32,
+}
+
+impl<'a, const N: usize> Windows<'a, N> {
+    /// Each window begins `behind` bytes before its place. `None` if one is not wholly in the text.
+    #[inline(always)]
+    pub fn new(text: &'a [u8], places: &'a [u32], behind: u32) -> Option<Self> {
+        let furthest = places.iter().fold(0, |furthest, place| place.wrapping_sub(behind).max(furthest));
+        (furthest as usize <= text.len().checked_sub(N)?).then_some(Windows { text, places, behind })
+    }
+
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.places.len()
+    }
+
+    #[inline(always)]
+    pub fn get(self, index: usize) -> &'a [u8; N] {
+        let offset = self.places[index].wrapping_sub(self.behind) as usize;
+        // SAFETY: `new` found that the text has `N` bytes from the largest of these offsets.
+        unsafe { &*self.text.as_ptr().add(offset).cast() }
+    }
+}
+
+/// The places of the set bits, from the lowest.
+#[inline(always)]
+pub fn set_bits(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        place
+    })
 }
 
 /// Appends `base + i` for each set bit `i` of `mask`. It writes `STEP` entries at a time and keeps the
@@ -136,6 +198,31 @@ mod tests {
             prop_assert_eq!(dispatch(kernel), kernel.run(Scalar));
             #[cfg(target_arch = "x86_64")]
             prop_assert_eq!(kernel.run(x86::Sse2), kernel.run(Scalar));
+        }
+
+        #[test]
+        fn every_newline_is_pushed(lines in prop::collection::vec(prop_oneof![0..9usize, 7..90usize], 0..200)) {
+            struct Newlines<'a>(&'a [[u8; 64]]);
+            impl Kernel for Newlines<'_> {
+                type Output = Vec<u32>;
+                fn run<S: Simd>(self, simd: S) -> Vec<u32> {
+                    let mut positions = vec![7];
+                    simd.push_newlines(self.0, 100, &mut positions);
+                    positions
+                }
+            }
+            let text: String = lines.into_iter().map(|len| "x".repeat(len) + "\n").collect();
+            let (blocks, _) = text.as_bytes().as_chunks();
+            let expected = memchr::memchr_iter(b'\n', blocks.as_flattened()).map(|at| 100 + at as u32);
+            prop_assert_eq!(dispatch(Newlines(blocks)), std::iter::once(7).chain(expected).collect::<Vec<u32>>());
+        }
+
+        #[test]
+        fn windows_stay_inside_the_text(places in prop::collection::vec(0..16u32, 1..4), len in 0..16u8) {
+            let text: Vec<u8> = (0..len).collect();
+            let each = places.iter().map(|&place| text.get((place as usize).checked_sub(2)?..)?.first_chunk::<4>());
+            let found = Windows::<4>::new(&text, &places, 2).map(|windows| (0..places.len()).map(|at| windows.get(at)).collect());
+            prop_assert_eq!(found, each.collect::<Option<Vec<_>>>());
         }
 
         #[test]

@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::*;
 
-use super::{Kernel, Simd};
+use super::{Kernel, Simd, push_newlines_by_masks};
 
 #[inline]
 pub fn dispatch<K: Kernel>(kernel: K) -> K::Output {
@@ -112,6 +112,59 @@ impl Simd for Avx2 {
         unsafe {
             let bytes = _mm256_loadu_si256(block.as_ptr().cast());
             _mm256_movemask_epi8(_mm256_cmpgt_epi8(_mm256_set1_epi8(limit as i8), bytes)) as u32
+        }
+    }
+
+    /// Lines are nearly always 8 bytes or longer. So each 8 bytes are summed to the place of their newline, if
+    /// any, and one permutation keeps those: half the work of taking a mask apart bit by bit.
+    #[inline(always)]
+    fn push_newlines(self, blocks: &[[u8; 64]], mut base: u32, positions: &mut Vec<u32>) {
+        /// Added to each place, so that the sum of two newlines is told by its next bit.
+        const PRESENT: u8 = 128;
+        /// For each set of lanes, those lanes in the order of the text, which packing has interleaved.
+        static KEPT: [[u32; 8]; 256] = {
+            let (mut table, mut entry, mut count) = ([[0; 8]; 256], 0, 0);
+            while entry < 256 * 8 {
+                let (set, lane) = (entry / 8, [0, 1, 4, 5, 2, 3, 6, 7][entry % 8]);
+                count = if entry % 8 == 0 { 0 } else { count };
+                table[set][count] = lane;
+                count += set >> lane & 1;
+                entry += 1;
+            }
+            table
+        };
+        let places: [[u8; 32]; 2] = [0, 32].map(|half| std::array::from_fn(|at| PRESENT + half + at as u8));
+        for run in blocks.chunks(16) {
+            positions.reserve(run.len() * 8);
+            let (memory, mut length) = (positions.as_mut_ptr(), positions.len());
+            // SAFETY: `self` proves AVX2, and each unaligned load reads exactly one array of 32 bytes. A block
+            // writes 8 entries, which were reserved, and keeps at most as many.
+            unsafe {
+                let (zero, mut seen) = (_mm256_setzero_si256(), _mm256_setzero_si256());
+                let mut bases = _mm256_set1_epi32(base.wrapping_sub(PRESENT.into()) as i32);
+                for block in run {
+                    let mut sums = [zero; 2];
+                    for ((sum, bytes), places) in sums.iter_mut().zip(block.as_chunks::<32>().0).zip(&places) {
+                        let bytes = _mm256_loadu_si256(bytes.as_ptr().cast());
+                        let newlines = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(b'\n' as i8));
+                        let places = _mm256_and_si256(newlines, _mm256_loadu_si256(places.as_ptr().cast()));
+                        *sum = _mm256_sad_epu8(places, zero);
+                    }
+                    let lanes = _mm256_packus_epi32(sums[0], sums[1]);
+                    let set = _mm256_movemask_ps(_mm256_castsi256_ps(_mm256_cmpgt_epi32(lanes, zero))) as u8;
+                    let order = _mm256_loadu_si256(KEPT[usize::from(set)].as_ptr().cast());
+                    let kept = _mm256_add_epi32(_mm256_permutevar8x32_epi32(lanes, order), bases);
+                    _mm256_storeu_si256(memory.add(length).cast(), kept);
+                    length += set.count_ones() as usize;
+                    (seen, bases) = (_mm256_or_si256(seen, lanes), _mm256_add_epi32(bases, _mm256_set1_epi32(64)));
+                }
+                if _mm256_testz_si256(seen, _mm256_set1_epi32(!0xff)) == 1 {
+                    positions.set_len(length);
+                } else {
+                    push_newlines_by_masks(self, run, base, positions);
+                }
+            }
+            base = base.wrapping_add(64 * run.len() as u32);
         }
     }
 }

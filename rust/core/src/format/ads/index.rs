@@ -1,12 +1,12 @@
-//! One vector pass over a chunk: where its lines are, and a one-byte hash of each attribute's name.
-//! Finding an attribute is then a search of about 150 bytes, and nothing else in the ad is decoded.
+//! One vector pass over a chunk: where its lines are, and two bytes that outline each attribute's name.
+//! Finding an attribute is then a search of about 300 bytes, and nothing else in the ad is decoded.
 
 use std::ops::Range;
 
 use classad::{Arena, Syntax};
 
 use super::line::{Line, looks_whole};
-use crate::vector::{self, Kernel, Simd, push_bits, push_masks, window};
+use crate::vector::{self, BASELINE, Kernel, Simd, Windows, push_bits, set_bits, window};
 
 /// The tag of a line that is not `Name = value` in the usual spacing, with a value that looks whole.
 pub const UNUSUAL: u8 = 0;
@@ -21,8 +21,20 @@ pub struct Index {
 }
 
 #[inline(always)]
-pub fn tag(first: u8, last: u8, len: usize) -> u8 {
-    ((first & 31) * 8).wrapping_add(last & 31).wrapping_add((len as u8).wrapping_mul(37)).max(1)
+fn tag(first: u8, last: u8) -> u8 {
+    ((first & 31) * 8).wrapping_add(last & 31).max(1)
+}
+
+/// What the index keeps of a name: its tag and its length. Few names of one ad have the same.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Outline(u8, u8);
+
+impl Outline {
+    #[inline(always)]
+    pub fn of(name: &[u8]) -> Outline {
+        let [first, last] = [name.first(), name.last()].map(|byte| byte.copied().unwrap_or(0));
+        Outline(tag(first, last), u8::try_from(name.len()).unwrap_or(u8::MAX))
+    }
 }
 
 impl Index {
@@ -40,6 +52,19 @@ impl Index {
     #[inline]
     pub fn span(&self, line: usize) -> Range<usize> {
         self.start(line)..self.start(line + 1) - 1
+    }
+
+    #[inline(always)]
+    pub fn outline(&self, line: usize) -> Outline {
+        Outline(self.tags[line], self.name_lens[line])
+    }
+
+    /// A bit for each of the first 64 of `lines` that has this outline.
+    #[inline(always)]
+    pub fn alike(&self, Outline(tag, len): Outline, lines: Range<usize>) -> u64 {
+        BASELINE.equal(&window(&self.tags, lines.start), tag)
+            & BASELINE.equal(&window(&self.name_lens, lines.start), len)
+            & !u64::MAX.unbounded_shl(lines.len().min(64) as u32)
     }
 
     /// The name and the value of a line that has a tag.
@@ -60,8 +85,7 @@ impl Index {
         let spaced = text.strip_prefix(name).and_then(|rest| rest.strip_prefix(b" = "));
         let admitted = spaced.is_some_and(|rest| rest.starts_with(value)) && is_whole(value, arena);
         if admitted {
-            self.tags[line] = tag(name[0], name[name.len() - 1], name.len());
-            self.name_lens[line] = u8::try_from(name.len()).unwrap_or(u8::MAX);
+            Outline(self.tags[line], self.name_lens[line]) = Outline::of(name);
         }
         admitted
     }
@@ -87,11 +111,14 @@ impl Kernel for Indexer<'_> {
         let starts = line_starts(simd, &text[start..], start as u32);
         let lines = starts.len() - 1;
         let (mut tags, mut name_lens) = (Vec::with_capacity(lines), Vec::with_capacity(lines));
-        let mut samples = Samples { edges: [0; _], name_lens: [0; _], name_ends: [0; _] };
+        let mut samples = Samples { edges: [0; _], name_lens: [0; _], name_lasts: [0; _], signs: [0; _] };
         for first in (0..lines).step_by(BATCH) {
             // One start more than there are lines: it shows how the last of them ends.
             let batch = &starts[first..=lines.min(first + BATCH)];
-            samples.take_all(simd, text, batch);
+            match Windows::new(text, batch, BEHIND as u32) {
+                Some(windows) => samples.take_all(simd, windows),
+                None => samples.take_at_the_ends(simd, text, batch),
+            }
             tags.extend_from_slice(&samples.tags()[..batch.len() - 1]);
             name_lens.extend_from_slice(&samples.name_lens[..batch.len() - 1]);
         }
@@ -101,16 +128,10 @@ impl Kernel for Indexer<'_> {
 
 #[inline(always)]
 fn line_starts<S: Simd>(simd: S, text: &[u8], base: u32) -> Vec<u32> {
-    let mut starts = Vec::with_capacity(text.len() / 24);
+    let mut starts = Vec::with_capacity(text.len() / 16);
     starts.push(base);
     let (blocks, _) = text.as_chunks::<64>();
-    push_masks::<4>(
-        blocks,
-        base + 1,
-        &mut starts,
-        #[inline(always)]
-        |block| simd.equal(block, b'\n'),
-    );
+    simd.push_newlines(blocks, base + 1, &mut starts);
     let rest = blocks.len() * 64;
     push_bits::<4>(simd.equal(&window(text, rest), b'\n'), base + rest as u32 + 1, &mut starts);
     if text.last().is_some_and(|&last| last != b'\n') {
@@ -121,64 +142,80 @@ fn line_starts<S: Simd>(simd: S, text: &[u8], base: u32) -> Vec<u32> {
 
 const BATCH: usize = 256;
 
-/// A line's start, with the end of the line before it and room for a name of 64 bytes and what follows.
-type Around = [u8; BEHIND + 72];
+/// A line's start, with the end of the line before it, and so much after it that no name's length, being a
+/// byte, needs a bounds check.
+type Around = [u8; BEHIND + 255 + 4];
 const BEHIND: usize = 3;
 
 /// The few bytes of each line that decide its tag. Gathering them first lets the compiler vectorize the
-/// decision, which is a fifth faster than deciding line by line.
+/// decision.
 struct Samples {
     /// The two bytes before the previous line's `\n`, the `\n`, and this line's first byte.
     edges: [u32; BATCH + 1],
     name_lens: [u8; BATCH + 1],
-    /// The name's last byte, the three after it, and the start of the value.
-    name_ends: [u64; BATCH + 1],
+    name_lasts: [u8; BATCH + 1],
+    /// The three bytes after the name, and the start of the value.
+    signs: [u32; BATCH + 1],
 }
 
 impl Samples {
+    /// In separate loops without branches, because the processor overlaps short chains of work best.
     #[inline(always)]
-    fn take_all<S: Simd>(&mut self, simd: S, text: &[u8], starts: &[u32]) {
-        let starts = &starts[..starts.len().min(BATCH + 1)];
-        for (line, &start) in starts.iter().enumerate() {
-            let place = (start as usize).checked_sub(BEHIND);
-            match place.and_then(|place| text.get(place..place + size_of::<Around>())?.first_chunk()) {
-                Some(around) => self.take(line, around, name_len(simd, around, 0)),
-                None => self.name_lens[line] = 32,
+    fn take_all<S: Simd>(&mut self, simd: S, windows: Windows<'_, { size_of::<Around>() }>) {
+        let lines = windows.count().min(BATCH + 1);
+        for line in 0..lines {
+            self.name_lens[line] = name_len(simd, windows.get(line), 0);
+        }
+        for first in (0..BATCH).step_by(64) {
+            for line in set_bits(simd.equal(&window(&self.name_lens, first), 32)).map(|bit| first + bit) {
+                if line < lines {
+                    self.name_lens[line] += name_len(simd, windows.get(line), 32);
+                }
             }
         }
-        // Long names and the very ends of the text are rare, and would slow down that loop for all.
-        let mut line = 0;
-        while let Some(skipped) = memchr::memchr(32, &self.name_lens[line..starts.len()]) {
-            line += skipped;
-            let around = around(text, starts[line] as usize);
-            let len = name_len(simd, &around, 0);
-            self.take(line, &around, if len == 32 { len + name_len(simd, &around, 32) } else { len });
-            line += 1;
+        for line in 0..lines {
+            self.take(line, windows.get(line));
+        }
+    }
+
+    /// For a batch that has lines at the very start or end of the text.
+    #[inline(always)]
+    fn take_at_the_ends<S: Simd>(&mut self, simd: S, text: &[u8], starts: &[u32]) {
+        for (line, &start) in starts.iter().enumerate() {
+            let (start, mut padded) = (start as usize, None);
+            let inside = start.checked_sub(BEHIND).and_then(|place| text.get(place..)?.first_chunk());
+            let around = inside.unwrap_or_else(|| padded.insert(padded_around(text, start)));
+            let len = name_len(simd, around, 0);
+            self.name_lens[line] = if len == 32 { len + name_len(simd, around, 32) } else { len };
+            self.take(line, around);
         }
     }
 
     #[inline(always)]
-    fn take(&mut self, line: usize, around: &Around, name_len: usize) {
+    fn take(&mut self, line: usize, around: &Around) {
+        let name_end = BEHIND + usize::from(self.name_lens[line]);
         self.edges[line] = u32::from_le_bytes(window(around, 0));
-        self.name_lens[line] = name_len as u8;
-        self.name_ends[line] = u64::from_le_bytes(window(around, BEHIND + name_len - 1));
+        self.name_lasts[line] = around[name_end - 1];
+        self.signs[line] = u32::from_le_bytes(window(around, name_end));
     }
 
+    /// Each loop reads one width of number, or it would be vectorized only a few lines at a time.
     #[inline(always)]
     fn tags(&self) -> [u8; BATCH] {
-        let (mut tags, mut firsts, mut lasts, mut openers, mut closers) =
-            ([0; BATCH], [0; BATCH], [0; BATCH], [0; BATCH], [0; BATCH]);
-        for line in 0..BATCH {
-            let (name_end, line_end) = (self.name_ends[line], self.edges[line + 1]);
-            let spaced = (name_end as u32) >> 8 == u32::from_le_bytes(*b" = \0");
-            openers[line] = if spaced { (name_end >> 32) as u8 } else { 0 };
-            closers[line] = if (line_end >> 8) as u8 == b'\r' { line_end } else { line_end >> 8 } as u8;
-            (firsts[line], lasts[line]) = ((self.edges[line] >> 24) as u8, name_end as u8);
+        let [mut tags, mut firsts, mut openers, mut closers] = [[0; BATCH]; 4];
+        for (opener, &sign) in openers.iter_mut().zip(&self.signs) {
+            *opener = if sign << 8 == u32::from_le_bytes(*b"\0 = ") { sign >> 24 } else { 0 } as u8;
+        }
+        for (closer, &end) in closers.iter_mut().zip(&self.edges[1..]) {
+            *closer = if end & 0xff00 == u32::from(b'\r') << 8 { end } else { end >> 8 } as u8;
+        }
+        for (first, &edge) in firsts.iter_mut().zip(&self.edges) {
+            *first = (edge >> 24) as u8;
         }
         for line in 0..BATCH {
-            let len = self.name_lens[line];
-            let usual = (len > 0) & looks_whole(openers[line], closers[line]);
-            tags[line] = if usual { tag(firsts[line], lasts[line], len.into()) } else { UNUSUAL };
+            let usual = (self.name_lens[line] > 0) & looks_whole(openers[line], closers[line]);
+            // With a branch in place of the mask, this is not vectorized.
+            tags[line] = tag(firsts[line], self.name_lasts[line]) & u8::from(usual).wrapping_neg();
         }
         tags
     }
@@ -187,14 +224,15 @@ impl Samples {
 /// Up to 32 bytes of a name, from `skip` bytes in. Spaces, quotes, stars and control bytes all sort below
 /// the digits, so any of them ends it.
 #[inline(always)]
-fn name_len<S: Simd>(simd: S, around: &Around, skip: usize) -> usize {
-    simd.below(&window(around, BEHIND + skip), b'0').trailing_zeros() as usize
+fn name_len<S: Simd>(simd: S, around: &Around, skip: usize) -> u8 {
+    simd.below(&window(around, BEHIND + skip), b'0').trailing_zeros() as u8
 }
 
-#[inline(always)]
-fn around(text: &[u8], start: usize) -> Around {
-    match start.checked_sub(BEHIND) {
-        Some(place) => window(text, place),
-        None => std::array::from_fn(|at| text.get((start + at).wrapping_sub(BEHIND)).copied().unwrap_or(0)),
-    }
+#[cold]
+fn padded_around(text: &[u8], start: usize) -> Around {
+    let (mut around, from) = ([0; size_of::<Around>()], start.saturating_sub(BEHIND));
+    let (space, text) = (&mut around[from + BEHIND - start..], text.get(from..).unwrap_or_default());
+    let len = space.len().min(text.len());
+    space[..len].copy_from_slice(&text[..len]);
+    around
 }

@@ -5,9 +5,10 @@ use std::ops::Range;
 use classad::{Arena, Attribute, Attributes, Field, Name, Syntax, Value, name_key};
 use memchr::memmem;
 
-use super::index::{Index, tag};
+use super::index::{Index, Outline};
 use super::line::banner_type;
 use crate::format::structured::without_duplicates;
+use crate::vector::set_bits;
 
 /// Two different values of either in one record mean that it holds two jobs.
 pub const IDENTITY: [&[u8]; 2] = [b"ClusterId", b"ProcId"];
@@ -15,41 +16,47 @@ pub const IDENTITY: [&[u8]; 2] = [b"ClusterId", b"ProcId"];
 pub struct LongAd<'a> {
     text: &'a [u8],
     index: &'a Index,
-    first: usize,
-    tags: &'a [u8],
+    lines: Range<usize>,
     banner: Option<&'a [u8]>,
 }
 
 impl<'a> LongAd<'a> {
     #[inline]
     pub fn new(text: &'a [u8], index: &'a Index, lines: Range<usize>, banner: Option<&'a [u8]>) -> Self {
-        LongAd { text, index, first: lines.start, tags: &index.tags[lines], banner }
+        LongAd { text, index, lines, banner }
     }
 
     /// Whether these lines are more than one ad, as a torn write or a lost separator leaves them.
     #[inline]
     pub fn runs_together(&self) -> bool {
-        let [cluster, proc] = IDENTITY.map(name_tag);
-        let mut seen = [None; 2];
-        memchr::memchr3_iter(cluster, proc, self.tags[0], self.tags).any(|line| {
-            let (name, value) = self.line(line);
-            match IDENTITY.iter().position(|identity| *identity == name) {
-                Some(which) => is_other_job(seen[which].replace(value), value),
-                None => {
-                    line > 0
-                        && line + 1 < self.tags.len()
-                        && self.same_name(0, line)
-                        && self.same_name(1, line + 1)
-                }
+        let Range { start: first, end } = self.lines;
+        let outlines = [Outline::of(IDENTITY[0]), Outline::of(IDENTITY[1]), self.index.outline(first)];
+        // That takes one of these names twice, which the index nearly always rules out.
+        let (mut met, mut repeats) = ([0; 3], 0);
+        for start in (first..end).step_by(64) {
+            for (met, outline) in met.iter_mut().zip(outlines) {
+                let alike = self.index.alike(outline, start..end);
+                repeats |= alike & alike.wrapping_sub(1) | u64::from((*met != 0) & (alike != 0));
+                *met |= alike;
             }
-        })
+        }
+        let has_two_jobs = |identity: &[u8]| {
+            let mut earlier = None;
+            let attributes = self.alike(Outline::of(identity)).map(|line| self.line(line));
+            attributes
+                .filter(|&(name, _)| name == identity)
+                .any(|(_, value)| is_other_job(earlier.replace(value), value))
+        };
+        let starts_again =
+            |line: usize| line + 1 < end && self.same_name(first, line) && self.same_name(first + 1, line + 1);
+        repeats != 0 && (IDENTITY.into_iter().any(has_two_jobs) || self.alike(outlines[2]).skip(1).any(starts_again))
     }
 
     /// Whether the banner tells of earlier records and of an id that the ad lacks, as after `tail`.
     pub fn lost_its_start(&self) -> bool {
         self.banner.is_some_and(|banner| {
             let has = |text: &[u8]| memmem::find(banner, text).is_some();
-            let body = &self.text[..self.index.start(self.first + self.tags.len())];
+            let body = &self.text[..self.index.start(self.lines.end)];
             let lacks = |name| has(name) && memmem::find(body, name).is_none();
             has(b"Offset = ") && !has(b"Offset = 0 ") && IDENTITY.into_iter().any(lacks)
         })
@@ -57,22 +64,22 @@ impl<'a> LongAd<'a> {
 
     #[inline]
     fn line(&self, line: usize) -> (&'a [u8], &'a [u8]) {
-        self.index.attribute(self.text, self.first + line)
+        self.index.attribute(self.text, line)
+    }
+
+    fn alike(&self, outline: Outline) -> impl Iterator<Item = usize> {
+        let starts = self.lines.clone().step_by(64);
+        starts.flat_map(move |start| set_bits(self.index.alike(outline, start..self.lines.end)).map(move |bit| start + bit))
     }
 
     fn same_name(&self, a: usize, b: usize) -> bool {
-        self.tags[a] == self.tags[b] && self.line(a).0 == self.line(b).0
+        self.index.outline(a) == self.index.outline(b) && self.line(a).0 == self.line(b).0
     }
 }
 
 /// A cluster's shared attributes come first with a `ProcId` of -1, and the job's own override them.
 pub fn is_other_job(earlier: Option<&[u8]>, later: &[u8]) -> bool {
     earlier.is_some_and(|earlier| earlier != later && !earlier.starts_with(b"-"))
-}
-
-#[inline]
-fn name_tag(name: &[u8]) -> u8 {
-    tag(name.first().copied().unwrap_or(0), name.last().copied().unwrap_or(0), name.len())
 }
 
 /// The banner's type answers by name, but is not one of the ad's attributes.
@@ -84,16 +91,24 @@ pub fn banner_field<'a>(banner: Option<&'a [u8]>, name: &Name) -> Option<Field<'
 impl Attributes for LongAd<'_> {
     fn get<'a>(&'a self, name: &Name, _: &'a Arena) -> Option<Field<'a>> {
         // From the end, because the last definition wins.
-        let mut candidates =
-            memchr::memchr_iter(name_tag(name.as_bytes()), self.tags).rev().map(|line| self.line(line));
-        match candidates.find(|(spelling, _)| name.matches(spelling)) {
-            Some((_, value)) => Some(Field::Text(value, Syntax::Old)),
-            None => banner_field(self.banner, name),
+        let (outline, mut end) = (Outline::of(name.as_bytes()), self.lines.end);
+        while end > self.lines.start {
+            let start = end.saturating_sub(64).max(self.lines.start);
+            let mut alike = self.index.alike(outline, start..end);
+            while let Some(bit) = alike.checked_ilog2() {
+                let (spelling, value) = self.line(start + bit as usize);
+                if name.matches(spelling) {
+                    return Some(Field::Text(value, Syntax::Old));
+                }
+                alike ^= 1 << bit;
+            }
+            end = start;
         }
+        banner_field(self.banner, name)
     }
 
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
-        distinct((0..self.tags.len()).map(|line| self.line(line)), arena)
+        distinct(self.lines.clone().map(|line| self.line(line)), arena)
     }
 }
 

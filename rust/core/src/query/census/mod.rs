@@ -3,7 +3,7 @@
 
 mod types;
 
-use classad::{Abort, Arena, Field, Name, Syntax, Value, name_key};
+use classad::{Abort, Arena, Field, Name, Syntax, Value, name_key, same_bytes};
 use hashbrown::HashTable;
 pub use types::{Kinds, Types, microseconds};
 
@@ -47,7 +47,7 @@ impl Names {
     #[inline(always)]
     pub fn find_spelled(&mut self, name: &[u8]) -> Option<(usize, bool)> {
         let successor = *self.successors.get(self.previous)? as usize;
-        if !is_same(self.names[successor].as_bytes(), name) {
+        if !same_bytes(self.names[successor].as_bytes(), name) {
             return self.look_up(name);
         }
         self.previous = successor;
@@ -59,7 +59,7 @@ impl Names {
         let mut is_exact = false;
         let number = *self.lookup.find(name_key(name), |&number| {
             let known = &self.names[number as usize];
-            is_exact = is_same(known.as_bytes(), name);
+            is_exact = same_bytes(known.as_bytes(), name);
             is_exact || known.matches(name)
         })?;
         self.successors[self.previous] = number;
@@ -84,22 +84,6 @@ impl Names {
             .insert_unique(name_key(name), self.previous as u32, |&number| self.names[number as usize].key());
         self.previous
     }
-}
-
-/// Equality without a call to the C library, which takes longer than a name of the usual length does.
-#[inline(always)]
-fn is_same(a: &[u8], b: &[u8]) -> bool {
-    #[inline(always)]
-    fn same_ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
-        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
-    }
-    a.len() == b.len()
-        && match a.len() {
-            4..8 => same_ends::<4>(a, b),
-            8..16 => same_ends::<8>(a, b),
-            16..=32 => same_ends::<16>(a, b),
-            _ => a == b,
-        }
 }
 
 /// What is known of one field.
