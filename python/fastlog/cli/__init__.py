@@ -47,9 +47,18 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 
 def _run(argv: list[str]) -> int:
+    # Python has `None` for a stream that the shell closed.
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
+    if sys.stdout is None:
+        terminal.say("standard output is closed")
+        return 1
     try:
         with terminal.Notices():
-            status = _dispatch(argv)
+            try:
+                status = _dispatch(argv)
+            except SystemExit:
+                sys.stdout.flush()  # What argparse has printed.
+                raise
             sys.stdout.flush()
             return status
     except BrokenPipeError:
