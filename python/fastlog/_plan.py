@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+
 from fastlog.errors import DamagedRecordWarning, FastlogWarning
 
 TYPE_CHECKING = False
@@ -75,23 +77,28 @@ class Delivery:
         try:
             # An iterator that is left early has still given rows that the notices are about.
             if failure in (None, GeneratorExit):
-                warn(self._query, stacklevel=3)
+                warn(self._query)
             if failure is None:
                 self._query.commit()
         finally:
             self._query.close()
 
 
-def warn(query: _core.Query, stacklevel: int = 2) -> None:
-    """Issues the notices of a query that has run. `stacklevel` counts from the caller."""
-    issue(*query.notices(), stacklevel=stacklevel + 1)
+def warn(query: _core.Query) -> None:
+    """Issues the notices of a query that has run."""
+    issue(*query.notices())
 
 
-def issue(damage: str | None, others: list[str], stacklevel: int) -> None:
-    if damage or others:
-        import warnings
+def issue(damage: str | None, others: list[str]) -> None:
+    """As warnings about the line that called fastlog."""
+    if not (damage or others):
+        return
+    import warnings
 
-        if damage:
-            warnings.warn(damage, DamagedRecordWarning, stacklevel=stacklevel + 1)
-        for notice in others:
-            warnings.warn(notice, FastlogWarning, stacklevel=stacklevel + 1)
+    frame, level = sys._getframe(), 1
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("fastlog."):
+        frame, level = frame.f_back, level + 1
+    if damage:
+        warnings.warn(damage, DamagedRecordWarning, stacklevel=level)
+    for notice in others:
+        warnings.warn(notice, FastlogWarning, stacklevel=level)

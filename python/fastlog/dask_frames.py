@@ -29,7 +29,7 @@ def to_dask(scan: Scan, schema: frames.Schema | None) -> Any:
         if not tasks:
             return dataframe.from_pandas(scan.to_pandas(schema=schema), npartitions=1)
         whole = Scan(here, scan._progress)._frame(schema)
-        _plan.warn(whole.query, stacklevel=3)
+        _plan.warn(whole.query)
         empty = _extras.load("pyarrow").table(whole.empty())
         partitions = _Partitions(portable, empty.schema)
         return dataframe.from_map(partitions.read, tasks, meta=frames.as_pandas(empty))
@@ -50,5 +50,5 @@ class _Partitions:
         frame = rows._frame(schema)
         table = frames.as_pandas(pyarrow.concat_tables(map(pyarrow.table, [frame.empty(), *frame])))
         # The other notices are about the whole input: that one range lacks a field means nothing.
-        _plan.issue(frame.query.notices()[0], [], stacklevel=1)
+        _plan.issue(frame.query.notices()[0], [])
         return table if columns is None else table[columns]

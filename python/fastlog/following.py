@@ -62,5 +62,5 @@ def _tell(query: _core.Query, told: set[str]) -> None:
     """An unfinished record is no news to a follower, and a lasting state of things is news only once."""
     damage, _ = query.notices()
     happenings, states = query.notices_by_duration()
-    _plan.issue(damage, [*happenings, *(state for state in states if state not in told)], stacklevel=4)
+    _plan.issue(damage, [*happenings, *(state for state in states if state not in told)])
     told.update(states)

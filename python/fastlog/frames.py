@@ -47,7 +47,7 @@ def export_schema(scan: Scan) -> object:
 def export_stream(scan: Scan, requested_schema: object) -> object:
     frame = _promised(scan)
     scan._promise = None
-    _plan.warn(frame.query, stacklevel=3)
+    _plan.warn(frame.query)
     return frame.__arrow_c_stream__(requested_schema)
 
 
@@ -60,7 +60,7 @@ def _promised(scan: Scan) -> _core.Frame:
 
 def to_arrow(scan: Scan, schema: Schema | None) -> pyarrow.Table:
     pyarrow = _extras.load("pyarrow")
-    return pyarrow.concat_tables(map(pyarrow.table, _batches(scan._frame(schema))))
+    return pyarrow.concat_tables([*map(pyarrow.table, _batches(scan._frame(schema)))])
 
 
 def to_pandas(scan: Scan, schema: Schema | None) -> pandas.DataFrame:
@@ -86,7 +86,7 @@ def to_polars(scan: Scan, lazy: bool, schema: Schema | None) -> Any:
         raise QueryError("a lazy frame is read any number of times, so it cannot have a checkpoint")
     frame = scan._frame(schema)
     if not lazy:
-        return polars.concat(map(polars.DataFrame, _batches(frame)), rechunk=False)
+        return polars.concat([*map(polars.DataFrame, _batches(frame))], rechunk=False)
     types = polars.DataFrame(frame.empty()).schema
 
     def read(columns: list[str] | None, predicate: Any, limit: int | None, _size: Any) -> Iterator[Any]:

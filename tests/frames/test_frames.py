@@ -324,3 +324,11 @@ scan.to_arrow()
 """
     done = python(code)
     assert done.stdout == b"1\n" and b"pip install pyarrow" in done.stderr
+
+
+@pytest.mark.parametrize("use", ["to_arrow", "to_pandas", "to_polars", "to_dask", "fields"])
+def test_a_notice_is_about_the_line_that_called(use, tmp_path):
+    (tmp_path / "ads").write_text("A = 1\n***\n")
+    with pytest.warns(fastlog.FastlogWarning, match="field B") as notices:
+        getattr(fastlog.scan(tmp_path / "ads").select("B"), use)()
+    assert {notice.filename for notice in notices} == {__file__}

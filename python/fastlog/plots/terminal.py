@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     Cell = tuple[str, "int | None"]
 
 _TEXTURES = "█▒░#+:"
+_EIGHTHS = "".join(bar(eighths / 8) for eighths in range(1, 8))
 _HEIGHT = 12
 _AXIS_ROOM = 10
 _WIDEST = 140
@@ -129,9 +130,6 @@ def _rows(chart: Columns, canvas: _Canvas) -> Iterator[str]:
     for name, total, *values in zip(chart.labels, numbers, *(series.values for series in chart.series)):
         cells = canvas.stack([end * per_unit for end in accumulate(values)], _EIGHTHS)
         yield f"{name:>{margins[0]}}  {total:>{margins[1]}}  {canvas.text(cells)}"
-
-
-_EIGHTHS = "".join(bar(eighths / 8) for eighths in range(1, 8))
 
 
 def _bars(chart: Bars, canvas: _Canvas) -> Iterator[str]:

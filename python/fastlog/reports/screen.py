@@ -35,7 +35,7 @@ def render(summary: Summary, style: Style | None = None) -> str:
 def _paragraph(blocks: list[Block], style: Style) -> Iterator[str]:
     """The tables of a paragraph share their columns."""
     room, header = style.width - _GUTTER, blocks[0].header
-    widths = _widths([row for block in blocks for row in (block.rows)])
+    widths = _widths([row for block in blocks for row in block.rows])
     if header:
         widths = [max(widest, min(9, room // len(widths) - 2)) for widest in widths]
         yield " " * _GUTTER + style.dim(_row(header, widths, blocks[0].align))

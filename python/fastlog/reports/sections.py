@@ -67,4 +67,4 @@ class Answers(dict[Section, Answer]):
         )
         self.tz: str | None = rows._plan["tz"]
         super().__init__((section, Answer(section, table)) for section, table in zip(wanted, tables))
-        _plan.warn(self.query, stacklevel=3)
+        _plan.warn(self.query)
