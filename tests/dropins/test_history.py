@@ -86,6 +86,12 @@ def test_a_search_that_finds_nothing_says_so(tmp_path):
     assert (done.returncode, done.stdout) == (0, b"[\n]\n") and b"no history" in done.stderr
 
 
+def test_a_file_or_a_folder_in_the_wrong_place_is_pointed_out():
+    assert b"is taken as an owner" in run("history", "-file", HISTORY, HISTORY).stderr
+    assert b"name the file in it" in run("history", "-search", HISTORY.parent).stderr
+    assert not run("history", "-file", HISTORY, "bob").stderr
+
+
 def test_selectors_of_any_kind_add_up():
     ads = [ad(1, DAGManJobId=7), ad(2, JobBatchId='"7.0"'), ad(3, JobBatchName='"a b"'), ad(4), ad(5)]
     assert clusters(ads, "-dagid", "7", "-batchid", "7.0", "-batchname", "a b", "5") == [5, 3, 2, 1]
@@ -309,6 +315,7 @@ def test_options_of_the_originals_workings_are_accepted():
         ("-file other", "only one"),
         ("-name ap1", "cannot be combined"),
         ("-limit", "needs a number"),
+        ("-f file", "short for -format"),
         ("-af -long", "at least one attribute"),
         ("-af 1+", "^"),
         ("-since true", "not a constant"),

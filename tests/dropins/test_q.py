@@ -148,6 +148,7 @@ def test_limit_applies_to_a_log_and_is_said_not_to_apply_to_a_dump():
         (["-jobads", LOG], "not a file of ClassAds"),
         (["-jobads"], "needs a file"),
         (["-jobads", QUEUE, "-constraint", "a b"], "^"),
+        (["-jobads", QUEUE, "-userlog", LOG], "only one"),
         (["-jobads", QUEUE, "-run", "-hold"], "choose one"),
         (["-jobads", QUEUE, "-xml", "-json"], "choose one"),
         (["-jobads", QUEUE, "-limit", "0"], "above 0"),
@@ -217,6 +218,12 @@ def test_each_job_is_analysed_as_if_alone():
         ]
 
     assert pages("79", "80.0") == "".join(map(pages, ["79.0", "79.1", "79.2", "79.3", "80.0"]))
+
+
+@pytest.mark.parametrize(("args", "what"), [(["9999"], b"no jobs"), (["-machine", "nope"], b"no slots")])
+def test_an_analysis_of_nothing_says_so(args, what):
+    done = run("q", "-jobads", QUEUE, "-slotads", SLOTS, "-analyze", *args)
+    assert done.returncode == 0 and what + b" were selected" in done.stderr
 
 
 def test_a_number_counts_as_a_condition(analysis):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
+from fastlog.cli import terminal
 from fastlog.cli.condor.arguments import Arguments, leading_integer
 from fastlog.errors import QueryError
 
@@ -53,7 +54,8 @@ class Request:
         elif args.matches("attributes", 2):
             self.directives.append(("attributes", args.word("a list of attributes")))
         elif args.matches("format", 1):
-            self._add_columns("format", tuple(args.value("a format and an attribute") for _ in range(2)))
+            what = "a format and an attribute" + "; it is short for -format" * (args.current == "-f")
+            self._add_columns("format", (args.value(what), args.value(what)))
         elif args.matches("af", 2, suffixed=True) or args.matches("autoformat", 5, suffixed=True):
             self._add_columns("autoformat", (args.suffix or "", args.words("at least one attribute")))
         elif args.matches("print-format", 2, suffixed=True):
@@ -63,6 +65,12 @@ class Request:
         else:
             return False
         return True
+
+    def point_out_files(self, advice: str) -> None:
+        """A file that is named with no option, as a shell pattern does, would silently select nothing."""
+        files = [value for kind, value in self.selectors if kind == "owner" and os.path.isfile(str(value))]
+        if files:
+            terminal.say(f"{files[0]} is taken as an owner, not as a file; {advice}")
 
     def use_syntax(self, syntax: str) -> None:
         """Whole ads, as `long`, `new`, `json`, `jsonl` or `xml`."""

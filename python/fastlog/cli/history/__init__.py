@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 
 from fastlog import FastlogError, QueryError, _core, _plan
@@ -98,5 +99,6 @@ def _find(options: Options) -> list[str]:
         return files.of_jobs(path, options.request.selectors)
     paths = files.rotated(path)
     if not paths:
-        terminal.say(f"there is no history at {path}")
+        advice = f"; for a folder, name the file in it, such as {os.path.join(path, 'history')}"
+        terminal.say(f"there is no history at {path}{advice * os.path.isdir(path)}")
     return paths

@@ -91,6 +91,7 @@ class Options:
                 raise QueryError(f"unknown option {argument}; `fastlog history -help` lists them")
         self._check()
         self._choose_defaults()
+        self.request.point_out_files("-file reads one file, and -search a file and its rotations")
 
     def _take_source(self, args: Arguments) -> bool:
         if args.matches("file", 2) or args.matches("userlog", 1):

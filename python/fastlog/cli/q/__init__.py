@@ -33,13 +33,13 @@ def _run(argv: list[str]) -> None:
 
 def _jobs(options: Options, queue: _core.Queue, files: ExitStack) -> _core.Query:
     steps: list[_plan.Step] = []
-    path = options.jobads
-    if path is None:
+    path = options.file
+    if path is None or options.is_userlog:
         from fastlog.cli.condor import sources
 
         steps += [("limit", options.limit, {})] if options.limit else []
-        if options.userlog is not None:
-            path = files.enter_context(sources.userlog(options.userlog))
+        if path is not None:
+            path = files.enter_context(sources.userlog(path))
         else:
             arguments = _live_arguments(options, queue.constraint())
             path = files.enter_context(sources.live("condor_q", arguments, "-jobads or -userlog"))

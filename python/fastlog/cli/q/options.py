@@ -71,8 +71,8 @@ class Options:
     def __init__(self) -> None:
         self.request, self.analysis = Request(), Analysis()
         self.help = self.all_users = self.dag = self.totals = self.wide = self.partial = False
-        self.jobads: str | None = None
-        self.userlog: str | None = None
+        self.file: str | None = None
+        self.is_userlog = False
         self.name: str | None = None
         self.pool: list[str] = []
         self.limit: int | None = None
@@ -97,12 +97,14 @@ class Options:
             if not args.is_among(_UNHEEDED):
                 raise QueryError(f"unknown option {argument}; `fastlog q -help` lists them")
         self._settle()
+        self.request.point_out_files("-jobads reads a file of ads, and -userlog an event log")
 
     def _take_source(self, args: Arguments) -> bool:
-        if args.matches("jobads", 1, suffixed=True) and not args.matches("json", 2):
-            self.jobads = args.value("a file")
-        elif args.matches("userlog", 1):
-            self.userlog = args.value("a file")
+        is_log = args.matches("userlog", 1)
+        if is_log or (args.matches("jobads", 1, suffixed=True) and not args.matches("json", 2)):
+            if self.file is not None:
+                raise QueryError("only one -jobads or -userlog can be read")
+            self.file, self.is_userlog = args.value("a file"), is_log
         elif args.matches("name", 1):
             if self.name is not None:
                 raise QueryError("only one -name can be read at a time")
@@ -173,8 +175,8 @@ class Options:
         request, analysis = self.request, self.analysis
         if {"xml", "json"} <= request.syntaxes:
             raise QueryError("choose one of -xml and -json")
-        if self.jobads == analysis.slotads == "-":
-            raise QueryError("only one of -jobads and -slotads can be standard input")
+        if self.file == analysis.slotads == "-":
+            raise QueryError("only one of the jobs and the slots can come from standard input")
         self.partial = bool(request.constraints) or any(kind == "job" for kind, _ in request.selectors)
         has_own_output = self.totals or analysis.wanted or request.has_columns or request.syntaxes
         if self.batch or (self.batch is None and not (self.state or has_own_output)):
@@ -182,12 +184,10 @@ class Options:
         else:
             self.view = "dag" if self.dag and self.state != "held" else self.state or "jobs"
 
-        if self.jobads is not None:
-            self.title = f"Jobads: {self.jobads}"
-        elif self.userlog is not None:
-            self.title = f"Userlog: {self.userlog}"
-        else:
+        if self.file is None:
             self.title = f"Schedd: {self.name or 'local'}"
+        else:
+            self.title = f"{'Userlog' if self.is_userlog else 'Jobads'}: {self.file}"
 
         analysis.settle()
         if not analysis.reverse or self.wide:

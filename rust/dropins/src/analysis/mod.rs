@@ -51,6 +51,10 @@ pub fn analyze(
     wait: Wait<'_>,
 ) -> Result<Box<dyn Blocks>> {
     let pool = Pool::read(jobs, slots, options.summary || options.reverse, wait)?;
+    for (what, count) in [("jobs", pool.jobs.len()), ("slots", pool.slots.len())] {
+        let remark = (count == 0).then(|| format!("no {what} were selected, so nothing was compared"));
+        pool.context.report.update(|report| report.remarks.extend(remark));
+    }
     let mut head = [b"\n\n-- ", source, b"\n"].concat();
     let body = match options.reverse {
         true => slot_report::report(pool, options, &mut head),
