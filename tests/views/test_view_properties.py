@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from support import DATA
 from views.builders import (
     T0,
     cells,
@@ -153,3 +154,21 @@ def test_accounting_keeps_every_second_of_usage(seed):
     found = jobs(text, threads=1)
     assert sorted(cells(found, "submit_time job_id starts wall_time cpu_time")) == totals
     assert jobs(text, threads=3, chunk_bytes=generator.randrange(1000, 90_000)) == found
+
+
+def test_many_workers_give_the_same_rows_in_the_same_order(tmp_path):
+    events, totals = workload(random.Random(0), count=2500)
+    paths = [write(tmp_path / "first", *events[:20_000]), write(tmp_path / "second", *events[15_000:])]
+    expected = jobs(*paths, threads=1)
+    assert sorted(cells(expected, TOTALS)) == totals
+    assert jobs(*paths, threads=8) == jobs(*paths, threads=64, chunk_bytes=5000) == expected
+
+
+@pytest.mark.parametrize("name", ["jobs", "runs"])
+def test_records_read_in_blocks_give_what_they_give_one_by_one(name):
+    for path in [*(DATA / "htcondor/logs").glob("*.log"), *(DATA / "gridengine").glob("*.acct")]:
+        columns = [*next(iter(view(name, path)), ["job_id"]), "account", "RequestMemory"]
+        # Only records that are read one by one are told their file.
+        one_by_one = view(name, path, columns=[*columns, "source_file"])
+        expected = [{column: row[column] for column in columns} for row in one_by_one]
+        assert view(name, path, columns=columns) == expected, path

@@ -3,6 +3,7 @@
 use classad::{Arena, Name, Value};
 
 use super::{Origin, Position};
+use crate::format::Native;
 
 pub trait Block {
     fn rows(&self) -> usize;
@@ -20,6 +21,10 @@ pub trait Block {
     fn shape(&self) -> Option<u64> {
         None
     }
+
+    fn native(&self) -> Option<Native<'_>> {
+        None
+    }
 }
 
 /// What a sink is given: the counterpart of a [`Row`](super::Row).
@@ -32,7 +37,12 @@ pub struct Rows<'a> {
     pub(super) base: Position,
 }
 
-impl Rows<'_> {
+impl<'a> Rows<'a> {
+    /// The same place, with some of its rows.
+    pub fn with(&self, block: &'a dyn Block) -> Rows<'a> {
+        Rows { block, ..*self }
+    }
+
     pub fn position(&self, row: usize) -> Position {
         Position { offset: self.base.offset + self.block.offset(row), ..self.base }
     }

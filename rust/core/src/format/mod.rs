@@ -4,6 +4,7 @@ pub mod accounting;
 pub mod ads;
 pub mod events;
 pub mod field_table;
+mod native;
 pub mod parquet;
 pub mod structured;
 #[cfg(any(test, fuzzing))]
@@ -14,6 +15,7 @@ use std::ops::Range;
 use classad::{Arena, Attributes, Name};
 use serde::{Deserialize, Serialize};
 
+pub use self::native::Native;
 use crate::engine::Block;
 
 /// What a record describes, whichever syntax it was written in.

@@ -2,6 +2,7 @@
 
 pub mod aggregate;
 pub mod census;
+mod chosen;
 pub mod cluster;
 mod key;
 mod limit;

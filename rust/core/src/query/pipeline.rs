@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Name, Value, Verdict, name_key};
 
+use super::chosen::Chosen;
 use super::plan::{self, Column, Step};
 use super::table::{Layout, Listed};
 use super::watch::{self, Watch, Watcher};
 use super::{Heading, aggregate, limit, sort, time};
-use crate::engine::{Context, Row, Rows, Sink, Sources, Stream};
+use crate::engine::{Block, Context, Row, Rows, Sink, Sources, Stream};
 use crate::{Error, Result};
 
 /// Rows that can be streamed, any number of times.
@@ -59,6 +60,7 @@ impl Relation {
             watcher: watch.clone().map(Watcher::new),
             names_source_file,
             remarked: false,
+            filters_blocks: inline.iter().all(|step| matches!(step, Inline::Filter(..))),
             decided: Default::default(),
             sink: sink(),
         })
@@ -205,6 +207,8 @@ struct Pipeline<S> {
     watcher: Option<Watcher>,
     names_source_file: bool,
     remarked: bool,
+    /// The steps are all filters, and filtering a block has not yet been in vain.
+    filters_blocks: bool,
     /// The fields that a format last knew in advance, and the conditions that those decide.
     decided: (Vec<Name>, Vec<Expr>),
     sink: S,
@@ -251,7 +255,16 @@ impl<S: Sink> Sink for Pipeline<S> {
     }
 
     fn block(&mut self, rows: &Rows<'_>) -> bool {
-        self.inline.is_empty() && self.watcher.as_ref().is_none_or(Watcher::is_done) && self.sink.block(rows)
+        if !self.watcher.as_ref().is_none_or(Watcher::is_done) {
+            return false;
+        }
+        if self.inline.is_empty() {
+            return self.sink.block(rows);
+        }
+        self.filters_blocks = self.filters_blocks
+            && Chosen::new(rows, leading_filters(&self.inline))
+                .is_some_and(|chosen| chosen.rows() == 0 || self.sink.block(&rows.with(&chosen)));
+        self.filters_blocks
     }
 
     fn wants_blocks(&self) -> bool {
@@ -281,13 +294,15 @@ impl<S: Sink> Sink for Pipeline<S> {
     }
 }
 
+fn leading_filters(steps: &[Inline]) -> impl Iterator<Item = &Expr> {
+    steps.iter().map_while(|step| if let Inline::Filter(expr, _) = step { Some(expr) } else { None })
+}
+
 /// The conjuncts of the leading filters that need no other fields than these.
 fn decided_by(known: &[Name], steps: &[Inline]) -> Vec<Expr> {
-    let filters =
-        steps.iter().map_while(|step| if let Inline::Filter(expr, _) = step { Some(expr) } else { None });
     let is_decided =
         |expr: &&Expr| expr.is_pure() && expr.references().iter().all(|name| known.contains(name));
-    filters.flat_map(Expr::conjuncts).filter(is_decided).cloned().collect()
+    leading_filters(steps).flat_map(Expr::conjuncts).filter(is_decided).cloned().collect()
 }
 
 struct WithSource<'a>(&'a Row<'a>);

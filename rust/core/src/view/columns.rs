@@ -184,6 +184,11 @@ static TABLE: FieldTable = {
 
 impl Column {
     #[inline]
+    pub fn named(name: &Name, view: View) -> Option<Column> {
+        TABLE.find(name).map(|position| COLUMNS[position].1).filter(|column| column.is_in(view))
+    }
+
+    #[inline]
     fn is_in(self, view: View) -> bool {
         match self {
             Column::Outcome | Column::Count(Fact::Run) => view == View::Runs,
@@ -246,7 +251,7 @@ impl Wanted {
 
     #[inline]
     pub fn column(&self, name: &Name) -> Option<Column> {
-        TABLE.find(name).map(|position| COLUMNS[position].1).filter(|column| column.is_in(self.view))
+        Column::named(name, self.view)
     }
 
     pub fn columns(&self) -> impl Iterator<Item = (&'static str, Column)> {

@@ -10,6 +10,7 @@ const TEXTS: usize = Own as usize + 1;
 const NUMBERS: usize = Status as usize - TEXTS;
 // The packed form has this many bits to say which facts are known, and which numbers are wide.
 const _: () = assert!(TEXTS + NUMBERS <= 56 && NUMBERS <= 32);
+const HEADER: usize = 12;
 const TEXT_FACTS: FactSet = (1 << TEXTS) - 1;
 
 pub const EVERYTHING: FactSet = FactSet::MAX;
@@ -97,6 +98,11 @@ impl<'a> Facts<'a> {
     }
 
     #[inline]
+    pub fn clear(&mut self) {
+        (self.known, self.status, self.outcome) = (0, None, None);
+    }
+
+    #[inline]
     pub fn forget(&mut self, facts: FactSet) {
         self.known &= !facts;
     }
@@ -180,39 +186,44 @@ impl<'a> Facts<'a> {
         }
         let state = |state: Option<State>| state.map_or(0xf, |state| state as u64);
         let header = known | state(self.status) << 56 | state(self.outcome) << 60;
-        let (mut packed, mut len, mut wide) = ([0; 12 + 8 * NUMBERS], 12, 0_u32);
+        let (start, mut len, mut wide) = (out.len(), HEADER, 0_u32);
+        // Room for the most that there can be is quicker to make than room of a length that varies.
+        out.extend_from_slice(&[0; HEADER + 8 * NUMBERS]);
+        let packed = &mut out[start..];
         for at in members(known >> TEXTS) {
             let bits = self.numbers[at].to_bits();
             let is_wide = bits as u32 != 0;
-            if let Some(room) = packed[len..].first_chunk_mut() {
-                *room = bits.rotate_left(32).to_le_bytes();
-            }
+            packed[len..len + 8].copy_from_slice(&(if is_wide { bits } else { bits >> 32 }).to_le_bytes());
             len += 4 << usize::from(is_wide);
             wide |= u32::from(is_wide) << at;
         }
         packed[..8].copy_from_slice(&header.to_le_bytes());
-        packed[8..12].copy_from_slice(&wide.to_le_bytes());
-        out.extend_from_slice(&packed[..len]);
+        packed[8..HEADER].copy_from_slice(&wide.to_le_bytes());
+        out.truncate(start + len);
         members(known & TEXT_FACTS).for_each(|at| pack_bytes(self.texts[at], out));
     }
 
     /// Becomes the facts at the start of `bytes`, and returns what follows them.
     #[inline]
-    pub fn unpack(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
+    pub fn unpack(&mut self, packed: &'a [u8]) -> &'a [u8] {
+        let mut bytes = packed;
         if bytes.is_empty() {
-            (self.known, self.status, self.outcome) = (0, None, None);
+            self.clear();
             return bytes;
         }
         let (header, wide) = (u64::from_le_bytes(take(&mut bytes)), u32::from_le_bytes(take(&mut bytes)));
         let state = |code: u64| State::ALL.get(code as usize & 0xf).map(|&(state, _)| state);
         (self.known, self.status, self.outcome) =
             (header << 8 >> 8, state(header >> 56), state(header >> 60));
+        let mut end = HEADER;
         for at in members(self.known >> TEXTS) {
-            self.numbers[at] = f64::from_bits(match wide >> at & 1 {
-                0 => u64::from(u32::from_le_bytes(take(&mut bytes))) << 32,
-                _ => u64::from_le_bytes(take(&mut bytes)).rotate_left(32),
-            });
+            // Either kind ends with its upper half, so both are read alike, with no branch to predict.
+            let is_wide = u64::from(wide >> at & 1);
+            end += 4 << is_wide;
+            let bits = u64::from_le_bytes(take(&mut &packed[end - 8..end]));
+            self.numbers[at] = f64::from_bits(bits & (is_wide.wrapping_neg() | u64::MAX << 32));
         }
+        bytes = &packed[end..];
         members(self.known & TEXT_FACTS).for_each(|at| self.texts[at] = take_bytes(&mut bytes));
         bytes
     }

@@ -3,7 +3,6 @@
 //!
 //! Grid Engine jobs flow through. Any later file may say more of an HTCondor job, so those come last.
 
-use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bumpalo::Bump;
@@ -11,8 +10,9 @@ use bumpalo::Bump;
 use super::Extract;
 use super::columns::Wanted;
 use super::gridengine::{Ledger, Settled};
-use super::htcondor::{Dossiers, Shelf};
-use super::rows::{Rows, Scheduler};
+use super::htcondor::{Filed, Shelves};
+use super::job_id::Scheduler;
+use super::rows::Rows;
 use crate::Result;
 use crate::engine::{Feed, Source, Sources, Stream, Wait};
 
@@ -26,8 +26,6 @@ impl Supply for Stream<Extract> {
         Stream::next(self, wait)
     }
 }
-
-const DOSSIERS_PER_PIECE: usize = 1024;
 
 pub fn sources<S: Supply>(
     wanted: Wanted,
@@ -46,12 +44,12 @@ impl<S: Supply, F: Fn() -> Result<S> + Send + Sync> Sources for Folded<F> {
         1
     }
 
-    fn open(&self, _: usize, _: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
+    fn open(&self, _: usize, feed: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
         let progress = Progress {
-            reading: Some(((self.supply)()?, Shelf::new(&self.wanted))),
+            reading: Some(((self.supply)()?, Shelves::new(&self.wanted, feed.context))),
             ledger: Ledger::default(),
-            dossiers: Arc::default(),
-            dossiers_taken: 0,
+            filed: Arc::default(),
+            pieces_taken: 0,
         };
         Ok(Some(Arc::new(Pass { wanted: self.wanted.clone(), progress: Mutex::new(progress) })))
     }
@@ -63,16 +61,16 @@ struct Pass<S> {
 }
 
 struct Progress<S> {
-    reading: Option<(S, Shelf)>,
+    reading: Option<(S, Shelves)>,
     ledger: Ledger,
-    /// What the shelf becomes at the end of the input.
-    dossiers: Arc<Dossiers>,
-    dossiers_taken: usize,
+    /// What the shelves become at the end of the input.
+    filed: Arc<Filed>,
+    pieces_taken: usize,
 }
 
 enum Work {
     GridEngine(Settled),
-    HtCondor(Arc<Dossiers>, Range<usize>),
+    HtCondor(Arc<Filed>, usize),
 }
 
 impl<S: Supply> Progress<S> {
@@ -81,19 +79,19 @@ impl<S: Supply> Progress<S> {
             if let Some(settled) = self.ledger.settle(self.reading.is_none()) {
                 return Ok(Some(Work::GridEngine(settled)));
             }
-            let Some((supply, shelf)) = &mut self.reading else { break };
+            let Some((supply, shelves)) = &mut self.reading else { break };
             if let Some(extract) = supply.next(wait)? {
                 for section in extract.sections {
-                    shelf.add(&section.path, &section.notes);
+                    shelves.add(&section.path, section.notes, wait)?;
                     self.ledger.add(&section.path, section.is_only_file, section.entries);
                 }
-            } else if let Some((_, shelf)) = self.reading.take() {
-                self.dossiers = Arc::new(shelf.close());
+            } else if let Some((_, shelves)) = self.reading.take() {
+                self.filed = Arc::new(shelves.close(wait)?);
             }
         }
-        let range = self.dossiers_taken..self.dossiers.count().min(self.dossiers_taken + DOSSIERS_PER_PIECE);
-        self.dossiers_taken = range.end;
-        Ok((!range.is_empty()).then(|| Work::HtCondor(self.dossiers.clone(), range)))
+        let piece = self.pieces_taken;
+        self.pieces_taken += 1;
+        Ok((piece < self.filed.pieces()).then(|| Work::HtCondor(self.filed.clone(), piece)))
     }
 }
 
@@ -114,7 +112,7 @@ impl<S: Supply> Source for Pass<S> {
         let mut rows = Rows::new(feed, &self.wanted, &bump, scheduler, piece);
         match &work {
             Work::GridEngine(settled) => settled.rows(&mut rows)?,
-            Work::HtCondor(dossiers, range) => dossiers.rows(range.clone(), &mut rows)?,
+            Work::HtCondor(filed, piece) => filed.rows(*piece, &mut rows)?,
         }
         rows.flush()
     }

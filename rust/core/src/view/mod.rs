@@ -4,12 +4,14 @@
 //! 2. [`fold`] takes those in file order and only sorts them by job, which is the one serial step.
 //! 3. Workers turn what was kept of each job into its rows, in parallel again.
 
+mod cells;
 mod columns;
 mod extract;
 mod facts;
 mod fold;
 mod gridengine;
 mod htcondor;
+mod job_id;
 mod rows;
 
 use std::sync::Arc;
@@ -39,6 +41,10 @@ impl View {
             "runs" => Some(View::Runs),
             _ => None,
         }
+    }
+
+    pub fn has_column(self, name: &classad::Name) -> bool {
+        self != View::Records && columns::Column::named(name, self).is_some()
     }
 
     /// What the view needs of the records, given what the query needs of the view.

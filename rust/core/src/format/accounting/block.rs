@@ -8,7 +8,7 @@ use super::fields::{FIELDS, TABLE, Type};
 use super::row::Row;
 use super::split::Cells;
 use crate::engine::Block;
-use crate::format::Visitor;
+use crate::format::{Native, Visitor};
 
 /// The text of this many rows, and one column of their values, stay in the first level of the cache.
 const ROWS: usize = 64;
@@ -104,6 +104,10 @@ impl Block for Rows<'_> {
             Type::Real => self.decode(index, Type::Real, arena),
             other => self.decode(index, other, arena),
         })
+    }
+
+    fn native(&self) -> Option<Native<'_>> {
+        Some(Native::Accounting)
     }
 
     fn shape(&self) -> Option<u64> {

@@ -1,4 +1,4 @@
-//! The decoded fields of an event, and readers for the lines that several kinds of event share.
+//! The decoded fields of an event, and readers for the kinds of line that many events have.
 //!
 //! Lines are known by their words and not by their place or indentation, because versions add and drop lines.
 
@@ -6,15 +6,15 @@ use classad::Value;
 
 use super::keys::Key;
 use super::table::Table;
-use super::text::{after, each_line, integer, integer_after, lines, range_in, trim_end, trim_start};
+use super::text::{after, integer, integer_after, lines, range_in};
 
 /// The decoded fields of one event. Its memory serves every event of a chunk.
 pub struct Body<'t> {
     text: &'t [u8],
     values: [Value<'t>; Key::ALL.len()],
-    present: u128,
-    /// The text fields that span several lines, and so still hold their indentation.
-    wrapped: u128,
+    present: [u64; 2],
+    /// A text that spans several lines, and so still holds their indentation.
+    wrapped: Option<Key>,
     pub table: Table<'t>,
     /// `Name = expression` lines.
     pub attributes: Vec<(&'t [u8], &'t [u8])>,
@@ -27,34 +27,40 @@ impl<'t> Body<'t> {
     /// For the events of `text`, a chunk.
     pub fn new(text: &'t [u8]) -> Body<'t> {
         let (values, table) = ([Value::Undefined; Key::ALL.len()], Table::new(text));
-        Body { text, values, present: 0, wrapped: 0, table, attributes: Vec::new() }
+        Body { text, values, present: [0; 2], wrapped: None, table, attributes: Vec::new() }
     }
 
     #[inline]
     pub fn get(&self, key: Key) -> Option<&Value<'t>> {
-        (self.present >> key as u8 & 1 == 1).then(|| &self.values[key as usize])
+        (self.present[key as usize / 64] >> (key as usize % 64) & 1 == 1).then(|| &self.values[key as usize])
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = Key> {
-        let remaining = std::iter::successors(Some(self.present), |bits| Some(bits & bits.wrapping_sub(1)));
-        remaining.map_while(|bits| Key::ALL.get(bits.trailing_zeros() as usize).copied())
+    /// In the order of their keys.
+    #[inline(always)]
+    pub fn each_key(&self, mut each: impl FnMut(Key)) {
+        for (mut bits, keys) in self.present.into_iter().zip(Key::ALL.chunks(64)) {
+            while let Some(&key) = keys.get(bits.trailing_zeros() as usize) {
+                each(key);
+                bits &= bits - 1;
+            }
+        }
     }
 
     #[inline]
     pub fn is_wrapped(&self, key: Key) -> bool {
-        self.wrapped >> key as u8 & 1 == 1
+        self.wrapped == Some(key)
     }
 
     #[inline]
     pub fn clear(&mut self) {
-        (self.present, self.wrapped) = (0, 0);
+        (self.present, self.wrapped) = ([0; 2], None);
         self.table.clear();
         self.attributes.clear();
     }
 
     #[inline(always)]
     pub fn set(&mut self, key: Key, value: Value<'t>) {
-        self.present |= 1 << key as u8;
+        self.present[key as usize / 64] |= 1 << (key as usize % 64);
         self.values[key as usize] = value;
     }
 
@@ -92,8 +98,23 @@ impl<'t> Body<'t> {
 
     /// Offers each line to `take`. The first run of lines that it leaves is the free text of `key`.
     pub fn prose(&mut self, key: Key, text: &'t [u8], take: impl Fn(&mut Self, &'t [u8]) -> bool) {
-        let mut is_complete = false;
-        for line in lines(text) {
+        self.skimmed_prose(key, text, |_, text| text, take);
+    }
+
+    /// Before each line, `skim` may take some that `take` would, and gives the text after them.
+    pub fn skimmed_prose(
+        &mut self,
+        key: Key,
+        text: &'t [u8],
+        skim: impl Fn(&mut Self, &'t [u8]) -> &'t [u8],
+        take: impl Fn(&mut Self, &'t [u8]) -> bool,
+    ) {
+        let (mut is_complete, mut rest) = (false, lines(text));
+        loop {
+            let skimmed = skim(self, rest.0);
+            is_complete |= skimmed.len() < rest.0.len() && self.get(key).is_some();
+            rest = lines(skimmed);
+            let Some(line) = rest.next() else { break };
             if take(self, line) {
                 is_complete = self.get(key).is_some();
             } else if !is_complete {
@@ -102,7 +123,7 @@ impl<'t> Body<'t> {
                     continue;
                 };
                 self.text(key, &self.text[range_in(self.text, earlier).start..range_in(self.text, line).end]);
-                self.wrapped |= 1 << key as u8;
+                self.wrapped = Some(key);
             }
         }
     }
@@ -134,70 +155,5 @@ impl<'t> Body<'t> {
             self.set(Key::Checkpointed, Value::Bool(*flag == b'1'));
         }
         true
-    }
-
-    /// Reads each line of `text` as [`usage`](Body::usage), except those that start with a flag.
-    pub fn usages(&mut self, text: &'t [u8]) {
-        each_line(
-            self.text,
-            text,
-            #[inline(always)]
-            |line| _ = line[0] == b'(' || self.usage(line),
-        );
-    }
-
-    /// A line that says what a run used, or who ended it.
-    #[inline(always)]
-    pub fn usage(&mut self, line: &'t [u8]) -> bool {
-        match line {
-            [b'0'..=b'9' | b'-', ..] => self.amount(line).is_some(),
-            [b'U', b's', b'r', b' ', ..] => self.cpu_time(line).is_some(),
-            _ => self.ending(line) || (!line.starts_with(b"Reason:") && self.table.push(line)),
-        }
-    }
-
-    /// `Usr 0 00:01:00, Sys 0 00:00:00  -  Run Remote Usage`
-    #[inline(always)]
-    fn cpu_time(&mut self, line: &'t [u8]) -> Option<()> {
-        let before = |label: &[u8], key| Some((line.strip_suffix(label)?, key));
-        let (times, key) = before(b"Run Remote Usage", Key::RunRemoteUsage)
-            .or_else(|| before(b"Run Local Usage", Key::RunLocalUsage))
-            .or_else(|| before(b"Total Remote Usage", Key::TotalRemoteUsage))
-            .or_else(|| before(b"Total Local Usage", Key::TotalLocalUsage))?;
-        self.text(key, trim_end(trim_end(times).strip_suffix(b"-")?));
-        Some(())
-    }
-
-    /// `848  -  Run Bytes Received By Job`
-    #[inline(always)]
-    fn amount(&mut self, line: &'t [u8]) -> Option<()> {
-        let (amount, rest) = integer(line)?;
-        let label = after(trim_start(rest), "-")?;
-        let (key, is_bytes) = match label {
-            _ if label.starts_with(b"Run Bytes Sent") => (Key::SentBytes, true),
-            _ if label.starts_with(b"Run Bytes Received") => (Key::ReceivedBytes, true),
-            _ if label.starts_with(b"Total Bytes Sent") => (Key::TotalSentBytes, true),
-            _ if label.starts_with(b"Total Bytes Received") => (Key::TotalReceivedBytes, true),
-            _ if label.starts_with(b"MemoryUsage") => (Key::MemoryUsage, false),
-            _ if label.starts_with(b"ResidentSetSize") => (Key::ResidentSetSize, false),
-            _ if label.starts_with(b"ProportionalSetSize") => (Key::ProportionalSetSize, false),
-            _ => return None,
-        };
-        if is_bytes {
-            self.set(key, Value::Real(amount as f64));
-        } else {
-            self.natural(key, Some((amount, rest)));
-        }
-        Some(())
-    }
-
-    #[inline]
-    pub fn ending(&mut self, line: &'t [u8]) -> bool {
-        let is_ending = line.starts_with(b"Job terminated of its own accord at ")
-            || (line.starts_with(b"Job terminated by ") && line.ends_with(b")."));
-        if is_ending {
-            self.text(Key::ToE, line);
-        }
-        is_ending
     }
 }

@@ -1,16 +1,17 @@
 //! The classic, line-by-line event log.
 
-use std::ops::Range;
 use std::sync::LazyLock;
 
 use classad::Name;
 
+use super::block::Events;
 use super::date::Date;
 use super::event::Event;
-use super::frame::{Framer, Header, Piece, is_closing};
+use super::frame::{Frame, Framer, Piece, is_closing};
+use super::header::Header;
 use super::years::Years;
+use crate::engine::MAX_RECORD_BYTES;
 use crate::format::{Chunk, Edge, Format, Hints, Kind, Visitor};
-use crate::vector::dispatch;
 
 pub struct ClassicLog {
     years: Years,
@@ -38,43 +39,70 @@ impl Format for ClassicLog {
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
-        let mut reader = Reader { event: Event::new(*chunk, &self.years), visitor, wanted: [None; 1024] };
+        let (event, frames) = (Event::new(*chunk, &self.years), Vec::with_capacity(chunk.text.len() / 128));
+        let mut reader =
+            Reader { chunk: *chunk, years: &self.years, event, visitor, wanted: [None; 1024], frames };
         each_piece(
             chunk,
             #[inline(always)]
             |piece| match piece {
-                Piece::Event(frame)
-                    if reader.wanted[usize::from(frame.header.code) % 1024] == Some(false) => {}
-                Piece::Event(frame) => {
-                    // Stored from here, because copying a frame that was just written stalls the processor.
-                    reader.event.move_to(frame);
-                    reader.visit(frame.header.code, frame.header.start..frame.end);
+                Piece::Event(frame) => reader.gather(frame),
+                Piece::Damaged(at, why) => {
+                    reader.deliver();
+                    reader.visitor.damaged(at, why);
                 }
-                Piece::Damaged(at, why) => reader.visitor.damaged(at, why),
-                Piece::Unfinished(at) => reader.visitor.unfinished(at),
+                Piece::Unfinished(at) => {
+                    reader.deliver();
+                    reader.visitor.unfinished(at);
+                }
             },
         );
+        reader.deliver();
     }
 }
 
+#[inline(always)]
 fn each_piece(chunk: &Chunk<'_>, found: impl FnMut(Piece)) {
-    dispatch(Framer { text: chunk.text, starts_file: chunk.offset == 0, ends_file: chunk.last, found });
+    Framer { text: chunk.text, starts_file: chunk.offset == 0, ends_file: chunk.last, found }.run();
 }
 
 struct Reader<'t, 'v> {
+    chunk: Chunk<'t>,
+    years: &'t Years,
     event: Event<'t>,
     visitor: &'v mut dyn Visitor,
     /// By code: whether the query can match such an event, once it has been asked.
     wanted: [Option<bool>; 1024],
+    /// The wanted events that have not been delivered.
+    frames: Vec<Frame>,
 }
 
 impl Reader<'_, '_> {
-    #[inline(never)]
-    fn visit(&mut self, code: u16, span: Range<usize>) {
+    #[inline(always)]
+    fn gather(&mut self, frame: Frame) {
+        let is_wanted = self.wanted[usize::from(frame.header.code) % 1024].unwrap_or_else(|| self.ask(frame));
+        // It is stored even if it is not wanted, because that branch could not be predicted.
+        self.frames.push(frame);
+        self.frames.truncate(self.frames.len() - usize::from(!is_wanted));
+    }
+
+    #[cold]
+    fn ask(&mut self, frame: Frame) -> bool {
         static KNOWN: LazyLock<[Name; 2]> = LazyLock::new(|| ["EventTypeNumber", "MyType"].map(Name::new));
-        let wanted = &mut self.wanted[usize::from(code)];
-        if *wanted.get_or_insert_with(|| self.visitor.could_match(&*KNOWN, &self.event)) {
-            self.visitor.record(span, &self.event);
+        self.event.move_to(&frame);
+        *self.wanted[usize::from(frame.header.code)].insert(self.visitor.could_match(&*KNOWN, &self.event))
+    }
+
+    #[inline(never)]
+    fn deliver(&mut self) {
+        let block = Events { chunk: self.chunk, years: self.years, frames: &self.frames };
+        // Only a record that is passed on by itself has its size checked.
+        if self.frames.is_empty() || self.chunk.text.len() > MAX_RECORD_BYTES || !self.visitor.block(&block) {
+            for frame in &self.frames {
+                self.event.move_to(frame);
+                self.visitor.record(frame.header.start..frame.end, &self.event);
+            }
         }
+        self.frames.clear();
     }
 }

@@ -1,58 +1,35 @@
 //! Dates as event logs write them, and their conversion to epoch seconds.
 
 use std::cell::Cell;
-use std::io::Write;
 
 use classad::{Arena, Value};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
+use super::stencil::{self, Stencil};
 use crate::vector::window;
 
-/// A pattern that is checked eight bytes at a time: `0` is any digit and `?` any byte.
-struct Shape {
-    expected: [u64; 3],
-    checked: [u64; 3],
-    /// Carries into a byte's top bit when the byte is further from `expected` than is allowed.
-    headroom: [u64; 3],
-}
+const WITH_YEAR: Stencil<32> = Stencil::new(b"0000-00-00?00:00:00");
+const WITHOUT_YEAR: Stencil<32> = Stencil::new(b"00/00 00:00:00");
 
-const WITH_YEAR: Shape = Shape::new(b"0000-00-00?00:00:00");
-const WITHOUT_YEAR: Shape = Shape::new(b"00/00 00:00:00");
-
-impl Shape {
-    const fn new(pattern: &[u8]) -> Shape {
-        let mut shape = Shape { expected: [0; 3], checked: [0; 3], headroom: [0; 3] };
-        let mut at = 0;
-        while at < pattern.len() {
-            let (word, shift) = (at / 8, at % 8 * 8);
-            if pattern[at] != b'?' {
-                shape.expected[word] |= (pattern[at] as u64) << shift;
-                shape.checked[word] |= 0xff << shift;
-                shape.headroom[word] |= (if pattern[at] == b'0' { 0x7f - 9 } else { 0x7f }) << shift;
-            }
-            at += 1;
-        }
-        shape
-    }
-
-    #[inline(always)]
-    fn fits(&self, text: &[u8; 24]) -> bool {
-        let mut misfits = 0;
-        for (word, bytes) in text.as_chunks().0.iter().enumerate() {
-            let distance = (u64::from_le_bytes(*bytes) ^ self.expected[word]) & self.checked[word];
-            misfits |= distance | distance.wrapping_add(self.headroom[word]);
-        }
-        misfits & 0x8080_8080_8080_8080 == 0
-    }
-}
-
-/// Whether [`Date::parse`] accepts the text at `at`.
+/// Whether [`Date::parse`] accepts `text`.
 #[inline(always)]
-pub fn is_date(text: &[u8], at: usize) -> bool {
-    let text = window(text, at);
+pub fn is_date(text: &[u8]) -> bool {
+    let text = window(text, 0);
     WITH_YEAR.fits(&text) || WITHOUT_YEAR.fits(&text)
+}
+
+/// The length of the date that starts `text`, up to the end of its whole seconds.
+#[inline(always)]
+pub fn fixed_length(text: &[u8]) -> usize {
+    if text.get(2) == Some(&b'/') { "01/01 23:10:42".len() } else { "2027-01-01 23:10:42".len() }
+}
+
+/// The first 1 to 16 bytes of a date, as a number that is quick to compare.
+#[inline(always)]
+pub fn leading(text: &[u8], length: usize) -> u128 {
+    u128::from_le_bytes(window(text, 0)) & u128::MAX >> (128 - 8 * length)
 }
 
 /// `2027-01-01 23:10:42` or `01/01 23:10:42`, then perhaps `.825`, then perhaps `Z` or `+02:00`.
@@ -72,7 +49,7 @@ impl<'t> Date<'t> {
     /// The date that starts `text`, and the text after it.
     #[inline(always)]
     pub fn parse(text: &'t [u8]) -> Option<(Date<'t>, &'t [u8])> {
-        let pair = |digits: &[u8], at: usize| ((digits[at] & 15) * 10 + (digits[at + 1] & 15)) as i8;
+        let pair = |digits: &[u8], at: usize| stencil::pair(digits, at) as i8;
         let head = window(text, 0);
         let (year, rest) = if WITH_YEAR.fits(&head) {
             (Some(i16::from(pair(&head, 0)) * 100 + i16::from(pair(&head, 2))), &text[5..])
@@ -151,12 +128,18 @@ impl Clock {
                 Timestamp::from_second(seconds).ok().map(|instant| arena.zone().to_datetime(instant))
             }),
         };
+        let Some(local) = local.filter(|local| local.year() >= 0) else { return Value::Error };
         let fraction = if date.fraction.iter().any(|&digit| digit > b'0') { date.fraction } else { b"" };
         let text = arena.bump().alloc_slice_fill_copy(19 + fraction.len(), 0);
-        text[19..].copy_from_slice(fraction);
-        match local.map(|local| write!(&mut text[..19], "{local}")) {
-            Some(Ok(())) => Value::Str(text),
-            _ => Value::Error,
+        text[..19].copy_from_slice(b"0000-00-00T00:00:00");
+        let (century, year) = ((local.year() / 100) as i8, (local.year() % 100) as i8);
+        let pairs = [century, year, local.month(), local.day(), local.hour(), local.minute(), local.second()];
+        for (at, pair) in [0, 2, 5, 8, 11, 14, 17].into_iter().zip(pairs) {
+            (text[at], text[at + 1]) = (b'0' + pair as u8 / 10, b'0' + pair as u8 % 10);
         }
+        if !fraction.is_empty() {
+            text[19..].copy_from_slice(fraction);
+        }
+        Value::Str(text)
     }
 }

@@ -1,29 +1,19 @@
 //! Finds the events of a classic log, and what is damaged, without reading their bodies.
 //!
-//! An event is a header, `005 (041.000.000) 2024-03-05 09:05:00 Job terminated.`, more lines, and `...`.
-//! A vector pass finds each `...` and counts the signs between: NULs, and `.xxx)`, which ends a job id. An
-//! ordinary event has one sign, in its header. Anything else, such as a header that follows a torn write in
-//! mid-line, goes to [`Framer::salvage`].
+//! An event is a [`Header`], more text, and a line of `...`. A vector pass finds the dots and counts the
+//! signs: NULs, and `.xxx)`, which ends a job id. An ordinary event has one sign, in its header. Anything
+//! else, such as a header that follows a torn write in mid-line, goes to [`Framer::salvage`].
 
 use std::ops::Range;
 
-use super::date::is_date;
-use super::text::{integer, split_line, trim, trim_start};
-use crate::vector::{Kernel, Simd, window};
+use super::header::{Header, Headers};
+use super::text::split_line;
+use crate::vector::{Kernel, Simd, dispatch};
 
-/// Blocks overlap, so that each holds the whole of any sign that starts in its first `STRIDE` bytes.
-const STRIDE: usize = 60;
-
-/// How many `...` are found before they are used. Their events are then still in the first-level cache.
-const BATCH: usize = 64;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Header {
-    pub code: u16,
-    pub start: usize,
-    /// Where the date starts.
-    pub date: usize,
-}
+/// So many blocks are scanned before their dots are used, and are then still in the first-level cache.
+const RUN: usize = 128;
+/// How far a sign reaches past its first byte.
+const REACH: usize = 4;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Frame {
@@ -40,63 +30,6 @@ pub enum Piece {
     Unfinished(usize),
 }
 
-impl Header {
-    pub fn parse(text: &[u8], start: usize) -> Option<Header> {
-        let (code, rest) = text.get(start..)?.split_first_chunk::<5>()?;
-        let mut rest = is_code(code).then_some(rest)?;
-        for separator in [&b"."[..], b".", b") "] {
-            rest = integer(rest)?.1.strip_prefix(separator)?;
-        }
-        let date = text.len() - rest.len();
-        is_date(text, date).then(|| Header { code: code_of(code), start, date })
-    }
-
-    /// [`Header::parse`] without a loop, for ids that are not negative.
-    #[inline(always)]
-    fn parse_regular<S: Simd>(simd: S, text: &[u8], start: usize) -> Option<Header> {
-        let line = text.get(start..)?.first_chunk::<64>()?;
-        let ids = line.first_chunk()?;
-        let others = !simd.below(ids, b'9' + 1) | simd.below(ids, b'0');
-        let after_code = others & !0b11111;
-        let first_dot = after_code.trailing_zeros() as usize;
-        let second_dot = (after_code & after_code.wrapping_sub(1)).trailing_zeros() as usize;
-        // Within this reach no id overflows.
-        if !(first_dot > 5 && first_dot + 1 < second_dot && second_dot <= 25) {
-            return None;
-        }
-        let date = second_dot + ".000) ".len();
-        let is_regular = (others & 0b11111 == 0b11000)
-            & (others >> second_dot & 0b1111 == 1)
-            & (line[3..5] == *b" (")
-            & (line[first_dot % 32] == b'.')
-            & (line[second_dot] == b'.')
-            & (line[date - 2..date] == *b") ");
-        (is_regular && is_date(line, date)).then(|| Header { code: code_of(line), start, date: start + date })
-    }
-
-    /// Every header in `text[within]`, at the start of a line or not.
-    pub fn find_all(text: &[u8], within: Range<usize>) -> impl Iterator<Item = Header> {
-        let parens = memchr::memchr_iter(b'(', &text[within.clone()]);
-        parens
-            .filter_map(move |paren| Header::parse(&text[..within.end], within.start + paren.checked_sub(4)?))
-    }
-
-    pub fn starts_line(&self, text: &[u8]) -> bool {
-        let indentation = |byte: &&u8| matches!(byte, b' ' | b'\t') || !byte.is_ascii();
-        matches!(text[..self.start].iter().rev().find(|byte| !indentation(byte)), None | Some(b'\n'))
-    }
-}
-
-/// Whether `text` starts as a header does.
-pub fn is_code(text: &[u8]) -> bool {
-    matches!(text, [b'0'..=b'9', b'0'..=b'9', b'0'..=b'9', b' ', b'(', ..])
-}
-
-#[inline(always)]
-fn code_of(digits: &[u8]) -> u16 {
-    digits[..3].iter().fold(0, |code, digit| code * 10 + u16::from(digit & 15))
-}
-
 /// A tab in front makes the dots a reason that somebody gave; spaces come from pasting.
 pub fn is_closing(line: &[u8]) -> bool {
     line.trim_ascii_end().strip_suffix(b"...").is_some_and(|indent| indent.iter().all(|&byte| byte == b' '))
@@ -109,31 +42,24 @@ pub struct Framer<'t, F> {
     pub found: F,
 }
 
-impl<F: FnMut(Piece)> Kernel for Framer<'_, F> {
-    type Output = ();
+impl<F: FnMut(Piece)> Framer<'_, F> {
+    #[inline(always)]
+    pub fn run(self) {
+        let outline = dispatch(Outliner(self.text));
+        self.follow(outline);
+    }
 
     #[inline(always)]
-    fn run<S: Simd>(mut self, simd: S) {
-        let text = self.text;
-        let mut marks = [Mark::default(); BATCH + 64];
-        let (mut scanned, mut start, mut earlier_signs) = (Mark::default(), 0, 0);
-        while scanned.at < text.len() {
-            let count = mark(simd, text, &mut scanned, &mut marks);
-            for &Mark { at, signs } in &marks[..count] {
-                let Some(closing) = closing_line(text, at) else { continue };
-                let is_ordinary = signs - earlier_signs == 1;
-                match if is_ordinary { Header::parse_regular(simd, text, start) } else { None } {
-                    Some(header) => {
-                        (self.found)(Piece::Event(Frame {
-                            header,
-                            body_end: closing.start,
-                            end: closing.end,
-                        }));
-                    }
-                    None => self.salvage(start..closing.start, Some(closing.end)),
-                }
-                (start, earlier_signs) = (closing.end, signs);
+    pub(super) fn follow(mut self, Outline { frames, has_other_signs }: Outline) {
+        let (text, mut start) = (self.text, 0);
+        for frame in &frames {
+            let stretch = start..frame.body_end;
+            if frame.header.date != NO_HEADER && !(has_other_signs && signs(&text[stretch.clone()]) != 1) {
+                (self.found)(Piece::Event(*frame));
+            } else {
+                self.salvage(stretch, Some(frame.end));
             }
+            start = frame.end;
         }
         if start < text.len() {
             self.salvage(start..text.len(), None);
@@ -141,63 +67,102 @@ impl<F: FnMut(Piece)> Kernel for Framer<'_, F> {
     }
 }
 
-/// A position, and the number of signs up to it.
-#[derive(Clone, Copy, Default)]
-struct Mark {
-    at: usize,
-    signs: usize,
+/// In place of [`Header::date`].
+const NO_HEADER: usize = 0;
+
+/// What leads up to each closing line.
+pub(super) struct Outline {
+    frames: Vec<Frame>,
+    /// There are more signs than those of the frames' headers.
+    has_other_signs: bool,
 }
 
-/// Marks the next batch of `...`, and returns how many there are.
-#[inline(always)]
-fn mark<S: Simd>(simd: S, text: &[u8], scanned: &mut Mark, marks: &mut [Mark; BATCH + 64]) -> usize {
-    let (mut here, mut count) = (*scanned, 0);
-    let mut rest = &text[here.at..];
-    while let (Some(block), ..BATCH) = (rest.first_chunk(), count) {
-        mark_block(simd, block, &mut here, marks, &mut count);
-        rest = &rest[STRIDE..];
+pub(super) struct Outliner<'t>(pub &'t [u8]);
+
+impl Kernel for Outliner<'_> {
+    type Output = Outline;
+
+    #[inline(always)]
+    fn run<S: Simd>(self, simd: S) -> Outline {
+        let (text, mut headers) = (self.0, Headers::NEW);
+        let (mut frames, mut start, mut headless) = (Vec::with_capacity(text.len() / 128), 0, 0);
+        let signs = scan(
+            simd,
+            text,
+            #[inline(always)]
+            |dots| {
+                let Some(Range { start: body_end, end }) = closing_line(text, dots) else { return };
+                let header = headers.read(text, start).unwrap_or_else(|| {
+                    headless += 1;
+                    Header { date: NO_HEADER, ..Header::default() }
+                });
+                frames.push(Frame { header, body_end, end });
+                start = end;
+            },
+        );
+        Outline { has_other_signs: signs != frames.len() - headless, frames }
     }
-    if count < BATCH {
-        mark_block(simd, &window(rest, 0), &mut here, marks, &mut count);
-    }
-    *scanned = here;
-    count
 }
 
-#[inline(always)]
-fn mark_block<S: Simd>(
-    simd: S,
-    block: &[u8; 64],
-    here: &mut Mark,
-    marks: &mut [Mark; BATCH + 64],
-    count: &mut usize,
-) {
-    const OWN: u64 = (1 << STRIDE) - 1;
-    let dots = simd.equal(block, b'.');
-    let signs = (dots & simd.equal(block, b')') >> 4 | simd.equal(block, 0)) & OWN;
-    let mut triples = dots & dots >> 1 & dots >> 2 & OWN;
-    // A mark is written even when there is none to keep, because that branch could not be predicted.
-    loop {
-        let earlier = signs & (triples ^ triples.wrapping_sub(1));
-        marks[*count % marks.len()] = Mark {
-            at: here.at + triples.trailing_zeros() as usize,
-            signs: here.signs + earlier.count_ones() as usize,
-        };
-        *count += usize::from(triples != 0);
-        triples &= triples.wrapping_sub(1);
-        if triples == 0 {
-            break;
+#[inline(never)]
+fn signs(text: &[u8]) -> usize {
+    struct Counter<'t>(&'t [u8]);
+
+    impl Kernel for Counter<'_> {
+        type Output = usize;
+
+        #[inline(always)]
+        fn run<S: Simd>(self, simd: S) -> usize {
+            scan(simd, self.0, |_| {})
         }
     }
-    *here = Mark { at: here.at + STRIDE, signs: here.signs + signs.count_ones() as usize };
+    dispatch(Counter(text))
 }
 
-/// The line that has `...` at `at`, with its line end, if it closes an event.
+/// Tells where each run of three dots starts, among some runs of other lengths, and counts the signs.
+#[inline(always)]
+fn scan<S: Simd>(simd: S, text: &[u8], mut found: impl FnMut(usize)) -> usize {
+    let (mut at, mut signs, mut marks) = (0, 0, [(0, 0); RUN]);
+    while at < text.len() {
+        let mut padded = [b' '; 64 + REACH];
+        let mut run = &text[at..text.len().min(at + RUN * 64 + REACH)];
+        if run.len() < padded.len() {
+            padded[..run.len()].copy_from_slice(run);
+            run = &padded;
+        }
+        let (mut counts, mut marked) = ([0_u8; 64], 0);
+        for (block, ahead) in run.as_chunks::<64>().0.iter().zip(run[REACH..].as_chunks::<64>().0) {
+            for lane in 0..64 {
+                let is_sign = (block[lane] == b'.') & (ahead[lane] == b')') | (block[lane] == 0);
+                counts[lane] = counts[lane].wrapping_add(is_sign.into());
+            }
+            // Wherever the blocks part three dots, two of them are in one block.
+            let dots = simd.equal(block, b'.');
+            let pairs = dots & dots >> 1;
+            // A mark is written even when there is none to keep, because that branch could not be predicted.
+            marks[marked % RUN] = (at, pairs);
+            marked += usize::from(pairs != 0);
+            at += 64;
+        }
+        signs += usize::from(counts.iter().map(|&count| u16::from(count)).sum::<u16>());
+        for &(block, pairs) in &marks[..marked] {
+            let mut firsts = pairs & !(pairs << 1);
+            while firsts != 0 {
+                let pair = block + firsts.trailing_zeros() as usize;
+                found(pair - usize::from(text.get(pair.wrapping_sub(1)) == Some(&b'.')));
+                firsts &= firsts - 1;
+            }
+        }
+    }
+    signs
+}
+
+/// The line whose dots start at `at`, with its line end, if it closes an event.
 #[inline(always)]
 fn closing_line(text: &[u8], at: usize) -> Option<Range<usize>> {
     match text.get(at.wrapping_sub(1)..at + 5) {
-        Some([b'\n', _, _, _, b'\n', _]) => Some(at..at + 4),
-        Some([b'\n', _, _, _, b'\r', b'\n']) => Some(at..at + 5),
+        Some([b'\n', b'.', b'.', b'.', b'\n', _]) => Some(at..at + 4),
+        Some([b'\n', b'.', b'.', b'.', b'\r', b'\n']) => Some(at..at + 5),
         _ => unusual_closing_line(text, at),
     }
 }
@@ -210,76 +175,6 @@ fn unusual_closing_line(text: &[u8], at: usize) -> Option<Range<usize>> {
     }
     let (line, rest) = split_line(&text[start..]);
     is_closing(line).then_some(start..text.len() - rest.len())
-}
-
-impl<F: FnMut(Piece)> Framer<'_, F> {
-    /// Sorts out the text between two closing lines. `end` is past the second, if there is one.
-    #[inline(never)]
-    fn salvage(&mut self, stretch: Range<usize>, end: Option<usize>) {
-        let text = self.text;
-        let mut open: Option<Header> = None;
-        for header in Header::find_all(text, stretch.clone()) {
-            match open {
-                None => self.before_header(stretch.start, header),
-                Some(_) if text[header.date - 6] != b'.' || is_quoted(text, header) => continue,
-                Some(earlier) => self.unclosed(earlier, header.start, false),
-            }
-            open = Some(header);
-        }
-        let content = trim(&text[stretch.clone()]);
-        let at = stretch.end - trim_start(&text[stretch.clone()]).len();
-        match (open, end) {
-            (Some(header), Some(end)) => self.closed(Frame { header, body_end: stretch.end, end }),
-            (Some(header), None) => self.unclosed(header, stretch.end, self.ends_file),
-            (None, _) if content.is_empty() => {}
-            (None, Some(_)) => {
-                (self.found)(Piece::Damaged(at, "the event's first line is missing or damaged"))
-            }
-            (None, None) if self.ends_file && content[0].is_ascii_digit() && !content.contains(&b'\n') => {
-                (self.found)(Piece::Unfinished(at));
-            }
-            (None, None) => (self.found)(Piece::Damaged(at, STRAY_TEXT)),
-        }
-    }
-
-    fn before_header(&mut self, start: usize, header: Header) {
-        let stray = trim_start(&self.text[start..header.start]);
-        let is_title = || header.starts_line(self.text) && !is_code(stray) && !stray.contains(&0);
-        if !(stray.is_empty() || (self.starts_file && start == 0 && is_title())) {
-            (self.found)(Piece::Damaged(header.start - stray.len(), STRAY_TEXT));
-        }
-    }
-
-    fn closed(&mut self, frame: Frame) {
-        (self.found)(match memchr::memchr(0, &self.text[frame.header.start..frame.body_end]) {
-            Some(_) => Piece::Damaged(frame.header.start, "the event holds NUL bytes"),
-            None => Piece::Event(frame),
-        });
-    }
-
-    /// An event that runs into the next header or the end of the text. It is whole if `cat` joined it to
-    /// another file without a final newline, or if a word processor made its dots an ellipsis.
-    fn unclosed(&mut self, header: Header, end: usize, may_grow: bool) {
-        let event = &self.text[header.start..end];
-        let event = trim(event.strip_suffix("\u{feff}".as_bytes()).unwrap_or(event));
-        let last_line = memchr::memrchr(b'\n', event).map_or(0, |newline| newline + 1);
-        if is_closing(&event[last_line..]) || trim(&event[last_line..]) == "…".as_bytes() {
-            self.closed(Frame { header, body_end: header.start + last_line, end });
-        } else if may_grow && !event.contains(&0) {
-            (self.found)(Piece::Unfinished(header.start));
-        } else {
-            (self.found)(Piece::Damaged(header.start, "the event has no closing `...`"));
-        }
-    }
-}
-
-const STRAY_TEXT: &str = "the text is not part of an event";
-
-/// Whether the header is only text in a string, as in `Note = "see 005 (041.000.000) 03/05 09:05:00"`.
-fn is_quoted(text: &[u8], header: Header) -> bool {
-    // Bounded, so that a long line full of headers takes linear time.
-    let rest = &text[header.date..text.len().min(header.date + 4096)];
-    !header.starts_line(text) && split_line(rest).0.trim_ascii_end().ends_with(b"\"")
 }
 
 #[cfg(test)]

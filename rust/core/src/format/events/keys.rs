@@ -5,7 +5,7 @@ use crate::format::field_table::FieldTable;
 macro_rules! keys {
     ($($key:ident)*) => {
         /// A field with a fixed name. Events list their fields in this order.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         pub enum Key { $($key),* }
 
@@ -44,6 +44,19 @@ impl Key {
         TABLE.find_key(name_key).map(|position| Key::ALL[position])
     }
 
+    /// [`Key::find`] for use in constants.
+    pub const fn named(name: &str) -> Option<Key> {
+        let mut at = 0;
+        while at < Key::ALL.len() {
+            if Key::NAMES[at].as_bytes().eq_ignore_ascii_case(name.as_bytes()) {
+                return Some(Key::ALL[at]);
+            }
+            at += 1;
+        }
+        None
+    }
+
+    #[inline]
     pub fn name(self) -> &'static [u8] {
         Key::NAMES[self as usize].as_bytes()
     }
@@ -51,13 +64,13 @@ impl Key {
     /// Every event has it on its first line.
     #[inline]
     pub fn is_in_header(self) -> bool {
-        self <= Key::timestamp
+        self as u8 <= Key::timestamp as u8
     }
 
     /// It says how a job exited.
     #[inline]
     pub fn is_exit_status(self) -> bool {
-        Key::TerminatedNormally <= self && self <= Key::CoreFile
+        (Key::TerminatedNormally as u8..=Key::CoreFile as u8).contains(&(self as u8))
     }
 }
 

@@ -5,7 +5,7 @@ use classad::Value;
 use super::body::{Body, Label};
 use super::keys::Key;
 use super::text::{
-    after, assignment, integer_after, lines, raw_lines, split_line, split_once, trim, trim_start,
+    after, assignment, integer, integer_after, lines, raw_lines, split_line, split_once, trim,
 };
 
 const GRID: &[Label] = &[
@@ -35,24 +35,40 @@ const DATA_REUSE: &[Label] = &[
 ];
 
 impl<'t> Body<'t> {
-    /// Reads only the lines of a 005 event that say how the job exited.
-    pub fn read_exit_status(&mut self, text: &'t [u8]) {
+    /// Reads only the lines of a 005 event that say how the job exited, and gives the text after them.
+    #[inline]
+    pub fn read_exit_status(&mut self, text: &'t [u8]) -> &'t [u8] {
         self.clear();
-        for line in lines(split_line(text).1).take_while(|line| line[0] == b'(') {
-            self.flagged(line);
-            if matches!(self.get(Key::TerminatedNormally), Some(Value::Bool(true))) {
-                break;
-            }
+        let usual = text.strip_prefix(b"Job terminated.\n\t(1) Normal termination (return value ");
+        if let Some((value @ 0.., [b')', b'\n', rest @ ..])) = usual.and_then(integer) {
+            self.set(Key::TerminatedNormally, Value::Bool(true));
+            self.set(Key::ReturnValue, Value::Int(value));
+            return rest;
         }
+        let mut rest = split_line(text).1;
+        let mut later = lines(rest);
+        while !matches!(self.get(Key::TerminatedNormally), Some(Value::Bool(true)))
+            && let Some(line @ [b'(', ..]) = later.next()
+        {
+            self.flagged(line);
+            rest = later.0;
+        }
+        rest
     }
 
     /// `text` starts after the space that follows the date.
     pub fn read(&mut self, code: u16, text: &'t [u8]) {
         if code == 5 {
-            self.read_exit_status(text);
-            return self.usages(split_line(trim_start(text)).1);
+            let rest = self.read_exit_status(text);
+            return self.usages(rest);
         }
         self.clear();
+        if let (6, Some((size, [b'\n', rest @ ..]))) =
+            (code, text.strip_prefix(b"Image size of job updated: ").and_then(integer))
+        {
+            self.natural(Key::Size, Some((size, rest)));
+            return self.usages(rest);
+        }
         let (first_line, rest) = split_line(text);
         let head = trim(first_line);
         match code {
@@ -137,7 +153,9 @@ impl<'t> Body<'t> {
             self.set(key, Value::Bool(false));
         }
         self.codes(after(head, "Job was evicted.").unwrap_or_default(), Key::ReasonCode, Key::ReasonSubCode);
-        self.prose(Key::Reason, rest, |body, line| body.flagged(line) || body.usage(line));
+        self.skimmed_prose(Key::Reason, rest, Self::usual_usages, |body, line| {
+            body.flagged(line) || body.usage(line)
+        });
         if let Some(reason) = self.get(Key::Reason).and_then(|reason| after(reason.as_str()?, "Reason:")) {
             self.set(Key::Reason, Value::Str(reason));
         }

@@ -1,23 +1,33 @@
 //! HTCondor's event logs: a job's, a DAG's and the global one, as classic text, JSON or XML.
 
 mod ad_log;
+mod block;
 mod body;
 mod classic;
 mod date;
 mod event;
 mod frame;
+mod header;
 mod keys;
 mod kinds;
+mod layout;
 mod nested;
+mod salvage;
+mod stencil;
 mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod usage;
 mod years;
 
 use self::ad_log::AdLog;
+pub use self::block::Events;
 use self::classic::ClassicLog;
-use self::frame::{Header, is_code};
+pub use self::event::Event;
+use self::header::{Header, is_code};
+pub use self::keys::Key;
+pub use self::usage::cpu_seconds;
 use super::structured::AdStream;
 use super::{Format, Hints, Kind};
 

@@ -58,8 +58,9 @@ fn bracketed<'a>(text: &[u8], arena: &'a Arena) -> &'a [u8] {
 /// Job terminated of its own accord at 2027-01-01T23:11:53Z with exit-code 0.
 /// Job terminated by the startd at 2027-01-01T23:11:53Z (using method 1: DEACTIVATE_CLAIM).
 /// ```
-pub fn ending<'a>(line: &'a [u8], arena: &'a Arena) -> Option<Value<'a>> {
-    let (cause, rest) = split_once(line, " at ")?;
+pub fn ending<'a>(line: &'a [u8], clock: &Clock, arena: &'a Arena) -> Option<Value<'a>> {
+    let usual = after(line, "Job terminated of its own accord at ").map(|rest| (&line[..0], rest));
+    let (cause, rest) = usual.or_else(|| split_once(line, " at "))?;
     let (date, detail) = Date::parse(rest)?;
     let (who, how, how_code): (&[u8], &[u8], _) = match after(cause, "Job terminated by") {
         None => (b"itself", b"OF_ITS_OWN_ACCORD", 0),
@@ -72,7 +73,7 @@ pub fn ending<'a>(line: &'a [u8], arena: &'a Arena) -> Option<Value<'a>> {
     entries.push((b"Who", Value::Str(who)));
     entries.push((b"How", Value::Str(how)));
     entries.push((b"HowCode", Value::Int(how_code)));
-    entries.push((b"When", Clock::default().timestamp(&date, arena.zone())));
+    entries.push((b"When", clock.timestamp(&date, arena.zone())));
     for (words, name, by_signal) in
         [(" with exit-code", "ExitCode", false), (" with signal", "ExitSignal", true)]
     {

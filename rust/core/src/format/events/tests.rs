@@ -5,10 +5,11 @@ use jiff::tz::TimeZone;
 use proptest::prelude::*;
 
 use super::date::{Clock, Date};
-use super::frame::{Framer, Piece};
+use super::frame::{Framer, Outliner, Piece};
+use crate::engine::Block;
 use crate::format::testing::{Found, read};
 use crate::format::{Chunk, Hints, Reread, Visitor, detect};
-use crate::vector::{Kernel, Scalar, dispatch};
+use crate::vector::{Kernel, Scalar};
 
 macro_rules! log {
     ($name:literal) => {
@@ -216,6 +217,14 @@ impl Visitor for Selector {
         self.found.extend(self.selects(fields).then_some((span.start, "event")));
     }
 
+    fn block(&mut self, block: &dyn Block) -> bool {
+        let codes = block.values(&Name::new("EventTypeNumber"), &self.arena).filter(|_| self.rejects_early);
+        let rows =
+            codes.into_iter().flatten().enumerate().filter(|(_, code)| code.as_i64() == Some(self.code));
+        self.found.extend(rows.map(|(row, _)| (block.offset(row) as usize, "event")));
+        codes.is_some()
+    }
+
     fn damaged(&mut self, at: usize, why: &'static str) {
         self.found.push((at, why));
     }
@@ -247,6 +256,37 @@ fn mangled() -> impl Strategy<Value = Vec<u8>> {
         }
         log
     })
+}
+
+/// Terminations and evictions, with some bytes changed after their first lines.
+fn misprinted() -> impl Strategy<Value = String> {
+    let edit = (
+        any::<prop::sample::Index>(),
+        prop::sample::select(&["", " ", "7", "123456789", ".", "-", "x", "\t"][..]),
+    );
+    prop::collection::vec(edit, 0..40).prop_map(|edits| {
+        let events = [log!("holds.log"), log!("gpu.log")].map(|log| log.split_inclusive("\n...\n"));
+        let of_usage = events.into_iter().flatten().filter(|event| ("004".."007").contains(event));
+        let mut lines: Vec<String> = of_usage.flat_map(str::lines).map(String::from).collect();
+        for (place, text) in edits {
+            let pick = place.index(lines.len() * 64);
+            let (line, at) = (&mut lines[pick / 64], 1 + pick % 64);
+            if line.starts_with('\t') && at < line.len() {
+                line.replace_range(at..=at, text);
+            }
+        }
+        lines.join("\n") + "\n"
+    })
+}
+
+#[test]
+fn headers_may_change_their_shape() {
+    let ids = ["041.000.000", "12345678.1000.000", "7.5.3", "041.-01.000", "041.002.1000", "041.000.000"];
+    let found = events(ids.map(|id| SUBMIT.replace("041.000.000", id).repeat(2)).concat());
+    let each = |name| found.column(name).into_iter().skip(1).step_by(2).collect::<Vec<_>>();
+    assert_eq!(each("Cluster"), ["41", "12345678", "7", "41", "41", "41"]);
+    assert_eq!(each("Proc"), ["0", "1000", "5", "undefined", "2", "0"]);
+    assert_eq!(each("Subproc"), ["0", "0", "3", "0", "1000", "0"]);
 }
 
 proptest! {
@@ -285,15 +325,36 @@ proptest! {
     fn vector_scalar_and_plain_framing_agree(log in mangled(), copies in 1..5usize) {
         let text = &log.repeat(copies)[..];
         let mut pieces: [Vec<Piece>; 3] = Default::default();
-        dispatch(Framer { text, starts_file: true, ends_file: true, found: |piece| pieces[0].push(piece) });
-        Framer { text, starts_file: true, ends_file: true, found: |piece| pieces[1].push(piece) }.run(Scalar);
+        Framer { text, starts_file: true, ends_file: true, found: |piece| pieces[0].push(piece) }.run();
+        Framer { text, starts_file: true, ends_file: true, found: |piece| pieces[1].push(piece) }
+            .follow(Outliner(text).run(Scalar));
         Framer { text, starts_file: true, ends_file: true, found: |piece| pieces[2].push(piece) }.run_plainly();
         prop_assert_eq!(&pieces[0], &pieces[2]);
         prop_assert_eq!(&pieces[1], &pieces[2]);
     }
 
     #[test]
-    fn cuts_and_early_rejection_change_nothing(log in mangled(), code in prop::sample::select(&[0, 5, 12, 40][..])) {
+    fn usual_lines_read_as_any_other(log in misprinted()) {
+        // No line that ends in CRLF is usual.
+        prop_assert_eq!(events(&log), events(log.replace('\n', "\r\n")));
+    }
+
+    #[test]
+    fn integers_are_the_same_with_any_text_after_them(number in any::<i64>(), digits in 1..19_u32, rest in "[ :/.é][0-9 ]{0,9}") {
+        let number = number % 10_i64.pow(digits);
+        let text = format!("{number}{rest}");
+        prop_assert_eq!(super::text::integer(text.as_bytes()), Some((number, rest.as_bytes())));
+    }
+
+    #[test]
+    fn usage_adds_up_to_seconds(days in 0..20_u32, user in 0..86_400_u32, system in 0..86_400_u32) {
+        let clock = |time| format!("{days} {:02}:{:02}:{:02}", time / 3600, time / 60 % 60, time % 60);
+        let times = format!("Usr {}, Sys {}", clock(user), clock(system));
+        prop_assert_eq!(super::cpu_seconds(times.as_bytes()), Some(f64::from(2 * days * 86_400 + user + system)));
+    }
+
+    #[test]
+    fn cuts_blocks_and_early_rejection_change_nothing(log in mangled(), code in prop::sample::select(&[0, 5, 12, 40][..])) {
         events(&log);
         let format = detect(&log, &Hints::default()).unwrap();
         let [early, plain] = [true, false].map(|rejects_early| {

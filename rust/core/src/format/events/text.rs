@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::vector::{Kernel, Simd, dispatch, window};
-
 /// Where `part`, a slice of `text`, is in it.
 #[inline]
 pub fn range_in(text: &[u8], part: &[u8]) -> Range<usize> {
@@ -36,7 +34,8 @@ pub fn lines(text: &[u8]) -> Lines<'_> {
     Lines(text)
 }
 
-pub struct Lines<'t>(&'t [u8]);
+/// Holds the text that is left.
+pub struct Lines<'t>(pub &'t [u8]);
 
 impl<'t> Iterator for Lines<'t> {
     type Item = &'t [u8];
@@ -46,40 +45,6 @@ impl<'t> Iterator for Lines<'t> {
         let (line, rest) = split_line(Some(trim_start(self.0)).filter(|text| !text.is_empty())?);
         self.0 = rest;
         Some(trim_end(line))
-    }
-}
-
-/// The [`lines`] of a body that has many, with their ends found 64 bytes at a time. `body` is a slice of
-/// `text`, so that a vector can be loaded from its last line.
-#[inline]
-pub fn each_line<'t>(text: &'t [u8], body: &[u8], take: impl FnMut(&'t [u8])) {
-    dispatch(EachLine { text, within: range_in(text, body), take });
-}
-
-struct EachLine<'t, F> {
-    text: &'t [u8],
-    within: Range<usize>,
-    take: F,
-}
-
-impl<'t, F: FnMut(&'t [u8])> Kernel for EachLine<'t, F> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<S: Simd>(mut self, simd: S) {
-        let (mut start, mut block) = (self.within.start, self.within.start);
-        let mut ends = simd.equal(&window(self.text, block), b'\n');
-        while start < self.within.end {
-            while ends == 0 && block + 64 < self.within.end {
-                block += 64;
-                ends = simd.equal(&window(self.text, block), b'\n');
-            }
-            let end = self.within.end.min(block + ends.trailing_zeros() as usize);
-            if let line @ [_, ..] = trim_end(trim_start(&self.text[start..end])) {
-                (self.take)(line);
-            }
-            (start, ends) = (end + 1, ends & ends.wrapping_sub(1));
-        }
     }
 }
 
@@ -124,6 +89,20 @@ pub fn after<'t>(text: &'t [u8], prefix: &str) -> Option<&'t [u8]> {
 /// The integer that starts `text`, and the text after it.
 #[inline(always)]
 pub fn integer(text: &[u8]) -> Option<(i64, &[u8])> {
+    const EACH_BYTE: u64 = u64::from_le_bytes([1; 8]);
+    let Some(&word) = text.first_chunk() else { return any_integer(text) };
+    // Up to seven digits are read at once, because the end of a loop over them could not be predicted.
+    let digits = u64::from_le_bytes(word) ^ (EACH_BYTE * u64::from(b'0'));
+    let others = (digits | digits.wrapping_add(EACH_BYTE * (0x7f - 9))) & (EACH_BYTE * 0x80);
+    let count @ 1..8 = others.trailing_zeros() as usize / 8 else { return any_integer(text) };
+    let ones = digits << (64 - 8 * count);
+    let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as i64, &text[count..]))
+}
+
+#[inline(always)]
+fn any_integer(text: &[u8]) -> Option<(i64, &[u8])> {
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     let (mut value, mut rest) = (0_i64, digits);
     while let [digit @ b'0'..=b'9', tail @ ..] = rest {

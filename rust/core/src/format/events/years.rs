@@ -8,11 +8,10 @@ use std::sync::OnceLock;
 use jiff::Timestamp;
 use jiff::tz::Offset;
 
-use super::date::Date;
+use super::date::{self, Date};
 use super::frame::{Frame, Framer, Piece};
 use super::text::{after, lines};
 use crate::format::{Chunk, Hints};
-use crate::vector::dispatch;
 
 /// A step back of up to this many days is disorder, as when logs are concatenated, and not most of a year.
 const DISORDER_DAYS: i16 = 31;
@@ -67,14 +66,21 @@ impl Years {
         self.first.is_none()
     }
 
-    /// The year of the event that starts at `at` in `chunk`. The first call reads the whole file.
+    /// The year of the event that starts at `at` in `chunk`, if the survey saw it. The first call reads the
+    /// whole file.
     #[inline]
+    pub fn surveyed(&self, chunk: &Chunk<'_>, at: usize) -> Option<i16> {
+        let calendar = self.calendar.get_or_init(|| self.survey(chunk));
+        let offset = Some(chunk.offset + at as u64).filter(|&offset| offset < calendar.surveyed)?;
+        let later = calendar.changes.partition_point(|&(start, _)| start <= offset);
+        Some(calendar.changes.get(later.checked_sub(1)?)?.1)
+    }
+
+    /// The year of any event.
     pub fn of(&self, chunk: &Chunk<'_>, at: usize, date: &Date<'_>) -> Option<i16> {
         let calendar = self.calendar.get_or_init(|| self.survey(chunk));
-        let offset = chunk.offset + at as u64;
-        if offset < calendar.surveyed {
-            let later = calendar.changes.partition_point(|&(start, _)| start <= offset);
-            return Some(calendar.changes.get(later.checked_sub(1)?)?.1);
+        if chunk.offset + (at as u64) < calendar.surveyed {
+            return self.surveyed(chunk, at);
         }
         // The file has grown since, or it is a pipe that began with years and so was not kept.
         let ordinal = ordinal(date.month, date.day)?;
@@ -91,7 +97,7 @@ impl Years {
                     survey.add(offset, text, frame, self.hints.year.is_none());
                 }
             };
-            dispatch(Framer { text, starts_file: false, ends_file: false, found });
+            Framer { text, starts_file: false, ends_file: false, found }.run();
         };
         if chunk.offset == 0 && chunk.last {
             add(0, chunk.text);
@@ -131,14 +137,29 @@ struct Survey {
     run: Option<Run>,
     /// The user's year, until the first run has taken it.
     hinted: Option<i16>,
+    /// The day of the last event as written, unless that event may have stated its year.
+    day: u128,
 }
 
 impl Survey {
+    #[inline(always)]
     fn add(&mut self, offset: u64, text: &[u8], frame: Frame, trusts_bodies: bool) {
-        let Some((date, body)) = Date::parse(&text[frame.header.date..frame.body_end]) else { return };
+        let (start, dated) = (offset + frame.header.start as u64, &text[frame.header.date..frame.body_end]);
+        let may_state_year = frame.header.code == 28 && trusts_bodies;
+        let day = date::leading(dated, date::fixed_length(dated) - " 23:10:42".len());
+        if day == self.day && !may_state_year {
+            self.calendar.surveyed = start + 1;
+        } else {
+            self.add_day(start, dated, day, may_state_year);
+        }
+    }
+
+    #[inline(never)]
+    fn add_day(&mut self, start: u64, dated: &[u8], day: u128, may_state_year: bool) {
+        let Some((date, body)) = Date::parse(dated) else { return };
         let Some(ordinal) = ordinal(date.month, date.day) else { return };
-        let start = offset + frame.header.start as u64;
-        let stated = || (frame.header.code == 28 && trusts_bodies).then(|| stated_year(body, ordinal))?;
+        self.day = if may_state_year { 0 } else { day };
+        let stated = || may_state_year.then(|| stated_year(body, ordinal))?;
         match date.year.or_else(stated) {
             Some(year) => {
                 self.place_run(|last| year - years_between(last, ordinal));

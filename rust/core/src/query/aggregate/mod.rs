@@ -16,6 +16,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use classad::{Arena, Expr, Name, Value};
+pub(super) use columns::Columns;
 pub use exact::ExactSum;
 pub use functions::is_function;
 pub use groups::{Grouped, Groups};

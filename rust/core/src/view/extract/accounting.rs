@@ -3,25 +3,30 @@
 use hashbrown::HashMap;
 use twox_hash::XxHash3_64;
 
-use super::record::{Key, Record};
+use super::fields::Fields;
+use super::keys::Key;
+use super::record::Record;
 use crate::format::accounting::category::{Unit, hard_request};
 use crate::view::columns::Fact::*;
 use crate::view::columns::{State, set};
 use crate::view::facts::Facts;
 use crate::view::gridengine::{Entries, Entry, Role};
-use crate::view::rows::JobId;
+use crate::view::job_id::JobId;
 
 const MIB: f64 = 1_048_576.0;
 
-#[inline]
-pub fn extract(row: &Record<'_>, categories: &mut Categories, entries: &mut Entries) -> Option<()> {
-    let named = |key| row.text(key).filter(|text| *text != b"NONE");
+#[inline(always)]
+pub fn extract(
+    row: &Record<'_, impl Fields>,
+    categories: &mut Categories,
+    entries: &mut Entries,
+) -> Option<()> {
     let id = JobId::new(row.integer(Key::job_number)?, row.integer(Key::task_number).unwrap_or(0).max(0));
     let failed = row.integer(Key::failed).unwrap_or(0);
     let mut run = row.facts();
     run.set_text(Owner, row.text(Key::owner));
     run.set_text(Group, row.text(Key::group));
-    run.set_text(Project, named(Key::project));
+    run.set_text(Project, row.text(Key::project).filter(is_given));
     run.set_text(JobName, row.text(Key::job_name));
     run.set_text(Queue, row.text(Key::qname).filter(is_known));
     run.set_text(Host, row.text(Key::hostname).filter(is_known));
@@ -43,7 +48,7 @@ pub fn extract(row: &Record<'_>, categories: &mut Categories, entries: &mut Entr
 
     // Migrating, rescheduling, and the error state that `qmod -c` clears.
     let is_requeued = matches!(failed, 24 | 25 | 30);
-    let task = named(Key::pe_taskid);
+    let task = row.text(Key::pe_taskid).filter(is_given);
     let role = if row.is_true(Key::interim) {
         Role::Interim
     } else if task.is_some() {
@@ -67,21 +72,25 @@ pub fn extract(row: &Record<'_>, categories: &mut Categories, entries: &mut Entr
     Some(())
 }
 
+#[inline]
+fn is_given(text: &&[u8]) -> bool {
+    *text != b"NONE"
+}
+
 /// Univa writes these for a job that never got a slot.
 fn is_known(text: &&[u8]) -> bool {
     !matches!(*text, b"UNKNOWN" | b"(null)")
 }
 
 #[inline]
-fn ending(row: &Record<'_>, failed: i64, run: &mut Facts<'_>) {
+fn ending(row: &Record<'_, impl Fields>, failed: i64, run: &mut Facts<'_>) {
     let status = row.amount(Key::exit_status).filter(|_| run.has(Start));
     match status {
         Some(status @ 129.0..=192.0) => run.set(Signal, status - 128.0),
         status => run.set(ExitCode, status),
     }
     let is_rescheduled = matches!(failed, 24 | 25);
-    let was_deleted =
-        || [Key::qdel_info, Key::deleted_by].iter().any(|&key| row.text(key).is_some_and(|by| by != b"NONE"));
+    let was_deleted = || [row.text(Key::qdel_info), row.text(Key::deleted_by)].iter().flatten().any(is_given);
     run.outcome = Some(match status {
         _ if is_rescheduled => State::Requeued,
         Some(0.0) if failed == 0 => State::Succeeded,

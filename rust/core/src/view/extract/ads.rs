@@ -1,14 +1,16 @@
 //! What a job ad says about its job, and about the job's latest run.
 
-use super::record::{Key, Record};
+use super::fields::Fields;
+use super::keys::Key;
+use super::record::Record;
 use crate::view::View;
 use crate::view::columns::Fact::*;
 use crate::view::columns::{State, set};
 use crate::view::facts::{DESCRIPTION, EXIT, Facts, HOLD, PEAKS, SLOT, elapsed, ratio};
-use crate::view::htcondor::{Happening, Note, SAME_MOMENT};
-use crate::view::rows::JobId;
+use crate::view::htcondor::{Happening, Notebook, SAME_MOMENT};
+use crate::view::job_id::JobId;
 
-pub fn extract(ad: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
+pub fn extract(ad: &Record<'_, impl Fields>, notes: &mut Notebook) -> Option<()> {
     let (id, written) = identify(ad)?;
     let mut job = ad.facts();
     describe(ad, &mut job);
@@ -36,7 +38,7 @@ pub fn extract(ad: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
     cpu(ad, &mut job, &run);
     interruptions(ad, &mut job, &run);
 
-    Note::write(id, written, time, notes, |out| {
+    notes.write(id, written, time, |out| {
         let facts = ad.wanted.facts | set(&[Queue]);
         // The run is found after the job, which therefore must not pack to nothing.
         job.set(Run, 0.0);
@@ -51,7 +53,7 @@ pub fn extract(ad: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
 }
 
 /// The job that the ad is of, and who wrote it. Slots, daemons, clusters and transfers are of none.
-fn identify(ad: &Record<'_>) -> Option<(JobId, Happening)> {
+fn identify(ad: &Record<'_, impl Fields>) -> Option<(JobId, Happening)> {
     let is_epoch = match ad.text(Key::record_type) {
         None | Some(b"JOB") => ad.positive(Key::EpochWriteDate).is_some(),
         Some(b"EPOCH") => true,
@@ -73,7 +75,7 @@ fn identify(ad: &Record<'_>) -> Option<(JobId, Happening)> {
     is_job.then_some((id, written))
 }
 
-pub fn describe<'a>(ad: &Record<'a>, job: &mut Facts<'a>) {
+pub fn describe<'a>(ad: &Record<'a, impl Fields>, job: &mut Facts<'a>) {
     job.set_text(Owner, ad.text(Key::Owner));
     job.set_text(Group, ad.text(Key::AcctGroup).or_else(|| ad.text(Key::AccountingGroup)));
     job.set_text(Project, ad.text(Key::ProjectName).or_else(|| ad.text(Key::Project)));
@@ -81,7 +83,7 @@ pub fn describe<'a>(ad: &Record<'a>, job: &mut Facts<'a>) {
     requests(ad, Key::CpusProvisioned, job);
 }
 
-pub fn requests(record: &Record<'_>, cpus_given: Key, facts: &mut Facts<'_>) {
+pub fn requests(record: &Record<'_, impl Fields>, cpus_given: Key, facts: &mut Facts<'_>) {
     facts.set(Cpus, record.amount(Key::RequestCpus).or_else(|| record.amount(cpus_given)));
     facts.set(Gpus, record.amount(Key::RequestGPUs));
     facts.set(MemoryRequested, record.amount(Key::RequestMemory));
@@ -93,7 +95,7 @@ pub fn machine(slot: &[u8]) -> &[u8] {
     memchr::memrchr(b'@', slot).map_or(slot, |at| &slot[at + 1..])
 }
 
-fn measure<'a>(ad: &Record<'a>, written: Happening, job: &mut Facts<'a>) {
+fn measure<'a>(ad: &Record<'a, impl Fields>, written: Happening, job: &mut Facts<'a>) {
     job.set_text(Host, ad.text(Key::RemoteHost).or_else(|| ad.text(Key::LastRemoteHost)).map(machine));
     job.set(MemoryUsed, ad.amount(Key::MemoryUsage).or_else(|| ad.kib(Key::ResidentSetSize)));
     job.set(MemoryAllocated, ad.amount(Key::MemoryProvisioned));
@@ -110,7 +112,7 @@ fn measure<'a>(ad: &Record<'a>, written: Happening, job: &mut Facts<'a>) {
 }
 
 /// An ad from the queue or its history. Returns the latest time that it tells of.
-fn from_queue<'a>(ad: &Record<'_>, job: &mut Facts<'a>, run: &mut Facts<'a>) -> Option<f64> {
+fn from_queue<'a>(ad: &Record<'_, impl Fields>, job: &mut Facts<'a>, run: &mut Facts<'a>) -> Option<f64> {
     let (code, since) = (ad.integer(Key::JobStatus), ad.positive(Key::EnteredCurrentStatus));
     let completed = ad.positive(Key::CompletionDate);
     job.status = match code.or(completed.map(|_| 4)) {
@@ -166,7 +168,7 @@ fn from_queue<'a>(ad: &Record<'_>, job: &mut Facts<'a>, run: &mut Facts<'a>) -> 
 
 /// An ad that was written as a run ended, before the queue had taken that in. Returns when.
 fn from_run<'a>(
-    ad: &Record<'_>,
+    ad: &Record<'_, impl Fields>,
     written: Happening,
     job: &mut Facts<'a>,
     run: &mut Facts<'a>,
@@ -202,7 +204,7 @@ fn from_run<'a>(
     run.get(End)
 }
 
-fn exit(ad: &Record<'_>, job: &mut Facts<'_>) -> Option<State> {
+fn exit(ad: &Record<'_, impl Fields>, job: &mut Facts<'_>) -> Option<State> {
     if ad.is_true(Key::ExitBySignal) {
         job.set(Signal, ad.number(Key::ExitSignal));
         return Some(State::Failed);
@@ -213,14 +215,14 @@ fn exit(ad: &Record<'_>, job: &mut Facts<'_>) -> Option<State> {
 }
 
 /// CPU time over all runs goes with the wall time of all, and the last run's with its own.
-fn cpu(ad: &Record<'_>, job: &mut Facts<'_>, run: &Facts<'_>) {
+fn cpu(ad: &Record<'_, impl Fields>, job: &mut Facts<'_>, run: &Facts<'_>) {
     let total = sum(ad, Key::CumulativeRemoteUserCpu, Key::CumulativeRemoteSysCpu);
     let total = total.filter(|&total| Some(total) >= run.get(Cpu));
     job.set(Cpu, total.or(run.get(Cpu)));
     job.set(Load, ratio(job.get(Cpu), if total.is_some() { job.get(Wall) } else { run.get(Wall) }));
 }
 
-fn interruptions<'a>(ad: &Record<'a>, job: &mut Facts<'a>, run: &Facts<'_>) {
+fn interruptions<'a>(ad: &Record<'a, impl Fields>, job: &mut Facts<'a>, run: &Facts<'_>) {
     let undisturbed = job.has(Starts) && is_first(run) && ad.positive(Key::LastVacateTime).is_none();
     job.set(Evictions, ad.amount(Key::NumVacates).or(undisturbed.then_some(0.0)));
     let code = ad.amount(Key::HoldReasonCode);
@@ -255,7 +257,7 @@ fn is_first(run: &Facts<'_>) -> bool {
     run.get(Run) <= Some(1.0)
 }
 
-fn sum(ad: &Record<'_>, user: Key, system: Key) -> Option<f64> {
+fn sum(ad: &Record<'_, impl Fields>, user: Key, system: Key) -> Option<f64> {
     Some(ad.amount(user)? + ad.amount(system).unwrap_or(0.0))
 }
 

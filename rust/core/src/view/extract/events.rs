@@ -3,15 +3,18 @@
 use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
 use super::ads::{describe, machine, requests};
-use super::record::{Key, Record};
+use super::fields::Fields;
+use super::keys::Key;
+use super::record::Record;
+use crate::format::events::cpu_seconds;
 use crate::view::columns::Fact::*;
 use crate::view::columns::{State, set};
 use crate::view::facts::Facts;
-use crate::view::htcondor::{Happening, Note};
-use crate::view::rows::JobId;
+use crate::view::htcondor::{Happening, Notebook};
+use crate::view::job_id::JobId;
 
-#[inline]
-pub fn extract(event: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
+#[inline(always)]
+pub fn extract(event: &Record<'_, impl Fields>, notes: &mut Notebook) -> Option<()> {
     let code = event.integer(Key::EventTypeNumber)?;
     let happening = match code {
         0 => Happening::Submit,
@@ -32,9 +35,13 @@ pub fn extract(event: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
     // Events of a whole cluster have no proc, and DAGMan logs nodes that have no job under cluster 0.
     let id =
         JobId::new(event.integer(Key::Cluster).filter(|&cluster| cluster > 0)?, event.integer(Key::Proc)?)?;
-    let time = event.number(Key::timestamp);
-    Note::write(id, happening, time, notes, |out| {
-        if code != 40 || event.has_own() {
+    // File transfers are nearly half of all events.
+    let says_nothing = code == 40 && !event.has_own();
+    if says_nothing && notes.has_shown(id) {
+        return None;
+    }
+    notes.write(id, happening, event.number(Key::timestamp), |out| {
+        if !says_nothing {
             let mut facts = event.facts();
             read(event, code, &mut facts);
             facts.pack(event.wanted.facts | set(&[Queue]), out);
@@ -44,7 +51,7 @@ pub fn extract(event: &Record<'_>, notes: &mut Vec<u8>) -> Option<()> {
 }
 
 #[inline]
-fn read<'a>(event: &Record<'a>, code: i64, facts: &mut Facts<'a>) {
+fn read<'a>(event: &Record<'a, impl Fields>, code: i64, facts: &mut Facts<'a>) {
     match code {
         0 => {
             facts.set_text(Queue, event.text(Key::SubmitHost).and_then(host_at));
@@ -83,7 +90,7 @@ fn read<'a>(event: &Record<'a>, code: i64, facts: &mut Facts<'a>) {
 }
 
 /// A run that is still going, or that ends in a hold, has no resource table.
-fn slot_size(event: &Record<'_>, facts: &mut Facts<'_>) {
+fn slot_size(event: &Record<'_, impl Fields>, facts: &mut Facts<'_>) {
     for &(name, value) in event.nested(Key::ExecuteProps) {
         match name {
             b"Cpus" => facts.set(Cpus, value.as_f64()),
@@ -95,7 +102,7 @@ fn slot_size(event: &Record<'_>, facts: &mut Facts<'_>) {
     }
 }
 
-fn exit(event: &Record<'_>, facts: &mut Facts<'_>) {
+fn exit(event: &Record<'_, impl Fields>, facts: &mut Facts<'_>) {
     if let Some(code) = event.number(Key::ReturnValue) {
         facts.set(ExitCode, code);
         facts.outcome = Some(if code == 0.0 { State::Succeeded } else { State::Failed });
@@ -105,7 +112,7 @@ fn exit(event: &Record<'_>, facts: &mut Facts<'_>) {
     }
 }
 
-fn usage(event: &Record<'_>, facts: &mut Facts<'_>) {
+fn usage(event: &Record<'_, impl Fields>, facts: &mut Facts<'_>) {
     facts.set(Cpu, event.text(Key::RunRemoteUsage).and_then(cpu_seconds));
     bytes(event, facts);
     requests(event, Key::Cpus, facts);
@@ -115,23 +122,9 @@ fn usage(event: &Record<'_>, facts: &mut Facts<'_>) {
     facts.set(DiskAllocated, event.kib(Key::Disk));
 }
 
-fn bytes(event: &Record<'_>, facts: &mut Facts<'_>) {
+fn bytes(event: &Record<'_, impl Fields>, facts: &mut Facts<'_>) {
     facts.set(Sent, event.amount(Key::SentBytes));
     facts.set(Received, event.amount(Key::ReceivedBytes));
-}
-
-/// The sum of `Usr 0 00:01:00, Sys 0 00:00:02`, which is in days, hours, minutes and seconds.
-fn cpu_seconds(usage: &[u8]) -> Option<f64> {
-    let mut bytes = usage.iter();
-    let mut seconds = 0.0;
-    for unit in [86400.0, 3600.0, 60.0, 1.0, 86400.0, 3600.0, 60.0, 1.0] {
-        let mut number = u32::from(bytes.find(|byte| byte.is_ascii_digit())? & 15);
-        while let Some(digit @ b'0'..=b'9') = bytes.next() {
-            number = number.checked_mul(10)?.checked_add(u32::from(digit & 15))?;
-        }
-        seconds += unit * f64::from(number);
-    }
-    Some(seconds)
 }
 
 /// The name in `<192.0.2.1:9618?alias=ap.example.org&noUDP>`, or failing that the address.

@@ -8,7 +8,7 @@ use super::repeats::Repeats;
 use super::{Entries, Held, Job, Role, Settled};
 use crate::view::columns::Fact::*;
 use crate::view::facts::Facts;
-use crate::view::rows::JobId;
+use crate::view::job_id::JobId;
 
 /// A task's row may be written this many rows after that of its job.
 const LATEST_TASK: u64 = 4096;
@@ -57,12 +57,15 @@ impl Ledger {
             return None;
         }
         let (first, entries) = self.waiting.pop_front()?;
-        let mut jobs = Vec::with_capacity(entries.list.len());
+        let mut jobs = Vec::new();
         for (index, mut entry) in entries.list.iter().copied().enumerate() {
             entry.time = if entry.time > 0.0 { entry.time } else { self.clock };
             self.clock = entry.time;
             if entry.role == Role::Last && !self.held.contains_key(&entry.id) {
-                jobs.push(Job::Whole(index));
+                match jobs.last_mut() {
+                    Some(Job::Whole(indexes)) if indexes.end == index => indexes.end += 1,
+                    _ => jobs.push(Job::Whole(index..index + 1)),
+                }
             } else if !entry.role.is_part_of_run() {
                 let facts = entries.facts.get(index).into();
                 self.gather(Held { number: first + index as u64, entry, facts }, &mut jobs);

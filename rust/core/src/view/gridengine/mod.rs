@@ -3,6 +3,8 @@
 mod ledger;
 mod repeats;
 
+use std::ops::Range;
+
 use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +12,8 @@ pub use self::ledger::Ledger;
 use super::columns::Fact::*;
 use super::columns::{State, set};
 use super::facts::{DESCRIPTION, EXIT, Facts, PEAKS, SLOT, ratio};
-use super::rows::{JobId, Rows};
+use super::job_id::JobId;
+use super::rows::Rows;
 use crate::Result;
 use crate::query::pack::Slices;
 
@@ -88,39 +91,47 @@ pub struct Settled {
 }
 
 enum Job {
-    /// The entry at this index.
-    Whole(usize),
+    /// The entries at these indexes, each of which is a job.
+    Whole(Range<usize>),
     /// Runs, each after its parts.
     Gathered(Vec<Held>),
 }
 
 impl Settled {
     pub fn rows<'a>(&'a self, rows: &mut Rows<'a, '_>) -> Result<()> {
-        let (mut job, mut runs) = (Facts::default(), Vec::new());
+        let mut runs = Vec::new();
         for settled in &self.jobs {
-            runs.clear();
-            let id = match settled {
-                &Job::Whole(index) => {
-                    job.unpack(self.entries.facts.get(index));
-                    job.status = job.outcome;
-                    job.set(LastWall, job.get(Wall));
-                    job.set(Load, ratio(job.get(Cpu), job.get(Wall)));
-                    if rows.wants_runs() {
-                        runs.push(job.clone());
+            match settled {
+                Job::Whole(indexes) => {
+                    for index in indexes.clone() {
+                        let (id, packed) = (self.entries.list[index].id, self.entries.facts.get(index));
+                        if rows.wants_runs() {
+                            let mut job = Facts::default();
+                            whole(packed, &mut job);
+                            rows.job(id, &job, &mut [job.clone()])?;
+                        } else {
+                            rows.job_in_place(id, |job| whole(packed, job))?;
+                        }
                     }
-                    self.entries.list[index].id
                 }
                 Job::Gathered(held) => {
-                    let each_run = held.split_inclusive(|row| !row.entry.role.is_part_of_run());
-                    runs.extend(each_run.map(run));
-                    job = total(&runs, rows.bump);
-                    held[0].entry.id
+                    runs.clear();
+                    runs.extend(held.split_inclusive(|row| !row.entry.role.is_part_of_run()).map(run));
+                    rows.job(held[0].entry.id, &total(&runs, rows.bump), &mut runs)?;
                 }
-            };
-            rows.job(id, &mut job, &mut runs)?;
+            }
         }
         Ok(())
     }
+}
+
+/// Makes `job` the job of one row.
+#[inline(always)]
+fn whole<'a>(packed: &'a [u8], job: &mut Facts<'a>) {
+    job.unpack(packed);
+    job.status = job.outcome;
+    job.set(LastWall, job.get(Wall));
+    job.set(Load, ratio(job.get(Cpu), job.get(Wall)));
 }
 
 /// A run from its parts and then its own row, which is missing if it has not ended.

@@ -1,26 +1,29 @@
-//! Makes jobs of HTCondor's events and ads. The [`Shelf`] keeps a dossier for each job in each file,
+//! Makes jobs of HTCondor's events and ads. The [`Shelves`] keep a dossier for each job in each file,
 //! [`identity`] finds the dossiers of one job, and [`Replay`] makes its runs from its events.
 
 mod ads;
 mod identity;
 mod note;
+mod notebook;
 mod replay;
 mod shelf;
+mod shelves;
 mod timeline;
-
-use std::num::NonZero;
-use std::ops::Range;
 
 use bumpalo::Bump;
 
 use self::ads::{Ads, reconcile};
 use self::identity::{Witness, identify, zone_shift};
-pub use self::note::{Happening, Note};
+pub use self::note::Happening;
+use self::note::Note;
+pub use self::notebook::{Notebook, Notes};
 use self::replay::Replay;
-pub use self::shelf::Shelf;
+use self::shelf::Dossiers;
+pub use self::shelves::Shelves;
 use self::timeline::Timeline;
 use super::facts::Facts;
-use super::rows::{JobId, Rows};
+use super::job_id::JobId;
+use super::rows::Rows;
 use crate::Result;
 
 /// The records that one change of state leaves are at most this many seconds apart.
@@ -29,21 +32,15 @@ pub const SAME_MOMENT: f64 = 2.0;
 /// A job and its runs.
 type Account<'r, 'a> = (&'r mut Facts<'a>, &'r mut [Facts<'a>]);
 
-/// In the order in which they begin in the input.
-#[derive(Default)]
-pub struct Dossiers {
-    list: Vec<Dossier>,
-    notes: Vec<u8>,
-    files: Vec<File>,
-}
+const DOSSIERS_PER_PIECE: usize = 1024;
 
-struct Dossier {
-    id: JobId,
-    notes: Range<usize>,
-    file: u32,
-    /// The next dossier with this id.
-    next: Option<NonZero<u32>>,
-    is_first: bool,
+/// The dossiers of the whole input.
+#[derive(Default)]
+pub struct Filed {
+    shelves: Vec<Dossiers>,
+    files: Vec<File>,
+    /// How many notes they were made of.
+    notes: u64,
 }
 
 struct File {
@@ -52,13 +49,21 @@ struct File {
     queue: Option<Box<[u8]>>,
 }
 
-impl Dossiers {
-    pub fn count(&self) -> usize {
-        self.list.len()
+impl Filed {
+    pub fn pieces(&self) -> usize {
+        self.shelves.iter().map(|shelf| shelf.list.len()).sum::<usize>().div_ceil(DOSSIERS_PER_PIECE)
     }
 
-    /// The jobs whose ids first appear in these dossiers.
-    pub fn rows<'a>(&'a self, range: Range<usize>, rows: &mut Rows<'a, '_>) -> Result<()> {
+    /// The jobs whose ids first appear in one piece of the notes, in that order.
+    pub fn rows<'a>(&'a self, piece: usize, rows: &mut Rows<'a, '_>) -> Result<()> {
+        let length = self.notes.div_ceil(self.pieces() as u64);
+        let numbers = piece as u64 * length..(piece as u64 + 1) * length;
+        let mut firsts = Vec::with_capacity(DOSSIERS_PER_PIECE);
+        for shelf in &self.shelves {
+            let dossiers = shelf.beginning_in(&numbers).iter();
+            firsts.extend(dossiers.filter(|dossier| dossier.is_first).map(|dossier| (shelf, dossier)));
+        }
+        firsts.sort_by_key(|(_, dossier)| dossier.number);
         let bump = rows.bump;
         let mut builder = Builder {
             replay: Replay::new(rows.wanted.facts, bump),
@@ -67,17 +72,17 @@ impl Dossiers {
             bump,
         };
         let (mut witnesses, mut known) = (Vec::new(), Vec::new());
-        for first in self.list[range].iter().filter(|dossier| dossier.is_first) {
+        for (shelf, first) in firsts {
             if first.next.is_none() {
-                builder.alone(first.id, &self.notes[first.notes.clone()], rows)?;
+                builder.alone(first.id, &shelf.notes[first.notes.clone()], rows)?;
                 continue;
             }
             let chain =
-                std::iter::successors(Some(first), |dossier| Some(&self.list[dossier.next?.get() as usize]));
+                std::iter::successors(Some(first), |dossier| Some(&shelf.list[dossier.next?.get() as usize]));
             witnesses.clear();
             witnesses.extend(chain.map(|dossier| {
                 Witness::new(
-                    &self.notes[dossier.notes.clone()],
+                    &shelf.notes[dossier.notes.clone()],
                     dossier.file,
                     &self.files[dossier.file as usize],
                 )

@@ -1,7 +1,6 @@
 //! One event or ad, as it is kept.
 
 use crate::view::facts::{take, take_bytes};
-use crate::view::rows::JobId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Happening {
@@ -64,21 +63,8 @@ pub struct Note<'a> {
 }
 
 impl<'a> Note<'a> {
-    /// Appends a job id and a note.
     #[inline]
-    pub fn write(
-        id: JobId,
-        happening: Happening,
-        time: Option<f64>,
-        out: &mut Vec<u8>,
-        pack: impl FnOnce(&mut Vec<u8>),
-    ) {
-        out.extend_from_slice(&id.0.to_le_bytes());
-        Note::write_with(happening, time.unwrap_or(f64::NAN), out, pack);
-    }
-
-    #[inline]
-    pub fn write_with(happening: Happening, time: f64, out: &mut Vec<u8>, pack: impl FnOnce(&mut Vec<u8>)) {
+    pub fn write(happening: Happening, time: f64, out: &mut Vec<u8>, pack: impl FnOnce(&mut Vec<u8>)) {
         let mut header = [happening as u8; 13];
         header[1..9].copy_from_slice(&time.to_le_bytes());
         out.extend_from_slice(&header);
@@ -90,7 +76,7 @@ impl<'a> Note<'a> {
 
     #[inline]
     pub fn append_to(&self, out: &mut Vec<u8>) {
-        Note::write_with(self.happening, self.time, out, |out| out.extend_from_slice(self.facts));
+        Note::write(self.happening, self.time, out, |out| out.extend_from_slice(self.facts));
     }
 
     #[inline]

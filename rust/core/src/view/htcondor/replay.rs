@@ -65,7 +65,7 @@ impl<'a> Replay<'a> {
     }
 
     fn add_up(&mut self, notes: impl Iterator<Item = Note<'a>>) {
-        self.job.unpack(&[]);
+        self.job.clear();
         self.runs.clear();
         self.seen.clear();
         (self.previous, self.has_ended, self.shows_job, self.holds) = (None, false, false, 0.0);
@@ -277,7 +277,7 @@ pub fn digest(notes: &[u8], until: f64, out: &mut Vec<u8>, bump: &Bump) {
     paired.set(Cpu, cpu);
     paired.set(Wall, wall);
     replay.job.set(End, until);
-    Note::write_with(Happening::Digest, time, out, |out| {
+    Note::write(Happening::Digest, time, out, |out| {
         replay.job.pack(EVERYTHING, out);
         paired.pack(EVERYTHING, out);
     });

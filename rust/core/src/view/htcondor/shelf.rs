@@ -1,31 +1,52 @@
 //! Gathers notes into dossiers: what one file says of one job from its submission to its end, or one ad.
 
-use std::path::Path;
+use std::num::NonZero;
+use std::ops::Range;
 
 use bumpalo::Bump;
 use hashbrown::HashMap;
 
 use super::note::{Happening, Note};
 use super::replay::{absorb, digest, starts_afresh};
-use super::{Dossier, Dossiers, File};
 use crate::view::View;
-use crate::view::columns::{Fact, Wanted};
-use crate::view::facts::{EVERYTHING, Facts, SPANS, take};
-use crate::view::rows::JobId;
+use crate::view::columns::Wanted;
+use crate::view::facts::{EVERYTHING, Facts, SPANS};
+use crate::view::job_id::JobId;
 
 /// A job's notes are summed up after this many changes of state, so that memory does not grow with the events.
 const CHANGES_PER_DIGEST: usize = 256;
 
+/// Holds the dossiers of some of the job ids.
+#[derive(Default)]
 pub struct Shelf {
     /// The rows do not need each run.
     may_digest: bool,
-    path: String,
-    dossiers: Dossiers,
+    /// That of the latest note.
+    file: u32,
+    pub dossiers: Dossiers,
     /// The jobs that this file has not seen end yet.
     open: HashMap<JobId, Open>,
     spare: Vec<Vec<u8>>,
     scratch: Vec<u8>,
     bump: Bump,
+}
+
+#[derive(Default)]
+pub struct Dossiers {
+    /// In the order in which they begin in the input.
+    pub list: Vec<Dossier>,
+    pub notes: Vec<u8>,
+}
+
+pub struct Dossier {
+    pub id: JobId,
+    /// The number of its first note, among all the notes of the input.
+    pub number: u64,
+    pub notes: Range<usize>,
+    pub file: u32,
+    /// The next dossier with this id.
+    pub next: Option<NonZero<u32>>,
+    pub is_first: bool,
 }
 
 struct Open {
@@ -41,41 +62,26 @@ struct Open {
 
 impl Shelf {
     pub fn new(wanted: &Wanted) -> Shelf {
-        let (path, dossiers, open, spare, scratch, bump) = Default::default();
-        let may_digest = wanted.view == View::Jobs && wanted.facts & SPANS == 0;
-        Shelf { may_digest, path, dossiers, open, spare, scratch, bump }
+        Shelf { may_digest: wanted.view == View::Jobs && wanted.facts & SPANS == 0, ..Shelf::default() }
     }
 
-    pub fn add(&mut self, path: &str, mut notes: &[u8]) {
-        if !notes.is_empty() && (self.path != path || self.dossiers.files.is_empty()) {
-            self.close_file();
-            path.clone_into(&mut self.path);
-            let folder =
-                Path::new(path).parent().map_or(&[][..], |folder| folder.as_os_str().as_encoded_bytes());
-            self.dossiers.files.push(File { folder: twox_hash::XxHash3_64::oneshot(folder), queue: None });
-        }
-        while !notes.is_empty() {
-            let id = JobId(u64::from_le_bytes(take(&mut notes)));
-            let note = Note::take(&mut notes);
-            if note.happening.is_ad() {
-                let dossier = self.dossiers.reserve(id);
-                self.dossiers.store(dossier, |out| note.append_to(out));
-            } else {
-                self.event(id, note);
-            }
-        }
-    }
-
+    /// Takes the bytes of a note. Notes come in the order of their numbers.
     #[inline]
-    fn event(&mut self, id: JobId, note: Note<'_>) {
+    pub fn add(&mut self, id: JobId, file: u32, number: u64, written: &[u8]) {
+        if file != self.file {
+            self.close_file();
+            self.file = file;
+        }
+        let note = Note::take(&mut { written });
+        if note.happening.is_ad() {
+            let dossier = self.dossiers.reserve(id, file, number);
+            return self.dossiers.store(dossier, written);
+        }
         if note.happening == Happening::Submit {
             self.close_job(id);
-            if let Some(File { queue: queue @ None, .. }) = self.dossiers.files.last_mut() {
-                *queue = Facts::of(note.facts).text(Fact::Queue).map(Box::from);
-            }
         }
         let open = self.open.entry(id).or_insert_with(|| Open {
-            dossier: self.dossiers.reserve(id),
+            dossier: self.dossiers.reserve(id, file, number),
             notes: self.spare.pop().unwrap_or_default(),
             aside: None,
             shows_job: false,
@@ -107,7 +113,7 @@ impl Shelf {
             self.bump.reset();
         }
         open.aside = is_aside.then_some(open.notes.len());
-        note.append_to(&mut open.notes);
+        open.notes.extend_from_slice(written);
         if note.happening.ends_job() {
             self.close_job(id);
         }
@@ -116,19 +122,20 @@ impl Shelf {
     #[inline]
     fn close_job(&mut self, id: JobId) {
         if let Some(Open { dossier, mut notes, .. }) = self.open.remove(&id) {
-            self.dossiers.store(dossier, |out| out.append(&mut notes));
+            self.dossiers.store(dossier, &notes);
+            notes.clear();
             self.spare.push(notes);
         }
     }
 
     fn close_file(&mut self) {
-        for (_, mut open) in self.open.drain() {
-            self.dossiers.store(open.dossier, |out| out.append(&mut open.notes));
+        if !self.open.is_empty() {
+            self.open.drain().for_each(|(_, open)| self.dossiers.store(open.dossier, &open.notes));
         }
     }
 
     /// Links the dossiers that have the same id.
-    pub fn close(mut self) -> Dossiers {
+    pub fn close(&mut self) {
         self.close_file();
         let list = &mut self.dossiers.list;
         let mut order: Vec<_> =
@@ -137,33 +144,36 @@ impl Shelf {
         for pair in order.windows(2) {
             let ((id, earlier), (next_id, later)) = (pair[0], pair[1]);
             if id == next_id && id != JobId::UNKNOWN {
-                list[earlier as usize].next = std::num::NonZero::new(later);
+                list[earlier as usize].next = NonZero::new(later);
                 list[later as usize].is_first = false;
             }
         }
-        self.dossiers
     }
 }
 
 fn merge_asides<'a>(earlier: Note<'a>, later: Note<'a>, out: &mut Vec<u8>, bump: &'a Bump) {
     let mut facts = Facts::of(earlier.facts);
     absorb(&mut facts, &Facts::of(later.facts), bump);
-    Note::write_with(earlier.happening.max(later.happening), earlier.time, out, |out| {
-        facts.pack(EVERYTHING, out)
-    });
+    Note::write(earlier.happening.max(later.happening), earlier.time, out, |out| facts.pack(EVERYTHING, out));
 }
 
 impl Dossiers {
     /// Takes the next place in the order of the rows.
-    fn reserve(&mut self, id: JobId) -> usize {
-        let file = self.files.len() as u32 - 1;
-        self.list.push(Dossier { id, file, notes: 0..0, next: None, is_first: true });
+    #[inline]
+    fn reserve(&mut self, id: JobId, file: u32, number: u64) -> usize {
+        self.list.push(Dossier { id, number, file, notes: 0..0, next: None, is_first: true });
         self.list.len() - 1
     }
 
-    fn store(&mut self, dossier: usize, write: impl FnOnce(&mut Vec<u8>)) {
-        let start = self.notes.len();
-        write(&mut self.notes);
-        self.list[dossier].notes = start..self.notes.len();
+    #[inline]
+    fn store(&mut self, dossier: usize, notes: &[u8]) {
+        self.list[dossier].notes = self.notes.len()..self.notes.len() + notes.len();
+        self.notes.extend_from_slice(notes);
+    }
+
+    /// Those that begin at one of these notes.
+    pub fn beginning_in(&self, numbers: &Range<u64>) -> &[Dossier] {
+        let place = |number| self.list.partition_point(|dossier| dossier.number < number);
+        &self.list[place(numbers.start)..place(numbers.end)]
     }
 }

@@ -1,0 +1,49 @@
+//! Checks the shape of a short text, all bytes at once. The loops are written so that they compile to vectors.
+
+/// The least value of each byte, and how much greater it may be.
+pub struct Stencil<const N: usize> {
+    least: [u8; N],
+    spread: [u8; N],
+}
+
+impl<const N: usize> Stencil<N> {
+    /// In `pattern`, `0` is any digit and `?` any byte. Anything may follow it.
+    pub const fn new(pattern: &[u8]) -> Self {
+        let (mut stencil, mut at) = (Stencil { least: [0; N], spread: [u8::MAX; N] }, 0);
+        while at < pattern.len() {
+            if pattern[at] != b'?' {
+                stencil.least[at] = pattern[at];
+                stencil.spread[at] = if pattern[at] == b'0' { 9 } else { 0 };
+            }
+            at += 1;
+        }
+        stencil
+    }
+
+    /// Fits what differs from the first `length` bytes of `example` only in which digits it has.
+    #[inline(always)]
+    pub fn like(example: &[u8; N], length: u8) -> Self {
+        let mut stencil = Stencil { least: [0; N], spread: [0; N] };
+        for (at, &byte) in example.iter().enumerate() {
+            let (least, spread) = if byte.is_ascii_digit() { (b'0', 9) } else { (byte, 0) };
+            stencil.least[at] = least;
+            stencil.spread[at] = if (at as u8) < length { spread } else { u8::MAX };
+        }
+        stencil
+    }
+
+    #[inline(always)]
+    pub fn fits(&self, text: &[u8; N]) -> bool {
+        let mut excess = 0;
+        for (at, byte) in text.iter().enumerate() {
+            excess |= byte.wrapping_sub(self.least[at]).saturating_sub(self.spread[at]);
+        }
+        excess == 0
+    }
+}
+
+/// The number that two digits make.
+#[inline(always)]
+pub fn pair(digits: &[u8], at: usize) -> u8 {
+    (digits[at] & 15) * 10 + (digits[at + 1] & 15)
+}

@@ -1,0 +1,150 @@
+//! Makes the cells of a view's rows when they are asked for, one by one or a column at a time.
+
+use classad::{Ad, Arena, Attribute, Attributes, Expr, Field, Name, Value};
+
+use super::columns::{Column, Fact, FactSet, State, Wanted, set};
+use super::facts::{Facts, own_fields, ratio};
+use super::job_id::{JobId, Scheduler};
+use super::rows::ROWS_PER_BLOCK;
+use crate::engine::Block;
+use crate::query::pack::Unpacker;
+
+const UNKNOWN: &[Value<'_>] = &[Value::Undefined; ROWS_PER_BLOCK];
+
+pub struct Gathered<'r> {
+    ids: &'r [JobId],
+    facts: &'r [Facts<'r>],
+    /// What any of the rows has.
+    known: FactSet,
+    scheduler: Scheduler,
+    wanted: &'r Wanted,
+}
+
+impl<'r> Gathered<'r> {
+    pub fn new(ids: &'r [JobId], facts: &'r [Facts<'r>], scheduler: Scheduler, wanted: &'r Wanted) -> Self {
+        let known = facts.iter().fold(0, |known, facts| known | facts.known());
+        Gathered { ids, facts, known, scheduler, wanted }
+    }
+
+    #[inline(always)]
+    pub fn each(&self) -> impl Iterator<Item = Row<'r>> {
+        let Gathered { scheduler, wanted, .. } = *self;
+        self.ids.iter().zip(self.facts).map(move |(&id, facts)| Row { id, scheduler, facts, wanted })
+    }
+
+    #[inline(always)]
+    fn cells<'a>(&'a self, column: Column, arena: &'a Arena) -> &'a [Value<'a>] {
+        let (ids, facts) = (self.ids, &self.facts[..self.ids.len()]);
+        arena.bump().alloc_slice_fill_with(
+            ids.len(),
+            #[inline(always)]
+            |row| {
+                Row { id: ids[row], scheduler: self.scheduler, facts: &facts[row], wanted: self.wanted }
+                    .cell(column, arena)
+            },
+        )
+    }
+
+    fn own<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
+        // A few names, such as `CurrentTime`, have a value in a record that lacks them.
+        arena.eval(&Expr::Attr(name.clone()), &Ad::default()).is_ok_and(Value::is_undefined).then_some(())?;
+        let place = self.wanted.own.iter().position(|own| own == name)?;
+        let values = arena.bump().alloc_slice_fill_copy(self.ids.len(), Value::Undefined);
+        for (value, row) in values.iter_mut().zip(self.each()) {
+            if let Some(Field::Value(own)) = row.own(place, arena) {
+                *value = own;
+            }
+        }
+        Some(values)
+    }
+}
+
+impl Block for Gathered<'_> {
+    fn rows(&self) -> usize {
+        self.ids.len()
+    }
+
+    fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
+        let Some(column) = self.wanted.column(name) else { return self.own(name, arena) };
+        // Each arm is a loop of its own, with the choice of type made outside it.
+        Some(match column {
+            Column::Amount(fact) | Column::Count(fact) if self.known & set(&[fact]) == 0 => {
+                &UNKNOWN[..self.ids.len()]
+            }
+            Column::Amount(fact) => self.cells(Column::Amount(fact), arena),
+            Column::Count(fact) | Column::Time(fact) => self.cells(Column::Count(fact), arena),
+            Column::Text(fact) => self.cells(Column::Text(fact), arena),
+            Column::Status => self.cells(Column::Status, arena),
+            Column::Efficiency => self.cells(Column::Efficiency, arena),
+            other => self.cells(other, arena),
+        })
+    }
+}
+
+pub struct Row<'r> {
+    id: JobId,
+    scheduler: Scheduler,
+    facts: &'r Facts<'r>,
+    wanted: &'r Wanted,
+}
+
+impl<'r> Row<'r> {
+    #[inline(always)]
+    fn cell<'a>(&self, column: Column, arena: &'a Arena) -> Value<'a>
+    where
+        'r: 'a,
+    {
+        let facts = self.facts;
+        let text = |text: Option<&'a [u8]>| text.map_or(Value::Undefined, Value::Str);
+        let state = |state: Option<State>| text(state.map(|state| state.name().as_bytes()));
+        match column {
+            Column::Amount(fact) => facts.get(fact).map_or(Value::Undefined, Value::Real),
+            Column::Count(fact) | Column::Time(fact) => facts.get(fact).map_or(Value::Undefined, number),
+            Column::Text(fact) => text(facts.text(fact)),
+            Column::Status => state(facts.status),
+            Column::Outcome => state(facts.outcome),
+            Column::Efficiency => {
+                ratio(facts.get(Fact::Load), facts.get(Fact::Cpus)).map_or(Value::Undefined, Value::Real)
+            }
+            Column::Id => text(self.id.text(self.scheduler, arena)),
+            Column::Spans(fact) => self.spans(fact, arena).map_or(Value::Undefined, Value::List),
+        }
+    }
+
+    #[inline(never)]
+    fn spans<'a>(&self, fact: Fact, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
+        Some(arena.bump().alloc_slice_fill_iter(self.facts.times(fact)?.map(number)))
+    }
+
+    /// The field at this place among those that the query names itself.
+    #[inline(never)]
+    fn own<'a>(&self, place: usize, arena: &'a Arena) -> Option<Field<'a>>
+    where
+        'r: 'a,
+    {
+        Unpacker::new(own_fields(self.facts.text(Fact::Own)?).nth(place)?, arena).field()
+    }
+}
+
+/// An integer, unless it has a fraction.
+#[inline(always)]
+fn number<'a>(number: f64) -> Value<'a> {
+    if number as i64 as f64 == number { Value::Int(number as i64) } else { Value::Real(number) }
+}
+
+impl Attributes for Row<'_> {
+    fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        match self.wanted.column(name) {
+            Some(column) => Some(Field::Value(self.cell(column, arena))),
+            None => self.own(self.wanted.own.iter().position(|own| own == name)?, arena),
+        }
+    }
+
+    fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
+        let mut all = bumpalo::collections::Vec::with_capacity_in(40, arena.bump());
+        for (name, column) in self.wanted.columns() {
+            all.push((name.as_bytes(), Field::Value(self.cell(column, arena))));
+        }
+        all.into_bump_slice()
+    }
+}
