@@ -20,11 +20,17 @@ pub struct ParseError {
     /// The byte at which the text went wrong.
     pub offset: usize,
     pub message: String,
+    /// The text may be sound, but nests past a limit.
+    pub is_too_deep: bool,
 }
 
 impl ParseError {
     pub(crate) fn new(offset: usize, message: impl Into<String>) -> ParseError {
-        ParseError { offset, message: message.into() }
+        ParseError { offset, message: message.into(), is_too_deep: false }
+    }
+
+    pub(crate) fn too_deep(offset: usize, message: String) -> ParseError {
+        ParseError { offset, message, is_too_deep: true }
     }
 
     pub(crate) fn shifted(self, by: usize) -> ParseError {

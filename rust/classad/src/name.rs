@@ -51,7 +51,8 @@ impl Name {
     /// Whether `other` spells this name, in any case.
     #[inline]
     pub fn matches(&self, other: &[u8]) -> bool {
-        self.len == other.len() && (same_bytes(self.as_bytes(), other) || self.lower().eq_ignore_ascii_case(other))
+        self.len == other.len()
+            && (same_bytes(self.as_bytes(), other) || self.lower().eq_ignore_ascii_case(other))
     }
 }
 

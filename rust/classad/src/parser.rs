@@ -62,7 +62,7 @@ impl<'t> Parser<'t> {
     fn outermost(&mut self) -> Parsed<Expr> {
         let expr = self.expression()?;
         if self.lexer.end > MAX_DEPTH && height(&expr) > MAX_DEPTH {
-            return Err(Box::new(ParseError::new(
+            return Err(Box::new(ParseError::too_deep(
                 0,
                 format!("operators nested more than {MAX_DEPTH} levels deep"),
             )));
@@ -265,7 +265,10 @@ impl<'t> Parser<'t> {
 
     #[cold]
     fn too_deep(&self) -> Box<ParseError> {
-        Box::new(ParseError::new(self.lexer.start, format!("nested more than {MAX_NESTING} levels deep")))
+        Box::new(ParseError::too_deep(
+            self.lexer.start,
+            format!("nested more than {MAX_NESTING} levels deep"),
+        ))
     }
 
     #[cold]

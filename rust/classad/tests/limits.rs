@@ -70,9 +70,9 @@ fn the_deepest_possible_tree_fits_the_stack() {
 
         // The same trees, first parsed when evaluation is itself nearly at its limit.
         let top = Expr::Attr(Name::new("A1990"));
-        for (tree, outcome) in [(tallest, Err(Abort::Depth)), (too_tall, Ok(true))] {
+        for tree in [tallest, too_tall] {
             let record = TextRecord::new(&ladder(&tree, "max({@})", 1_990));
-            assert_eq!(Arena::default().eval(&top, &record).map(Value::is_error), outcome);
+            assert_eq!(Arena::default().eval(&top, &record).map(Value::is_error), Err(Abort::Depth));
         }
     });
 }

@@ -100,6 +100,9 @@ impl<'a> Evaluator<'a> {
             Some(value) => out.set(value),
             None => match self.arena.compile(text, syntax) {
                 Some(expr) => return self.definition(expr, scope, out),
+                None if self.arena.parse(text, syntax).is_err_and(|error| error.is_too_deep) => {
+                    return Err(Abort::Depth);
+                }
                 None => *out = Value::Error,
             },
         }

@@ -3,6 +3,7 @@
 mod arguments;
 mod buckets;
 mod context;
+mod definitions;
 mod lists;
 mod math;
 mod regex;
@@ -10,6 +11,7 @@ mod string_lists;
 mod strings;
 mod table;
 mod time;
+mod users;
 mod versions;
 
 use std::ops::RangeInclusive;

@@ -9,7 +9,8 @@ use super::lists::Summary;
 use super::string_lists::Case;
 use super::time::Part;
 use super::{
-    Function, Inputs, arguments, context, lists, math, regex, string_lists, strings, time, versions,
+    Function, Inputs, arguments, context, definitions, lists, math, regex, string_lists, strings, time,
+    users, versions,
 };
 use crate::{BinaryOp, Name, Value};
 
@@ -58,12 +59,12 @@ static FUNCTIONS: &[Function] = &[
     pure("ifThenElse", 3..=3, Lazy(context::if_then_else)),
     pure("debug", 1..=1, Eager(|_, args| Ok(args[0]))),
     impure("eval", 1..=1, Lazy(context::eval)),
-    impure("unparse", 1..=1, Lazy(context::unparse)),
-    impure("unresolved", 1..=2, Lazy(context::unresolved)),
+    impure("unparse", 1..=1, Lazy(definitions::unparse)),
+    impure("unresolved", 1..=2, Lazy(definitions::unresolved)),
     impure("evalInEachContext", 2..=2, Lazy(context::eval_in_each_context)),
     impure("countMatches", 2..=2, Lazy(context::count_matches)),
-    pure("userHome", 1..=2, Eager(|_, args| context::user_home(args))),
-    pure("userMap", 2..=4, Eager(|_, args| context::user_map(args))),
+    pure("userHome", 1..=2, Eager(|_, args| users::user_home(args))),
+    pure("userMap", 2..=4, Eager(|_, args| users::user_map(args))),
 
     pure("int", 1..=1, Strict(|_, args| math::whole(args[0], f64::trunc).map(Value::Int))),
     pure("real", 1..=1, Strict(|_, args| math::real(args[0]).map(Value::Real))),

@@ -73,7 +73,6 @@ pub(super) fn split_time<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Retu
             let seconds = whole(time, f64::trunc)?;
             (seconds, local_offset(ev, seconds)?)
         }
-
         _ => return Err(Stop::Error),
     };
     let clock = wall_clock(seconds, offset).ok_or(Stop::Error)?;
