@@ -2,10 +2,12 @@
 
 pub mod accounting;
 pub mod ads;
+mod duplicates;
 pub mod events;
 pub mod field_table;
 mod native;
 pub mod parquet;
+mod remark;
 pub mod structured;
 #[cfg(any(test, fuzzing))]
 pub mod testing;

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use super::decode::{self, Reader};
-use super::files::{Entry, Files};
+use super::entry::Entry;
+use super::files::Files;
 use super::ranged::Ranged;
-use super::sequential::{Recognised, Reversed, Sequential};
+use super::recognised::Recognised;
+use super::sequential::{Reversed, Sequential};
 use super::storage::{self, Storage};
 use crate::engine::{Feed, Origin, Source};
 use crate::format::{self, HEAD_BYTES, Hints, Kind, parquet};
@@ -52,7 +54,7 @@ impl Files {
                 Err(nothing) => return Ok(*nothing),
             }
         }
-        let text = decode::text(stored.reader(), feed.context.bytes_read.clone());
+        let text = decode::text(stored.reader_at(0), feed.context.bytes_read.clone());
         self.examine_text(entry, text.map_err(|error| entry.failed(error))?, Some(&stored))
     }
 

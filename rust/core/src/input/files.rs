@@ -1,27 +1,24 @@
 //! The files of a query, as sources for the engine.
 
-use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use hashbrown::{HashMap, HashSet};
 
 use super::content::{Content, WHOLE};
-use super::decode::{self, Reader};
-use super::listing::{self, Identity, Listed};
+use super::entry::Entry;
+use super::identity::{Identity, identity, identity_at, repeats};
 use super::resume::Watched;
 use super::storage::Storage;
-use super::{Location, Part, ReadOptions, rotation};
+use super::{Location, ReadOptions, decode, listing, lock, rotation};
 use crate::engine::{Feed, Source, Sources};
-use crate::format::{HEAD_BYTES, parquet};
+use crate::format::parquet;
 use crate::query::Demand;
 use crate::{Error, Result};
 
 /// The newest files are opened at once, so that a rotation in mid-scan cannot shift their names.
-pub(super) const OPENED_AT_ONCE: usize = 64;
+const OPENED_AT_ONCE: usize = 64;
 
 pub struct Files {
     pub(super) entries: Vec<Entry>,
@@ -32,92 +29,6 @@ pub struct Files {
     /// Which entry reads each file, so that one which is renamed in mid-scan is not read again.
     readers: Mutex<HashMap<Identity, usize>>,
     save_pipes: AtomicBool,
-}
-
-#[derive(Default)]
-pub(super) struct Entry {
-    pub path: PathBuf,
-    /// The user named this very file, so it is an error if it cannot be read.
-    pub named: bool,
-    /// It is a pipe or bytes: it has no name that could be opened again, and it does not grow.
-    pub is_transient: bool,
-    pub part: Option<Box<Part>>,
-    /// See [`Listed::serial`].
-    serial: Option<u64>,
-    /// Taken when it is read.
-    pipe: Mutex<Option<Pipe>>,
-    pub stored: OnceLock<Storage>,
-    /// The length on the first pass, for a file that is opened anew on each.
-    len: OnceLock<u64>,
-    pub passed_over: AtomicBool,
-}
-
-enum Pipe {
-    Stdin,
-    Named,
-}
-
-impl Entry {
-    fn listed(Listed { path, named, is_pipe, serial }: Listed) -> Entry {
-        let pipe = Mutex::new(is_pipe.then_some(Pipe::Named));
-        Entry { path, named, is_transient: is_pipe, pipe, serial: Some(serial), ..Entry::default() }
-    }
-
-    fn transient(label: &str) -> Entry {
-        Entry { path: label.into(), named: true, is_transient: true, ..Entry::default() }
-    }
-
-    /// After `< FILE` it is read as that file would be, in parallel.
-    fn stdin() -> Entry {
-        match Storage::stdin() {
-            Some(stored) => Entry { stored: stored.into(), ..Entry::transient("<stdin>") },
-            None => Entry { pipe: Mutex::new(Some(Pipe::Stdin)), ..Entry::transient("<stdin>") },
-        }
-    }
-
-    fn holding(stored: Storage) -> Entry {
-        Entry { stored: stored.into(), ..Entry::transient("<bytes>") }
-    }
-
-    pub fn label(&self) -> Cow<'_, str> {
-        self.part.as_ref().map_or_else(|| self.path.to_string_lossy(), |part| part.label.as_str().into())
-    }
-
-    pub fn failed(&self, error: io::Error) -> Error {
-        Error::io(&self.label())(error)
-    }
-
-    fn is_unread_pipe(&self) -> bool {
-        self.is_transient && self.stored.get().is_none()
-    }
-
-    /// The text of a pipe.
-    fn tap(&self, feed: &Feed<'_>) -> Result<Reader> {
-        let progress = feed.context.bytes_read.clone();
-        let pipe = self.pipe.lock().unwrap_or_else(PoisonError::into_inner).take();
-        match pipe {
-            Some(Pipe::Stdin) => decode::text(io::stdin(), progress),
-            Some(Pipe::Named) => File::open(&self.path).and_then(|pipe| decode::text(pipe, progress)),
-            None => Err(io::Error::other("a pipe can be read only once")),
-        }
-        .map_err(|error| self.failed(error))
-    }
-
-    /// Keeps the text of a pipe in a temporary file.
-    fn save(&self, mut text: Reader, feed: &mut Feed<'_>) -> Result<Storage> {
-        let saved = Storage::temporary(|copy| {
-            loop {
-                feed.wait()?;
-                feed.buffer.restart(0);
-                if feed.buffer.fill(HEAD_BYTES, |_, space| text.read(space)).map_err(|e| self.failed(e))? == 0
-                {
-                    return Ok(());
-                }
-                copy.write_all(feed.buffer.bytes()).map_err(Storage::temporary_error)?;
-            }
-        })?;
-        Ok(self.stored.get_or_init(|| saved).clone())
-    }
 }
 
 impl Files {
@@ -131,12 +42,7 @@ impl Files {
                 Location::Saved(path) => {
                     entries.push(Entry::holding(Storage::open(path).map_err(Storage::temporary_error)?.0))
                 }
-                Location::Part(part) => entries.push(Entry {
-                    path: part.path.clone().into(),
-                    named: part.named,
-                    part: Some(Box::new(part.clone())),
-                    ..Entry::default()
-                }),
+                Location::Part(part) => entries.push(Entry::part(part)),
                 Location::Path(path) => {
                     let mut found = Vec::new();
                     match &options.ledger {
@@ -181,13 +87,9 @@ impl Files {
 
     /// Whether `path` is a file that was opened and not passed over.
     pub fn includes(&self, path: &Path) -> bool {
-        let Some(identity) = listing::identity_at(path) else { return false };
-        let reader = self.readers().get(&identity).map(|&index| &self.entries[index]);
+        let Some(identity) = identity_at(path) else { return false };
+        let reader = lock(&self.readers).get(&identity).map(|&index| &self.entries[index]);
         reader.is_some_and(|entry| entry.len.get() != Some(&0) && !entry.passed_over.load(Ordering::Relaxed))
-    }
-
-    fn readers(&self) -> MutexGuard<'_, HashMap<Identity, usize>> {
-        self.readers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// `None` for a pipe that has not been saved, and if another entry reads the same file.
@@ -201,8 +103,8 @@ impl Files {
             return part.fit(stored).map(Some);
         }
         stored.len = *entry.len.get_or_init(|| stored.len);
-        let identity = listing::identity(&entry.path, &metadata).map_err(|error| entry.failed(error))?;
-        Ok((*self.readers().entry(identity).or_insert(index) == index).then_some(stored))
+        let identity = identity(&entry.path, &metadata).map_err(|error| entry.failed(error))?;
+        Ok((*lock(&self.readers).entry(identity).or_insert(index) == index).then_some(stored))
     }
 
     /// The error is that a file which was listed a moment ago is gone, as happens to logs.
@@ -256,8 +158,7 @@ fn in_reading_order(mut entries: Vec<Entry>) -> Vec<Entry> {
         entries = order.into_iter().map(|index| std::mem::take(&mut entries[index])).collect();
     }
     let listed = entries.iter().enumerate();
-    let repeats =
-        listing::repeats(listed.filter_map(|(index, e)| Some((index, e.serial?, e.path.as_path()))));
+    let repeats = repeats(listed.filter_map(|(index, e)| Some((index, e.serial?, e.path.as_path()))));
     if !repeats.is_empty() {
         repeats.iter().for_each(|&(later, first)| entries[first].named |= entries[later].named);
         let later: HashSet<_> = repeats.into_iter().map(|(later, _)| later).collect();

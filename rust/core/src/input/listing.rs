@@ -1,12 +1,16 @@
 //! Expands folders and globs into files.
 
-use std::fs::{self, Metadata};
+use std::ffi::OsString;
+use std::fs::{self, FileType, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use hashbrown::HashMap;
+use glob::Pattern;
 
+use super::identity;
 use crate::{Error, Result};
+
+const WILDCARDS: [char; 3] = ['*', '?', '['];
 
 pub struct Listed {
     pub path: PathBuf,
@@ -20,54 +24,8 @@ pub struct Listed {
 
 impl Listed {
     pub fn new(path: PathBuf, metadata: &Metadata, named: bool) -> Listed {
-        Listed { path, named, is_pipe: !metadata.is_file(), serial: system::serial(metadata) }
+        Listed { path, named, is_pipe: !metadata.is_file(), serial: identity::serial(metadata) }
     }
-}
-
-pub use system::{Identity, identity};
-
-#[cfg(unix)]
-mod system {
-    use std::os::unix::fs::{DirEntryExt, MetadataExt};
-
-    use super::*;
-
-    pub type Identity = (u64, u64);
-
-    pub fn identity(_: &Path, metadata: &Metadata) -> io::Result<Identity> {
-        Ok((metadata.dev(), metadata.ino()))
-    }
-
-    pub fn serial(metadata: &Metadata) -> u64 {
-        metadata.ino()
-    }
-
-    pub fn listed_serial(entry: &fs::DirEntry) -> u64 {
-        entry.ino()
-    }
-}
-
-#[cfg(not(unix))]
-mod system {
-    use super::*;
-
-    pub type Identity = PathBuf;
-
-    pub fn identity(path: &Path, _: &Metadata) -> io::Result<Identity> {
-        path.canonicalize()
-    }
-
-    pub fn serial(_: &Metadata) -> u64 {
-        0
-    }
-
-    pub fn listed_serial(_: &fs::DirEntry) -> u64 {
-        0
-    }
-}
-
-pub fn identity_at(path: &Path) -> Option<Identity> {
-    identity(path, &path.metadata().ok()?).ok()
 }
 
 pub fn is_missing(error: &Error) -> bool {
@@ -75,31 +33,28 @@ pub fn is_missing(error: &Error) -> bool {
 }
 
 pub fn expand(path: &Path, found: &mut Vec<Listed>) -> Result<()> {
-    let label = path.to_string_lossy();
     match fs::metadata(path) {
         Ok(metadata) if metadata.is_dir() => walk(path, found),
         Ok(metadata) => {
             found.push(Listed::new(path.to_owned(), &metadata, true));
             Ok(())
         }
-        Err(missing) if label.contains(['*', '?', '[']) => {
-            let options =
-                glob::MatchOptions { require_literal_leading_dot: true, ..glob::MatchOptions::new() };
-            let matches: Vec<_> = glob::glob_with(&label, options).into_iter().flatten().collect();
-            if matches.is_empty() {
-                return Err(Error::io(&label)(missing));
-            }
-            for matched in matches {
-                let path = matched.map_err(|error| Error::io(&label)(error.into()))?;
+        Err(missing) if path.to_string_lossy().contains(WILDCARDS) => {
+            let mut is_matched = false;
+            for path in candidates(path)? {
                 match path.metadata() {
                     Ok(metadata) if metadata.is_dir() => walk(&path, found)?,
                     Ok(metadata) if metadata.is_file() => found.push(Listed::new(path, &metadata, false)),
-                    _ => {}
+                    Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                        return Err(failure(&path, error));
+                    }
+                    _ => continue,
                 }
+                is_matched = true;
             }
-            Ok(())
+            if is_matched { Ok(()) } else { Err(failure(path, missing)) }
         }
-        Err(error) => Err(Error::io(&label)(error)),
+        Err(error) => Err(failure(path, error)),
     }
 }
 
@@ -117,44 +72,50 @@ pub fn exclude(excluded: &[PathBuf], found: &mut Vec<Listed>) {
     }
 }
 
-/// Each later name of a file, with its first, by their places in `files`.
-pub fn repeats<'a>(files: impl Iterator<Item = (usize, u64, &'a Path)>) -> Vec<(usize, usize)> {
-    let mut by_serial = HashMap::with_capacity(files.size_hint().1.unwrap_or(0));
-    let (mut by_identity, mut repeats) = (HashMap::new(), Vec::new());
-    for (index, serial, path) in files {
-        let first = by_serial.entry(serial).or_insert(Some((index, path)));
-        if first.is_some_and(|(first, _)| first == index) {
-            continue;
-        }
-        for (index, path) in first.take().into_iter().chain([(index, path)]) {
-            let first = identity_at(path).map(|identity| *by_identity.entry(identity).or_insert(index));
-            repeats.extend(first.filter(|&first| first != index).map(|first| (index, first)));
+/// The paths that a glob stands for, in order. Some may not exist.
+///
+/// The library's own search panics in a folder that has a name which is not UTF-8.
+fn candidates(glob: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = vec![PathBuf::new()];
+    for part in glob {
+        let text = part.to_string_lossy();
+        let pattern = Pattern::new(&text).ok().filter(|_| text.contains(WILDCARDS));
+        let mut folders = std::mem::take(&mut paths);
+        while let Some(folder) = folders.pop() {
+            let literal = folder.join(part);
+            let Some(pattern) = pattern.as_ref().filter(|_| !literal.exists()) else {
+                paths.push(literal);
+                continue;
+            };
+            let mut children = children(&folder)?;
+            children.retain(|child| text.starts_with('.') || !child.is_hidden());
+            if text == "**" {
+                children.retain(|child| child.kind.is_dir());
+                folders.extend(children.iter().map(|child| folder.join(&child.name)));
+                paths.push(folder);
+            } else {
+                children.retain(|child| pattern.matches(&child.name.to_string_lossy()));
+                paths.extend(children.iter().map(|child| folder.join(&child.name)));
+            }
         }
     }
-    repeats
+    paths.sort_unstable();
+    if let Some(top) = paths.first_mut().filter(|path| path.as_os_str().is_empty()) {
+        top.push(".");
+    }
+    Ok(paths)
 }
 
 /// Leaves out hidden names, and does not follow links to folders, which could form a loop.
 fn walk(folder: &Path, found: &mut Vec<Listed>) -> Result<()> {
-    let list = || -> io::Result<Vec<_>> {
-        let mut entries = Vec::new();
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            match entry.file_type() {
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                kind => entries.push((entry.file_name(), kind?, system::listed_serial(&entry))),
-            }
-        }
-        Ok(entries)
-    };
-    let mut entries = list().map_err(Error::io(&folder.to_string_lossy()))?;
-    entries.retain(|(name, ..)| !name.as_encoded_bytes().starts_with(b"."));
-    entries.sort_unstable_by(|(a, ..), (b, ..)| a.cmp(b));
-    for (name, kind, serial) in entries {
+    let mut children = children(folder)?;
+    children.retain(|child| !child.is_hidden());
+    children.sort_unstable_by(|a, b| a.name.cmp(&b.name));
+    for Child { name, kind, serial } in children {
         let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
         path.extend([folder.as_os_str(), &name]);
         if kind.is_dir() {
-            walk(&path, found).or_else(|error| if is_missing(&error) { Ok(()) } else { Err(error) })?;
+            walk(&path, found)?;
         } else if kind.is_file() {
             found.push(Listed { path, named: false, is_pipe: false, serial });
         } else if let Some(target) = path.metadata().ok().filter(Metadata::is_file) {
@@ -162,4 +123,42 @@ fn walk(folder: &Path, found: &mut Vec<Listed>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+struct Child {
+    name: OsString,
+    kind: FileType,
+    serial: u64,
+}
+
+impl Child {
+    fn is_hidden(&self) -> bool {
+        self.name.as_encoded_bytes().starts_with(b".")
+    }
+}
+
+/// None if the folder is gone, or is no folder.
+fn children(folder: &Path) -> Result<Vec<Child>> {
+    let list = || -> io::Result<Vec<_>> {
+        let mut children = Vec::new();
+        for entry in fs::read_dir(if folder.as_os_str().is_empty() { Path::new(".") } else { folder })? {
+            let entry = entry?;
+            let serial = identity::listed_serial(&entry);
+            match entry.file_type() {
+                Err(error) if error.kind() == ErrorKind::NotFound => {}
+                kind => children.push(Child { name: entry.file_name(), kind: kind?, serial }),
+            }
+        }
+        Ok(children)
+    };
+    match list() {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+            Ok(Vec::new())
+        }
+        listed => listed.map_err(|error| failure(folder, error)),
+    }
+}
+
+fn failure(path: &Path, error: io::Error) -> Error {
+    Error::io(&path.to_string_lossy())(error)
 }

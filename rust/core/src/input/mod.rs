@@ -1,24 +1,28 @@
 //! Finds the files, decodes them and cuts them into chunks of whole records.
 
 mod content;
+mod cutter;
 mod decode;
+mod entry;
 mod files;
 mod fingerprint;
+mod identity;
 mod listing;
 mod parts;
 mod ranged;
+mod recognised;
 mod resume;
 mod rotation;
 mod sequential;
 mod storage;
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use files::Files;
 pub use parts::Part;
 pub use resume::{Checkpoint, Ledger, Resumed};
-pub use storage::Storage;
+pub use storage::{Cursor, Storage};
 
 use crate::format::Kind;
 
@@ -58,4 +62,9 @@ impl Default for ReadOptions {
         let (kind, year, backwards, screen, ledger, excluded) = Default::default();
         ReadOptions { kind, year, backwards, screen, chunk_bytes: 256 << 10, ledger, excluded }
     }
+}
+
+/// A worker's panic is already the query's error, so a poisoned lock has nothing to add.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

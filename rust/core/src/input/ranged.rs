@@ -5,9 +5,9 @@
 //! belongs to exactly one piece, whatever the size of the pieces.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 
-use super::sequential::Recognised;
+use super::recognised::Recognised;
 use super::storage::Storage;
 use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES, Source, Wait};
 use crate::format::{Edge, HEAD_BYTES};
@@ -24,7 +24,6 @@ pub struct Ranged {
     backwards: bool,
     /// The file is one piece, and opening it left all of it in the worker's buffer.
     preloaded: bool,
-    told_of_shrinkage: AtomicBool,
 }
 
 impl Source for Ranged {
@@ -38,7 +37,7 @@ impl Source for Ranged {
         let to = self.range.end.min(from + self.file.chunk_bytes as u64);
         feed.context.bytes_read.fetch_add(to - from, Ordering::Relaxed);
         feed.with_buffer(|feed, buffer| {
-            if self.preloaded && !self.is_truncated(feed) {
+            if self.preloaded && !self.file.is_truncated(feed) {
                 return self.file.feed(feed, buffer.bytes(), 0, true, Some(1));
             }
             // The byte before the range tells whether a line starts with it.
@@ -47,7 +46,7 @@ impl Source for Ranged {
             let limit = (to - buffer.offset()) as usize;
             let start = if from == 0 { Some(0) } else { self.boundary(buffer, 1, limit)? };
             let end = if start.is_some() { self.boundary(buffer, limit, usize::MAX)? } else { None };
-            let (Some(start), false) = (start, self.is_truncated(feed)) else { return Ok(()) };
+            let (Some(start), false) = (start, self.file.is_truncated(feed)) else { return Ok(()) };
             let text = &buffer.bytes()[start..end.unwrap_or(buffer.bytes().len())];
             self.file.feed(feed, text, buffer.offset() + start as u64, end.is_none(), None)
         })
@@ -71,21 +70,11 @@ impl Ranged {
     pub fn new(file: Recognised, stored: Storage, range: Range<u64>, backwards: bool) -> Ranged {
         let range = range.start..range.end.min(stored.len);
         let preloaded = range == (0..stored.len) && stored.len <= HEAD_BYTES.min(file.chunk_bytes) as u64;
-        Ranged { file, stored, range, backwards, preloaded, told_of_shrinkage: AtomicBool::new(false) }
+        Ranged { file, stored, range, backwards, preloaded }
     }
 
     fn piece_count(&self) -> usize {
         (self.range.end - self.range.start).div_ceil(self.file.chunk_bytes as u64).max(1) as usize
-    }
-
-    /// After a truncation, what is at an offset is cut short or belongs to another text.
-    fn is_truncated(&self, feed: &mut Feed<'_>) -> bool {
-        if !self.stored.has_shrunk() {
-            return false;
-        }
-        let is_news = !self.told_of_shrinkage.swap(true, Ordering::Relaxed);
-        feed.report().truncated.add(u64::from(is_news), || self.file.origin.path.to_string());
-        true
     }
 
     fn load(&self, buffer: &mut Buffer, wanted: usize) -> Result<usize> {

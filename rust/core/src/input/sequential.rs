@@ -1,110 +1,15 @@
 //! Text that can only be read from front to back: pipes and compressed files.
 
-use std::io::{Read, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::Write;
+use std::sync::Mutex;
 
-use super::RECORD_TOO_LARGE;
-use super::decode::{self, Reader};
+use super::cutter::{Cut, Cutter};
+use super::decode::Reader;
+use super::lock;
+use super::recognised::Recognised;
 use super::storage::Storage;
-use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES, Origin, Place, Source};
-use crate::format::{Chunk, Format, Reread};
-use crate::{Error, Result};
-
-/// A file whose format is known.
-pub struct Recognised {
-    pub origin: Origin,
-    pub format: Box<dyn Format>,
-    /// Absent for a pipe.
-    pub stored: Option<Storage>,
-    pub chunk_bytes: usize,
-}
-
-impl Recognised {
-    /// Passes on the records in `text`. Give the number of its first line if that is known.
-    pub fn feed(
-        &self,
-        feed: &mut Feed<'_>,
-        text: &[u8],
-        offset: u64,
-        last: bool,
-        line: Option<u64>,
-    ) -> Result<()> {
-        feed.chunk(&self.origin, &*self.format, &Chunk { text, offset, last, file: self }, line)
-    }
-
-    pub fn too_large(&self, offset: u64, line: Option<u64>) -> Error {
-        Error::Limit {
-            place: Place { path: self.origin.path.to_string(), offset, line },
-            why: RECORD_TOO_LARGE.into(),
-        }
-    }
-}
-
-impl Reread for Recognised {
-    /// Stops at an error, which the main pass will meet and report.
-    fn reread(&self, each: &mut dyn FnMut(u64, &[u8])) {
-        let Some(Ok(text)) = self.stored.as_ref().map(|stored| decode::text(stored.reader(), Arc::default()))
-        else {
-            return;
-        };
-        let (mut cutter, mut buffer) = (Cutter::new(text), Buffer::default());
-        while let Ok(cut) = cutter.next(self, &mut buffer) {
-            each(buffer.offset(), buffer.bytes());
-            if cut.last {
-                break;
-            }
-        }
-    }
-}
-
-pub struct Cutter {
-    text: Reader,
-    /// What was read past the last boundary.
-    carried: Vec<u8>,
-    offset: u64,
-    line: u64,
-}
-
-#[derive(Clone, Copy)]
-pub struct Cut {
-    line: u64,
-    pub last: bool,
-}
-
-impl Cutter {
-    pub fn new(text: Reader) -> Self {
-        Cutter { text, carried: Vec::new(), offset: 0, line: 1 }
-    }
-
-    /// Leaves the next run of whole records in `buffer`.
-    pub fn next(&mut self, file: &Recognised, buffer: &mut Buffer) -> Result<Cut> {
-        buffer.restart(self.offset);
-        buffer.extend(&self.carried);
-        // Larger than a plain file's chunk, because handing the turn to another worker takes a wake-up.
-        let mut wanted = 4 * file.chunk_bytes;
-        let (end, last) = loop {
-            let count = buffer
-                .fill(wanted, |_, space| self.text.read(space))
-                .map_err(Error::io(&file.origin.path))?;
-            let text = buffer.bytes();
-            if count < wanted {
-                break (text.len(), true);
-            } else if let Some(end) = file.format.last_boundary(text).filter(|&end| end > 0) {
-                break (end, false);
-            } else if text.len() > MAX_RECORD_BYTES {
-                return Err(file.too_large(self.offset, Some(self.line)));
-            }
-            wanted = text.len().min(MAX_RECORD_BYTES / 4);
-        };
-        self.carried.clear();
-        self.carried.extend_from_slice(&buffer.bytes()[end..]);
-        buffer.truncate(end);
-        let cut = Cut { line: self.line, last };
-        self.offset += end as u64;
-        self.line += memchr::memchr_iter(b'\n', buffer.bytes()).count() as u64;
-        Ok(cut)
-    }
-}
+use crate::Result;
+use crate::engine::{Buffer, Feed, Source};
 
 /// One worker decompresses the next chunk while the others parse theirs.
 pub struct Sequential {
@@ -125,9 +30,9 @@ impl Source for Sequential {
 
     fn read(&self, _: usize, feed: &mut Feed<'_>) -> Result<()> {
         feed.with_buffer(|feed, buffer| {
-            let cut = self.cutter.lock().unwrap_or_else(PoisonError::into_inner).next(&self.file, buffer)?;
+            let cut = lock(&self.cutter).next(&self.file, buffer)?;
             feed.pass_turn(!cut.last);
-            self.file.feed(feed, buffer.bytes(), buffer.offset(), cut.last, Some(cut.line))
+            deliver(&self.file, buffer, cut, feed)
         })
     }
 }
@@ -168,7 +73,14 @@ impl Source for Reversed {
         feed.with_buffer(|feed, buffer| {
             buffer.restart(offset);
             buffer.fill(len, |at, space| self.copy.read_at(at, space)).map_err(Storage::temporary_error)?;
-            self.file.feed(feed, buffer.bytes(), offset, cut.last, Some(cut.line))
+            deliver(&self.file, buffer, cut, feed)
         })
     }
+}
+
+fn deliver(file: &Recognised, buffer: &Buffer, cut: Cut, feed: &mut Feed<'_>) -> Result<()> {
+    if cut.last && file.is_truncated(feed) {
+        return Ok(());
+    }
+    file.feed(feed, buffer.bytes(), buffer.offset(), cut.last, Some(cut.line))
 }

@@ -19,16 +19,27 @@ pub struct Storage {
     pub len: u64,
     /// In epoch seconds.
     pub modified: i64,
-    shrinkage: Shrinkage,
+    pub(super) shrinkage: Shrinkage,
 }
 
 /// Tells that a read found a file to be shorter than it was, without keeping the file open.
 #[derive(Clone, Default)]
-pub struct Shrinkage(Arc<AtomicBool>);
+pub struct Shrinkage(Arc<Flags>);
+
+#[derive(Default)]
+struct Flags {
+    happened: AtomicBool,
+    was_told: AtomicBool,
+}
 
 impl Shrinkage {
     pub fn happened(&self) -> bool {
-        self.0.load(Ordering::Relaxed)
+        self.0.happened.load(Ordering::Relaxed)
+    }
+
+    /// True only the first time.
+    pub fn is_news(&self) -> bool {
+        !self.0.was_told.swap(true, Ordering::Relaxed)
     }
 }
 
@@ -100,7 +111,7 @@ impl Storage {
             Backing::File(file) => std::os::windows::fs::FileExt::seek_read(&**file, space, offset),
         }?;
         if count == 0 {
-            self.shrinkage.0.store(true, Ordering::Relaxed);
+            self.shrinkage.0.happened.store(true, Ordering::Relaxed);
         }
         Ok(count)
     }
@@ -109,24 +120,16 @@ impl Storage {
     pub fn read_range(&self, range: Range<u64>) -> io::Result<Vec<u8>> {
         let len = range.end.min(self.len).saturating_sub(range.start);
         let mut bytes = Vec::with_capacity(len as usize);
-        Cursor { storage: self.clone(), offset: range.start }.take(len).read_to_end(&mut bytes)?;
+        self.reader_at(range.start).take(len).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
-    pub fn shrinkage(&self) -> Shrinkage {
-        self.shrinkage.clone()
-    }
-
-    pub fn has_shrunk(&self) -> bool {
-        self.shrinkage.happened()
-    }
-
-    pub fn reader(&self) -> impl Read + Send + use<> {
-        Cursor { storage: self.clone(), offset: 0 }
+    pub fn reader_at(&self, offset: u64) -> Cursor {
+        Cursor { storage: self.clone(), offset }
     }
 }
 
-struct Cursor {
+pub struct Cursor {
     storage: Storage,
     offset: u64,
 }

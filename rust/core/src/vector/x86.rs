@@ -144,7 +144,8 @@ impl Simd for Avx2 {
                 let mut bases = _mm256_set1_epi32(base.wrapping_sub(PRESENT.into()) as i32);
                 for block in run {
                     let mut sums = [zero; 2];
-                    for ((sum, bytes), places) in sums.iter_mut().zip(block.as_chunks::<32>().0).zip(&places) {
+                    for ((sum, bytes), places) in sums.iter_mut().zip(block.as_chunks::<32>().0).zip(&places)
+                    {
                         let bytes = _mm256_loadu_si256(bytes.as_ptr().cast());
                         let newlines = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(b'\n' as i8));
                         let places = _mm256_and_si256(newlines, _mm256_loadu_si256(places.as_ptr().cast()));
@@ -156,7 +157,8 @@ impl Simd for Avx2 {
                     let kept = _mm256_add_epi32(_mm256_permutevar8x32_epi32(lanes, order), bases);
                     _mm256_storeu_si256(memory.add(length).cast(), kept);
                     length += set.count_ones() as usize;
-                    (seen, bases) = (_mm256_or_si256(seen, lanes), _mm256_add_epi32(bases, _mm256_set1_epi32(64)));
+                    (seen, bases) =
+                        (_mm256_or_si256(seen, lanes), _mm256_add_epi32(bases, _mm256_set1_epi32(64)));
                 }
                 if _mm256_testz_si256(seen, _mm256_set1_epi32(!0xff)) == 1 {
                     positions.set_len(length);

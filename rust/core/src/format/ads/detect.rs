@@ -10,8 +10,9 @@ const TELLING_NAMES: [&[u8]; 7] =
 
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
     let (mut attributes, mut others, mut telling, mut titled, mut has_banners) = (0, 0, false, false, false);
-    // A full head ends in mid-line.
-    let (mut start, last_end) = (0, Some(head.len()).filter(|&len| len < HEAD_BYTES));
+    // A full head ends in mid-line. That line counts only if there is no other.
+    let (mut start, last_end) =
+        (0, Some(head.len()).filter(|&len| len < HEAD_BYTES || !head.contains(&b'\n')));
     for end in memchr::memchr_iter(b'\n', head).chain(last_end) {
         let text = line::trim_start(&head[start..end]);
         start = end + 1;

@@ -1,5 +1,7 @@
 //! What one line is, read with no assumptions about its spacing.
 
+use crate::format::remark::is_remark;
+
 pub enum Line<'a> {
     Blank,
     /// A comment, a tool's title or a shell prompt.
@@ -20,7 +22,7 @@ impl<'a> Line<'a> {
             _ if text.is_empty() => Line::Blank,
             [b'=', b'=' | b'?', ..] | [b'=', b'!', b'=', ..] => Line::Other(text),
             [b'=', value @ ..] if name_len > 0 => Line::Attribute { name, value: value.trim_ascii_start() },
-            _ if text.starts_with(b"#") || text.starts_with(b"-- ") || is_prompt(text) => Line::Remark,
+            _ if is_remark(text) => Line::Remark,
             _ => Line::Other(text),
         }
     }
@@ -50,17 +52,6 @@ pub fn banner_type(banner: &[u8]) -> &[u8] {
         }
         _ => b"JOB",
     }
-}
-
-/// `$ command`, `user@host:~$`, `[user@host dir]# command`, `PS C:\>` or a bare HTCondor command.
-fn is_prompt(text: &[u8]) -> bool {
-    let ends_prompt =
-        |at: &usize| b"$%#>".contains(&text[*at]) && text.get(at + 1).is_none_or(|&next| next == b' ');
-    let prompt = (0..text.len().min(120)).find(ends_prompt).map(|at| (&text[..at], text[at]));
-    text.starts_with(b"condor_")
-        || prompt.is_some_and(|(before, sign)| {
-            !before.contains(&b'"') && (sign == b'$' || before.contains(&b'@') || before.starts_with(b"PS "))
-        })
 }
 
 /// Whether a value that starts and ends with these bytes can be whole. Parsing every value would cost

@@ -7,7 +7,7 @@ use memchr::memmem;
 
 use super::index::{Index, Outline};
 use super::line::banner_type;
-use crate::format::structured::without_duplicates;
+use crate::format::duplicates::without_duplicates;
 use crate::vector::set_bits;
 
 /// Two different values of either in one record mean that it holds two jobs.
@@ -47,9 +47,11 @@ impl<'a> LongAd<'a> {
                 .filter(|&(name, _)| name == identity)
                 .any(|(_, value)| is_other_job(earlier.replace(value), value))
         };
-        let starts_again =
-            |line: usize| line + 1 < end && self.same_name(first, line) && self.same_name(first + 1, line + 1);
-        repeats != 0 && (IDENTITY.into_iter().any(has_two_jobs) || self.alike(outlines[2]).skip(1).any(starts_again))
+        let starts_again = |line: usize| {
+            line + 1 < end && self.same_name(first, line) && self.same_name(first + 1, line + 1)
+        };
+        repeats != 0
+            && (IDENTITY.into_iter().any(has_two_jobs) || self.alike(outlines[2]).skip(1).any(starts_again))
     }
 
     /// Whether the banner tells of earlier records and of an id that the ad lacks, as after `tail`.
@@ -69,7 +71,9 @@ impl<'a> LongAd<'a> {
 
     fn alike(&self, outline: Outline) -> impl Iterator<Item = usize> {
         let starts = self.lines.clone().step_by(64);
-        starts.flat_map(move |start| set_bits(self.index.alike(outline, start..self.lines.end)).map(move |bit| start + bit))
+        starts.flat_map(move |start| {
+            set_bits(self.index.alike(outline, start..self.lines.end)).map(move |bit| start + bit)
+        })
     }
 
     fn same_name(&self, a: usize, b: usize) -> bool {

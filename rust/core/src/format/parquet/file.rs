@@ -1,6 +1,6 @@
 //! An open Parquet file: its footer, and its columns one row group at a time.
 
-use std::io::{self, BufReader, Read};
+use std::io::{BufReader, Read};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, new_null_array};
@@ -22,7 +22,7 @@ use parquet::file::statistics::Statistics;
 use parquet::schema::types::SchemaDescriptor;
 
 use super::layout::{self, Layout};
-use crate::input::Storage;
+use crate::input::{Cursor, Storage};
 use crate::query::Demand;
 use crate::{Error, Result};
 
@@ -208,14 +208,6 @@ pub(super) fn failure(path: &str) -> impl FnOnce(ParquetError) -> Error {
 #[derive(Clone)]
 pub(super) struct Chunks(Storage);
 
-pub(super) struct Cursor(Storage, u64);
-
-impl Read for Cursor {
-    fn read(&mut self, space: &mut [u8]) -> io::Result<usize> {
-        self.0.read_at(self.1, space).inspect(|&count| self.1 += count as u64)
-    }
-}
-
 impl Length for Chunks {
     fn len(&self) -> u64 {
         self.0.len
@@ -227,7 +219,7 @@ impl ChunkReader for Chunks {
 
     /// This is how a page's header is read, which is short.
     fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
-        Ok(BufReader::with_capacity(256, Cursor(self.0.clone(), start)))
+        Ok(BufReader::with_capacity(256, self.0.reader_at(start)))
     }
 
     fn get_bytes(&self, start: u64, len: usize) -> Result<Bytes, ParquetError> {
@@ -235,7 +227,7 @@ impl ChunkReader for Chunks {
             return Err(ParquetError::EOF("the file is cut short".into()));
         }
         let mut bytes = vec![0; len];
-        Cursor(self.0.clone(), start).read_exact(&mut bytes)?;
+        self.0.reader_at(start).read_exact(&mut bytes)?;
         Ok(bytes.into())
     }
 }

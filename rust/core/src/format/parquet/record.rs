@@ -9,7 +9,7 @@ use super::group::Group;
 use super::layout::{Fixed, OTHER, RESPELLED};
 use super::spelling;
 use crate::engine::Block;
-use crate::format::structured::without_duplicates;
+use crate::format::duplicates::without_duplicates;
 
 /// A column that the query names, and whose cells are the field's values wherever they are not null.
 pub struct Shortcut<'g> {

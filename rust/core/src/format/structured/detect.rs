@@ -43,7 +43,7 @@ impl AdStream {
                     .then(|| notation.split(&head[start..], &mut members))
                 {
                     Some(Ok(length)) => start + length,
-                    Some(Err(Fault::Cut)) if is_at_top => head.len(),
+                    Some(Err(Fault::Cut | Fault::TooDeep(_))) if is_at_top => head.len(),
                     _ => continue,
                 };
                 let stream = || AdStream::like(notation, head, start..end, &members, title);

@@ -1,9 +1,9 @@
 //! ClassAds as JSON. An expression is the string `"\/Expr(text)\/"`, and undefined is `null`.
 
-use classad::{Arena, Field, Syntax, Value, write_name};
+use classad::{Arena, Field, MAX_NESTING, Syntax, Value, write_name};
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, Peek};
 
-use super::{Fault, Member, Notation, write_nested};
+use super::{Fault, Member, Notation, unescaped, write_nested};
 
 pub struct Json;
 
@@ -17,18 +17,17 @@ impl Notation for Json {
     }
 
     fn split<'t>(&self, text: &'t [u8], members: &mut Vec<Member<'t>>) -> Result<usize, Fault> {
-        split(text, members).map_err(|JiterError { error_type, index }| {
-            use JsonErrorType::*;
-            match error_type {
-                JiterErrorType::JsonError(
-                    EofWhileParsingList
-                    | EofWhileParsingObject
-                    | EofWhileParsingString
-                    | EofWhileParsingValue,
-                ) => Fault::Cut,
-                _ => Fault::Malformed(index),
-            }
-        })
+        // The parser lends a name only until its next call, so the name is found again in `text`.
+        let place = |name: &[u8]| &text[name.as_ptr().addr() - text.as_ptr().addr()..][..name.len()];
+        let mut parser = parser(text);
+        let mut next = parser.next_object_bytes()?.map(place);
+        while let Some(name) = next {
+            let value = take_value(&mut parser, text);
+            members.push((name, value.unwrap_or_default()));
+            value?;
+            next = parser.next_key_bytes()?.map(place);
+        }
+        Ok(parser.current_index())
     }
 
     fn decode<'a>(&self, value: &'a [u8], arena: &'a Arena) -> Field<'a> {
@@ -62,43 +61,72 @@ fn parser(text: &[u8]) -> Jiter<'_> {
     Jiter::new(text).with_allow_inf_nan()
 }
 
-fn split<'t>(text: &'t [u8], members: &mut Vec<Member<'t>>) -> Result<usize, JiterError> {
-    // The parser lends a name only until its next call, so the name is found again in `text`.
-    let place = |name: &[u8]| &text[name.as_ptr().addr() - text.as_ptr().addr()..][..name.len()];
-    let mut parser = parser(text);
-    let mut next = parser.next_object_bytes()?.map(place);
-    while let Some(name) = next {
-        let value = parser.peek().and_then(|peek| skip(&mut parser, peek, text));
-        members.push((name, value.as_ref().map_or(&[], |value| value)));
-        value?;
-        next = parser.next_key_bytes()?.map(place);
+impl From<JiterError> for Fault {
+    fn from(error: JiterError) -> Fault {
+        use JsonErrorType::*;
+        match error.error_type {
+            JiterErrorType::JsonError(
+                EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue,
+            ) => Fault::Cut,
+            _ => Fault::Malformed(error.index),
+        }
     }
-    Ok(parser.current_index())
 }
 
+/// The next value, as written.
 #[inline]
-fn skip<'t>(parser: &mut Jiter<'_>, peek: Peek, text: &'t [u8]) -> Result<&'t [u8], JiterError> {
+fn take_value<'t>(parser: &mut Jiter<'_>, text: &'t [u8]) -> Result<&'t [u8], Fault> {
+    let peek = parser.peek()?;
     let start = parser.current_index();
-    parser.known_skip(peek)?;
+    skip(parser, peek, 0)?;
     Ok(&text[start..parser.current_index()])
 }
 
-fn string<'a>(quoted: &'a [u8], arena: &'a Arena) -> Option<&'a [u8]> {
-    if memchr::memchr(b'\\', quoted).is_none() {
-        return quoted.get(1..quoted.len() - 1);
+#[inline]
+fn skip(parser: &mut Jiter<'_>, peek: Peek, depth: usize) -> Result<(), Fault> {
+    match peek {
+        Peek::Array | Peek::Object => skip_container(parser, peek, depth),
+        _ => Ok(parser.known_skip(peek)?),
     }
-    let quoted = String::from_utf8_lossy(quoted);
-    Some(arena.bump().alloc_slice_copy(parser(quoted.as_bytes()).next_str().ok()?.as_bytes()))
+}
+
+/// The parser's own way to skip one gives up at 200 levels.
+fn skip_container(parser: &mut Jiter<'_>, peek: Peek, depth: usize) -> Result<(), Fault> {
+    if depth == MAX_NESTING {
+        return Err(Fault::TooDeep(parser.current_index()));
+    }
+    if peek == Peek::Array {
+        let mut next = parser.known_array()?;
+        while let Some(item) = next {
+            skip(parser, item, depth + 1)?;
+            next = parser.array_step()?;
+        }
+    } else {
+        let mut has_member = parser.next_object_bytes()?.is_some();
+        while has_member {
+            let member = parser.peek()?;
+            skip(parser, member, depth + 1)?;
+            has_member = parser.next_key_bytes()?.is_some();
+        }
+    }
+    Ok(())
+}
+
+fn string<'a>(quoted: &'a [u8], arena: &'a Arena) -> Option<&'a [u8]> {
+    let inner = quoted.get(1..quoted.len() - 1)?;
+    if memchr::memchr(b'\\', inner).is_none() {
+        return Some(inner);
+    }
+    unescaped(inner, arena, |run, plain| {
+        let quoted = ["\"", run, "\""].concat();
+        plain.extend_from_slice_copy(parser(quoted.as_bytes()).next_str().ok()?.as_bytes());
+        Some(())
+    })
 }
 
 /// Rewrites a value in new syntax, so that expressions inside it are evaluated in their own ad. The recursion
-/// is bounded by the parser's limit on depth, which `split` has applied.
-fn write_value(
-    parser: &mut Jiter<'_>,
-    text: &[u8],
-    arena: &Arena,
-    out: &mut Vec<u8>,
-) -> Result<(), JiterError> {
+/// is bounded by the limit on depth, which `split` has applied.
+fn write_value(parser: &mut Jiter<'_>, text: &[u8], arena: &Arena, out: &mut Vec<u8>) -> Result<(), Fault> {
     match parser.peek()? {
         Peek::Array => {
             out.push(b'{');
@@ -122,7 +150,7 @@ fn write_value(
             }
             out.push(b']');
         }
-        peek => write_nested(Json.decode(skip(parser, peek, text)?, arena), arena, out),
+        _ => write_nested(Json.decode(take_value(parser, text)?, arena), arena, out),
     }
     Ok(())
 }

@@ -12,10 +12,11 @@ mod stream;
 mod tests;
 mod xml;
 
+use bumpalo::collections::Vec as BumpVec;
 use classad::{Arena, Field};
 
-pub use self::record::without_duplicates;
 pub use self::stream::AdStream;
+pub use super::duplicates::without_duplicates;
 use super::{Format, Hints};
 
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
@@ -32,6 +33,17 @@ enum Fault {
     Cut,
     /// The text stops making sense at this offset.
     Malformed(usize),
+    /// A value passes [`classad::MAX_NESTING`] at this offset.
+    TooDeep(usize),
+}
+
+impl Fault {
+    fn why(self) -> &'static str {
+        match self {
+            Fault::TooDeep(_) => "a value is nested more than 1,000 levels deep",
+            _ => "the ad is incomplete or malformed",
+        }
+    }
 }
 
 trait Notation: Send + Sync {
@@ -71,6 +83,21 @@ fn comment_length(text: &[u8], opener: &[u8], closer: &[u8]) -> Result<usize, Fa
         None if text.len() < LIMIT => Err(Fault::Cut),
         None => Err(Fault::Malformed(0)),
     }
+}
+
+/// Applies `unescape` to each run of UTF-8, which is all that libraries take. Other bytes stay as they are,
+/// as they do in long form.
+fn unescaped<'a>(
+    text: &[u8],
+    arena: &'a Arena,
+    unescape: impl Fn(&str, &mut BumpVec<'a, u8>) -> Option<()>,
+) -> Option<&'a [u8]> {
+    let mut plain = BumpVec::with_capacity_in(text.len(), arena.bump());
+    for run in text.utf8_chunks() {
+        unescape(run.valid(), &mut plain)?;
+        plain.extend_from_slice_copy(run.invalid());
+    }
+    Some(plain.into_bump_slice())
 }
 
 /// Appends a value that is inside a list or an ad, in new syntax. An expression that does not parse becomes

@@ -97,7 +97,8 @@ fn value_end(text: &[u8], mut at: usize) -> Result<usize, Fault> {
             b'[' if text[at - 1].is_ascii_whitespace() && text[..at].trim_ascii_end().ends_with(b"]") => {
                 return Err(Fault::Malformed(at));
             }
-            b'(' | b'[' | b'{' if depth < MAX_NESTING => depth += 1,
+            b'(' | b'[' | b'{' if depth == MAX_NESTING => return Err(Fault::TooDeep(at)),
+            b'(' | b'[' | b'{' => depth += 1,
             b')' | b']' | b'}' if depth > 0 => depth -= 1,
             b';' | b',' | b'=' if depth > 0 => {}
             b'/' => at += comment(&text[at..])?.map_or(0, |length| length - 1),

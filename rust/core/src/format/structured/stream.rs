@@ -1,12 +1,13 @@
 //! Finds the ads in a file, and the next whole ad after damage.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::Range;
 
 use classad::Attributes;
 use memchr::memmem;
 
 use super::record::Record;
 use super::{Fault, Member, Notation};
+use crate::format::remark::is_remark;
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
 
 /// After this many false starts, the search for an ad no longer goes back into text that failed.
@@ -27,9 +28,26 @@ pub struct AdStream {
 
 enum Piece<'p, 't> {
     Ad(Range<usize>, &'p [Member<'t>]),
-    Damaged(usize),
+    Damaged(usize, Fault),
     /// The text ends inside an ad.
     Cut(usize),
+}
+
+/// What follows an ad, or damage.
+enum Next {
+    Ad(Range<usize>),
+    /// An ad starts here, and the text ends inside it.
+    Cut(usize),
+    Nothing,
+}
+
+impl Next {
+    fn start(&self) -> Option<usize> {
+        match *self {
+            Next::Ad(Range { start, .. }) | Next::Cut(start) => Some(start),
+            Next::Nothing => None,
+        }
+    }
 }
 
 /// What ends the text that is being scanned.
@@ -40,8 +58,6 @@ enum End {
     /// Nothing: more is to be read.
     Buffer,
 }
-
-const MALFORMED: &str = "the ad is incomplete or malformed";
 
 pub(super) fn has_any(members: &[Member<'_>], names: &[&str]) -> bool {
     members.iter().any(|(name, _)| names.iter().any(|known| name.eq_ignore_ascii_case(known.as_bytes())))
@@ -67,7 +83,7 @@ impl AdStream {
         let text = chunk.text;
         let mut start = (self.title as u64).saturating_sub(chunk.offset).min(text.len() as u64) as usize;
         if self.starts_inside_ad && chunk.offset == 0 && !text.is_empty() {
-            visitor.damaged(0, MALFORMED);
+            visitor.damaged(0, Fault::Cut.why());
         }
         let mut members = Vec::with_capacity(256);
         while start < text.len() {
@@ -76,7 +92,7 @@ impl AdStream {
             let ending = if chunk.last && end == text.len() { End::File } else { End::Boundary };
             self.scan(&text[..end], start, ending, &mut members, &mut |piece| match piece {
                 Piece::Ad(span, members) => each(visitor, span, &Record { members, notation: self.notation }),
-                Piece::Damaged(at) => visitor.damaged(at, MALFORMED),
+                Piece::Damaged(at, fault) => visitor.damaged(at, fault.why()),
                 Piece::Cut(at) => visitor.unfinished(at),
             });
             start = end;
@@ -93,7 +109,8 @@ impl AdStream {
     ) {
         let opener = self.notation.opener();
         loop {
-            at = self.notation.skip_separators(text, at);
+            let gap = at;
+            at = self.notation.skip_separators(text, gap);
             let rest = &text[at..];
             members.clear();
             let outcome = match rest {
@@ -102,26 +119,29 @@ impl AdStream {
                 _ if opener.starts_with(rest) => Err(Fault::Cut),
                 _ => Err(Fault::Malformed(0)),
             };
-            let span = match outcome {
-                Ok(length) => at..at + length,
+            let next = match outcome {
+                Ok(length) => Next::Ad(at..at + length),
                 Err(Fault::Cut) if end == End::Buffer => return,
                 // An ad that was torn off inside a list takes all the later ones for its elements.
                 Err(Fault::Cut) if end == End::File => match self.recover(text, at + 1, false, members) {
-                    ControlFlow::Continue(span) => {
-                        found(Piece::Damaged(at));
-                        span
+                    ad @ Next::Ad(_) => {
+                        found(Piece::Damaged(at, Fault::Cut));
+                        ad
                     }
-                    ControlFlow::Break(_) => return found(Piece::Cut(at)),
+                    _ => Next::Cut(at),
                 },
-                Err(_) => {
-                    found(Piece::Damaged(at));
-                    match self.recover(text, at + 1, end != End::Boundary, members) {
-                        ControlFlow::Continue(span) => span,
-                        ControlFlow::Break(cut) => {
-                            return cut.into_iter().for_each(|at| found(Piece::Cut(at)));
-                        }
+                Err(fault) => {
+                    let next = self.recover(text, at + 1, end != End::Boundary, members);
+                    if !self.has_only_remarks(&text[gap..next.start().unwrap_or(text.len())]) {
+                        found(Piece::Damaged(at, fault));
                     }
+                    next
                 }
+            };
+            let span = match next {
+                Next::Ad(span) => span,
+                Next::Cut(at) => return found(Piece::Cut(at)),
+                Next::Nothing => return,
             };
             at = span.end;
             found(Piece::Ad(span, members));
@@ -136,7 +156,7 @@ impl AdStream {
         mut at: usize,
         may_grow: bool,
         members: &mut Vec<Member<'t>>,
-    ) -> ControlFlow<Option<usize>, Range<usize>> {
+    ) -> Next {
         let (opener, mut failures) = (memmem::Finder::new(self.notation.opener()), 0);
         while let Some(start) = opener.find(&text[at..]).map(|distance| at + distance) {
             members.clear();
@@ -146,16 +166,24 @@ impl AdStream {
                 is_whole_ad(members) || (first_name.is_some() && first_name == self.first_name.as_deref());
             failures += usize::from(outcome.is_err());
             let advance = match outcome {
-                Ok(length) if is_ad => return ControlFlow::Continue(start..start + length),
+                Ok(length) if is_ad => return Next::Ad(start..start + length),
                 Ok(length) => length,
-                Err(Fault::Cut) if may_grow => return ControlFlow::Break(is_ad.then_some(start)),
+                Err(Fault::Cut) if may_grow => return if is_ad { Next::Cut(start) } else { Next::Nothing },
                 Err(_) if failures <= RETRIES => 1,
-                Err(Fault::Malformed(offset)) => offset.max(1),
+                Err(Fault::Malformed(offset) | Fault::TooDeep(offset)) => offset.max(1),
                 Err(Fault::Cut) => break,
             };
             at = text.len().min(start + advance);
         }
-        ControlFlow::Break(None)
+        Next::Nothing
+    }
+
+    /// Whether what stands between two ads is no more than prompts and titles, as between two outputs.
+    fn has_only_remarks(&self, gap: &[u8]) -> bool {
+        gap.split(|&byte| byte == b'\n').all(|line| {
+            let rest = &line[self.notation.skip_separators(line, 0)..];
+            rest.is_empty() || (is_remark(rest.trim_ascii_end()) && !rest.contains(&0))
+        })
     }
 }
 

@@ -103,8 +103,32 @@ fn every_notation_and_layout_gives_the_same_ads() {
 }
 
 #[test]
+fn prompts_and_titles_between_outputs_are_not_damage() {
+    for (ad, [start, between, end]) in layouts() {
+        let output = format!("{start}{ad}{between}{ad}{end}");
+        let session = format!("{output}\n[finch@ap1 ~]$ condor_q\n\n-- Schedd: ap1\n{output}\nfinch@ap1:~$ ");
+        let expected = Found { records: vec![ads(&ad).records.remove(0); 4], ..Found::default() };
+        assert_eq!(ads(&session), expected, "{session}");
+    }
+}
+
+#[test]
 fn the_last_of_a_repeated_name_wins() {
     assert_eq!(ads(r#"{"a": 1, "b": 2, "A": 3}"#), ads("[ a = 3; b = 2 ]"));
+}
+
+#[test]
+fn latin1_bytes_survive_beside_escapes() {
+    let expected = ads(b"[ a = size(\"m\xfcller & \\\"s\xf6hne\\\"\") ]");
+    assert_eq!(expected.column("a"), ["16"]);
+    assert_eq!(ads(b"{\"a\": \"/Expr(size(\\\"m\xfcller & 's\xf6hne'\\\"))/\"}"), expected);
+    assert_eq!(ads(b"<c><a n=\"a\"><e>size(\"m\xfcller &amp; 's\xf6hne'\")</e></a></c>"), expected);
+}
+
+#[test]
+fn a_boolean_in_xml_is_never_guessed() {
+    let found = ads(r#"<c><a n="a"><b v = 't' /></a><a n="b"><b v="false"/></a><a n="c"><b v="1"/></a></c>"#);
+    assert_eq!(found, ads("[ a = true; b = false; c = error ]"));
 }
 
 #[test]

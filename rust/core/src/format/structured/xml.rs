@@ -5,7 +5,7 @@
 
 use classad::{Arena, Field, MAX_NESTING, Syntax, Value, write_name};
 
-use super::{Fault, Member, Notation, comment_length, write_nested};
+use super::{Fault, Member, Notation, comment_length, unescaped, write_nested};
 
 pub struct Xml;
 
@@ -140,7 +140,7 @@ impl<'t> Reader<'t> {
     fn skip_value(&mut self, depth: usize) -> Result<(), Fault> {
         match self.value()? {
             Start::Scalar(..) => {}
-            _ if depth == MAX_NESTING => return Err(Fault::Malformed(self.at)),
+            _ if depth == MAX_NESTING => return Err(Fault::TooDeep(self.at)),
             Start::List => {
                 while !self.take(b"</l>") {
                     self.skip_value(depth + 1)?;
@@ -200,7 +200,11 @@ fn scalar<'a>(tag: &[u8], content: &'a [u8], arena: &'a Arena) -> Option<Field<'
         b"s" => arena.literal(arena.bump().alloc_slice_copy(&quoted(text)), Syntax::New)?,
         b"i" => Value::Int(str::from_utf8(text.trim_ascii()).ok()?.parse().ok()?),
         b"r" => Value::Real(fast_float2::parse(text.trim_ascii()).ok()?),
-        b"b" => Value::Bool(matches!(tag, [b'b', b' ', b'v', b'=', _, b't', ..])),
+        b"b" => match tag.split(|byte| matches!(byte, b'"' | b'\'')).nth(1)? {
+            b"t" | b"true" => Value::Bool(true),
+            b"f" | b"false" => Value::Bool(false),
+            _ => return None,
+        },
         b"un" => Value::Undefined,
         b"l" => Value::List(&[]),
         b"c" => Value::Map(&[]),
@@ -228,8 +232,9 @@ fn without_entities<'a>(text: &'a [u8], arena: &'a Arena) -> &'a [u8] {
     if memchr::memchr(b'&', text).is_none() {
         return text;
     }
-    match quick_xml::escape::unescape(&String::from_utf8_lossy(text)) {
-        Ok(plain) => arena.bump().alloc_slice_copy(plain.as_bytes()),
-        Err(_) => text,
-    }
+    let decoded = unescaped(text, arena, |run, plain| {
+        plain.extend_from_slice_copy(quick_xml::escape::unescape(run).ok()?.as_bytes());
+        Some(())
+    });
+    decoded.unwrap_or(text)
 }

@@ -15,7 +15,7 @@ mod unread;
 mod watched;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use self::checkpoint::Checkpoint;
 pub use self::ledger::Ledger;
@@ -26,7 +26,7 @@ use self::unread::Unread;
 pub(super) use self::watched::Watched;
 use super::content::{Content, WHOLE};
 use super::fingerprint::Fingerprint;
-use super::{Files, Storage, storage};
+use super::{Files, Storage, lock, storage};
 use crate::engine::{self, Context, Feed, Position, Source, Sources, Wait};
 use crate::{Error, Result};
 
@@ -79,13 +79,7 @@ impl Resumed {
         let mut any_missed = false;
         for (index, (finding, progress)) in findings.iter().zip(&self.progress).enumerate() {
             let Some(finding) = finding else { continue };
-            if progress
-                .shrank
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .iter()
-                .any(|file| file.happened())
-            {
+            if lock(&progress.shrank).iter().any(|file| file.happened()) {
                 let why = "truncated while it was being read, so nothing was marked as read; run again";
                 return Err(Error::format(&self.files.entries[index].label(), why));
             }
@@ -113,8 +107,7 @@ impl Resumed {
         end: Position,
         feed: &mut Feed<'_>,
     ) -> Result<Option<Mark>> {
-        let (index, mut sampled) =
-            (end.source as usize, self.sampled.lock().unwrap_or_else(PoisonError::into_inner));
+        let (index, mut sampled) = (end.source as usize, lock(&self.sampled));
         let entry = &self.files.entries[index];
         let changed = || Error::format(&entry.label(), "changed while it was being read; run again");
         let mut text = match sampled.take() {
@@ -151,7 +144,7 @@ impl Sources for Resumed {
         let stored = self.reopen(index, finding, feed)?;
         progress.missed.store(stored.is_none(), Ordering::Relaxed);
         let Some(stored) = stored else { return Ok(None) };
-        progress.shrank.lock().unwrap_or_else(PoisonError::into_inner).push(stored.shrinkage());
+        lock(&progress.shrank).push(stored.shrinkage.clone());
         let mut content = self.files.examine(entry, stored, feed)?;
         let range = match &content {
             Content::Plain { file, stored } if file.format.has_edges() => {

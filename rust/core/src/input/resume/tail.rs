@@ -8,9 +8,10 @@ use classad::{Arena, Attributes, Name};
 use jiff::tz::TimeZone;
 use memchr::memmem;
 
+use super::text::last_line_start;
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
-use crate::input::files::Entry;
-use crate::input::sequential::Recognised;
+use crate::input::entry::Entry;
+use crate::input::recognised::Recognised;
 use crate::input::storage::{self, Storage};
 
 /// A file that has not been written for this long is not in the middle of a record.
@@ -52,7 +53,7 @@ pub fn whole_len(file: &Recognised, text: &[u8], offset: u64, writer: Writer, zo
         return whole;
     }
     let boundary = file.format.last_boundary(text).unwrap_or(0);
-    let open_line = &text[memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1)..];
+    let open_line = &text[last_line_start(text)..];
     let last = found.records.last().cloned().unwrap_or_default();
     let doubtful_from = if is_long_form(&*file.format) {
         let is_first = offset == 0 && boundary == 0;

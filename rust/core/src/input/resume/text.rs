@@ -6,8 +6,9 @@ use super::tail::{self, Writer};
 use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES};
 use crate::input::Storage;
 use crate::input::content::Content;
+use crate::input::cutter::Cutter;
 use crate::input::fingerprint::{Fingerprint, HEAD, Head, TAIL};
-use crate::input::sequential::{Cutter, Recognised};
+use crate::input::recognised::Recognised;
 use crate::{Error, Result};
 
 /// A trail has the start of each of this many last records. Before them its steps double.
@@ -154,5 +155,9 @@ fn boundary_before(file: &Recognised, stored: &Storage, end: u64) -> Result<u64>
 /// The start of a range that has the record at `offset`: a range has what follows the edge lines in it.
 pub fn line_before_record(file: &Recognised, stored: &Storage, offset: u64) -> Result<u64> {
     let newline = boundary_before(file, stored, offset)?.saturating_sub(1);
-    search_back(file, stored, newline, |text| Some(memchr::memrchr(b'\n', text).map_or(0, |at| at + 1)))
+    search_back(file, stored, newline, |text| Some(last_line_start(text)))
+}
+
+pub fn last_line_start(text: &[u8]) -> usize {
+    memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1)
 }

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use classad::{Arena, Attributes, Name};
 
+use super::text::last_line_start;
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
-use crate::input::sequential::Recognised;
+use crate::input::recognised::Recognised;
 
 pub struct Unread {
     format: Box<dyn Format>,
@@ -61,7 +62,7 @@ impl Sieve<'_> {
     /// was read was then another record, which only began as this one does.
     fn has_grown(&self, end: usize) -> bool {
         let Some(added) = self.text.get(self.range.start..end) else { return false };
-        let line = memchr::memrchr(b'\n', &self.text[..self.range.start]).map_or(0, |newline| newline + 1);
+        let line = last_line_start(&self.text[..self.range.start]);
         !added.trim_ascii().is_empty() && !self.text[line..].trim_ascii_start().starts_with(b"***")
     }
 }

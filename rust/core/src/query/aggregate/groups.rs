@@ -69,7 +69,9 @@ impl Groups {
     fn group_of_key(&mut self) -> usize {
         let spread = |half: u32| u64::from(half) << 32 | u64::from(half);
         let half = self.hasher.hash_one(&self.key[..]) as u32;
-        let is_key = |&(group, hash): &(u32, u32)| hash == half && same_bytes(self.keys.get(group as usize), &self.key);
+        let is_key = |&(group, hash): &(u32, u32)| {
+            hash == half && same_bytes(self.keys.get(group as usize), &self.key)
+        };
         if let Some(&(group, _)) = self.lookup.find(spread(half), is_key) {
             return group as usize;
         }

@@ -1,0 +1,67 @@
+//! A file whose format is known, however it is then read.
+
+use std::sync::Arc;
+
+use super::RECORD_TOO_LARGE;
+use super::cutter::Cutter;
+use super::decode;
+use super::storage::Storage;
+use crate::engine::{Buffer, Feed, Origin, Place};
+use crate::format::{Chunk, Format, Reread};
+use crate::{Error, Result};
+
+pub struct Recognised {
+    pub origin: Origin,
+    pub format: Box<dyn Format>,
+    /// Absent for a pipe.
+    pub stored: Option<Storage>,
+    pub chunk_bytes: usize,
+}
+
+impl Recognised {
+    /// Passes on the records in `text`. Give the number of its first line if that is known.
+    pub fn feed(
+        &self,
+        feed: &mut Feed<'_>,
+        text: &[u8],
+        offset: u64,
+        last: bool,
+        line: Option<u64>,
+    ) -> Result<()> {
+        feed.chunk(&self.origin, &*self.format, &Chunk { text, offset, last, file: self }, line)
+    }
+
+    /// After a truncation, what is at an offset is cut short or belongs to another text. It is reported once.
+    pub fn is_truncated(&self, feed: &mut Feed<'_>) -> bool {
+        let Some(stored) = self.stored.as_ref().filter(|stored| stored.shrinkage.happened()) else {
+            return false;
+        };
+        feed.report().truncated.add(u64::from(stored.shrinkage.is_news()), || self.origin.path.to_string());
+        true
+    }
+
+    pub fn too_large(&self, offset: u64, line: Option<u64>) -> Error {
+        Error::Limit {
+            place: Place { path: self.origin.path.to_string(), offset, line },
+            why: RECORD_TOO_LARGE.into(),
+        }
+    }
+}
+
+impl Reread for Recognised {
+    /// Stops at an error, which the main pass will meet and report.
+    fn reread(&self, each: &mut dyn FnMut(u64, &[u8])) {
+        let Some(Ok(text)) =
+            self.stored.as_ref().map(|stored| decode::text(stored.reader_at(0), Arc::default()))
+        else {
+            return;
+        };
+        let (mut cutter, mut buffer) = (Cutter::new(text), Buffer::default());
+        while let Ok(cut) = cutter.next(self, &mut buffer) {
+            each(buffer.offset(), buffer.bytes());
+            if cut.last {
+                break;
+            }
+        }
+    }
+}
