@@ -46,6 +46,18 @@ def test_a_corrupt_stream(name):
     assert f"<stdin>: the {name} data is corrupt".encode() in done.stderr
 
 
+def test_zstd_with_the_longest_window():
+    window, last_raw_block = bytes([0, (31 - 10) << 3]), (1 | 1000 << 3).to_bytes(3, "little")
+    frame = b"\x28\xb5\x2f\xfd" + window + last_raw_block + b"x = 1\n***\n" * 100
+    assert list(fastlog.scan(frame)) == [{"x": 1}] * 100
+
+
+@each_compression
+def test_text_after_the_stream_is_not_dropped(name):
+    with pytest.raises(fastlog.FormatError, match=f"the {name} data is corrupt"):
+        list(fastlog.scan(COMPRESSORS[name](LOG) + LOG))
+
+
 def test_a_wrong_checksum():
     packed = gzip.compress(LOG, 0)
     with pytest.raises(fastlog.FormatError, match="corrupt"):
