@@ -88,10 +88,16 @@ impl<'a> Columns<'a> {
                 Some(values)
             }
             Expr::Conditional(parts) => {
-                let [conditions, then, otherwise] =
-                    parts.each_ref().map(|part| self.evaluate(part, parts_left));
-                let values = bump.alloc_slice_copy(then?);
-                for ((value, condition), otherwise) in values.iter_mut().zip(conditions?).zip(otherwise?) {
+                let [condition, then, otherwise] = &**parts;
+                let conditions = self.evaluate(condition, parts_left)?;
+                for (verdict, branch) in [(true, then), (false, otherwise)] {
+                    if conditions.iter().all(|condition| condition.as_bool() == Some(verdict)) {
+                        return self.evaluate(branch, parts_left);
+                    }
+                }
+                let values = bump.alloc_slice_copy(self.evaluate(then, parts_left)?);
+                let otherwise = self.evaluate(otherwise, parts_left)?;
+                for ((value, condition), otherwise) in values.iter_mut().zip(conditions).zip(otherwise) {
                     match condition.as_bool() {
                         Some(true) => {}
                         Some(false) => *value = *otherwise,
