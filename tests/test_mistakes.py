@@ -23,6 +23,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
         ("query history -q", 2, "--help lists them"),
         ("query history --select Owner ClusterId", 1, "put a comma before it"),
         ("query history --where Owner==alice", 0, 'as text it is written "alice"'),
+        ("query history --by wall_time", 0, "the jobs view has it"),
         ("query history --agg count", 2, "count() or count(x), sum(x)"),
         ("query history --agg sum(ImageSize)/1024", 2, "arithmetic goes inside"),
         ("plot hist jobs.log history", 2, "hist needs an expression"),

@@ -7,6 +7,7 @@ use hashbrown::HashSet;
 
 use super::plan::{self, Step};
 use crate::engine::Row;
+use crate::view::View;
 
 /// Suggestions come from each worker's first records, and from the first record of each piece.
 const FIRST_SAMPLES: usize = 100;
@@ -51,6 +52,8 @@ impl Watch {
             let mut remark = format!("no record read has the field {name}");
             if self.compared.contains(name) {
                 remark += &format!(" (as text it is written \"{name}\")");
+            } else if View::Jobs.has_column(name) {
+                remark += " (the jobs view has it)";
             }
             remark + &suggestion(name, candidates())
         };
