@@ -113,6 +113,12 @@ def test_a_folder_of_several_formats_keeps_its_jobs(tmp_path):
 @pytest.mark.filterwarnings("ignore::fastlog.FastlogWarning")
 @pytest.mark.parametrize("name", ["gridengine/real.acct", "events/rare.log"])
 def test_records_that_passed_a_limit_are_still_of_their_kind(name, tmp_path):
+    columns = "source_file", "record_type"
+    fastlog.scan(DATA / name).sort("0").limit(10**6).limit(10**5).write(tmp_path / "sorted.parquet")
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Only ads have a record_type.
+        expected = list(fastlog.scan(DATA / name).select(*columns))
+        assert list(fastlog.scan(tmp_path / "sorted.parquet").select(*columns)) == expected
     fastlog.scan(DATA / name).limit(10**6).write(tmp_path / "all.parquet")
     jobs = [list(fastlog.scan(path, view="jobs")) for path in (tmp_path / "all.parquet", DATA / name)]
     assert jobs[0] == jobs[1] != []

@@ -7,7 +7,7 @@ use elsa::FrozenMap;
 use foldhash::fast::RandomState;
 use jiff::tz::TimeZone;
 
-use crate::eval::{Activation, Evaluator, Outcome, returning};
+use crate::eval::{Activation, Evaluator, Outcome, Stored, returning};
 use crate::functions::Buckets;
 use crate::lexer::{Token, keyword, short_literal, unquote};
 use crate::number::scan_number;
@@ -213,6 +213,67 @@ impl Arena {
     #[inline]
     pub fn field_plain<'a>(&'a self, field: Field<'a>, ad: &'a dyn Attributes) -> Result<Value<'a>, Abort> {
         self.plain(self.field(field, ad)?)
+    }
+
+    /// [`field_plain`](Arena::field_plain) for loops over many fields. It lends the value where it is, or in
+    /// `slot`: moving a value that was just written stalls the processor for longer than decoding takes.
+    #[inline(always)]
+    pub fn lend_plain<'a, 'v>(
+        &'a self,
+        field: &'v Field<'a>,
+        ad: &'a dyn Attributes,
+        slot: &'v mut Value<'a>,
+    ) -> Result<&'v Value<'a>, Abort> {
+        match field {
+            Field::Value(value) if !value.is_container() => return Ok(value),
+            &Field::Text(text, syntax) => match short_literal(text, syntax) {
+                Some(value) => *slot = value,
+                None => self.store_field(field, ad, slot)?,
+            },
+            _ => self.store_field(field, ad, slot)?,
+        }
+        Ok(slot)
+    }
+
+    /// [`eval_plain`](Arena::eval_plain) into `out`, for the reason that [`lend_plain`](Arena::lend_plain) gives.
+    #[inline(always)]
+    pub fn store_plain<'a>(
+        &'a self,
+        expr: &'a Expr,
+        ad: &'a dyn Attributes,
+        out: &mut Value<'a>,
+    ) -> Result<(), Abort> {
+        match expr {
+            Expr::Attr(name) => match &ad.get(name, self) {
+                Some(Field::Value(value)) if !value.is_container() => out.set(value),
+                Some(field) => return self.store_field(field, ad, out),
+                None if Builtin::named(name).is_none() => *out = Value::Undefined,
+                None => return self.store_compound(expr, ad, out),
+            },
+            Expr::Literal(literal) => *out = literal.value(),
+            _ => return self.store_compound(expr, ad, out),
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn store_compound<'a>(&'a self, expr: &'a Expr, ad: &'a dyn Attributes, out: &mut Value<'a>) -> Stored {
+        Evaluator::new(self).compound(expr, &Scope::of(ad), out)?;
+        self.make_plain(out)
+    }
+
+    #[inline(never)]
+    fn store_field<'a>(&'a self, field: &Field<'a>, ad: &'a dyn Attributes, out: &mut Value<'a>) -> Stored {
+        Evaluator::new(self).store_field(field, &Scope::of(ad), out)?;
+        self.make_plain(out)
+    }
+
+    #[inline(always)]
+    fn make_plain<'a>(&'a self, value: &mut Value<'a>) -> Stored {
+        if value.is_container() {
+            *value = Evaluator::new(self).plain(*value, 0)?;
+        }
+        Ok(())
     }
 
     /// Evaluates whatever is still lazy in `value`.

@@ -98,9 +98,9 @@ impl<'a> Value<'a> {
         matches!(self, Value::Map(_) | Value::LazyAd(_))
     }
 
-    #[inline]
-    pub(crate) fn is_container(self) -> bool {
-        self.is_list() || self.is_ad()
+    #[inline(always)]
+    pub(crate) fn is_container(&self) -> bool {
+        matches!(self, Value::List(_) | Value::LazyList(_) | Value::Map(_) | Value::LazyAd(_))
     }
 
     /// A copy made field by field. One wide load of a value that was just written waits for the
@@ -112,8 +112,9 @@ impl<'a> Value<'a> {
         copy
     }
 
+    /// `*self = *other`, field by field for the same reason.
     #[inline(always)]
-    pub(crate) fn set(&mut self, other: &Value<'a>) {
+    pub fn set(&mut self, other: &Value<'a>) {
         match *other {
             Value::Int(value) => *self = Value::Int(value),
             Value::Bool(value) => *self = Value::Bool(value),

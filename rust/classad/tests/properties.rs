@@ -133,6 +133,23 @@ proptest! {
     }
 
     #[test]
+    fn the_shortcut_for_nested_ads_equals_the_parser(
+        members in vec(r#"(a|A|b|c_1|d|true|1|) ?= (1|01|2\.50|-1|1e3|true|undefined|b|""|"x; y]"|"\\"|"a\\""|1 |)"#, 0..4),
+        separator in "; ?|;;|",
+        last in ";? ?",
+    ) {
+        let text = format!("b = 7\nNest = [ {}{last}]", members.join(&separator));
+        let (arena, record) = (Arena::default(), TextRecord::new(&text));
+        for question in ["Nest", "Nest.a", "Nest.b", "size(Nest)", "unparse(Nest)", "string(Nest)"] {
+            let question = parsed(question);
+            match Ad::parse_long(text.as_bytes()) {
+                Ok(ad) => prop_assert_eq!(shown(arena.eval_plain(&question, &record)), shown(arena.eval_plain(&question, &ad))),
+                Err(_) => prop_assert_eq!(shown(arena.eval_plain(&parsed("Nest"), &record)), "error"),
+            }
+        }
+    }
+
+    #[test]
     fn the_literal_shortcut_equals_the_parser(
         text in r#"-?[0-9]{1,20}(\.[0-9]{1,9})?|[0-9]{1,8}\.[0-9]{0,9}|[-+.eE019]{1,6}|"[a\\" 1n]{0,20}"|(?i:true|false|error|undefined|is)"#,
         syntax in select(vec![Syntax::Old, Syntax::New]),

@@ -1,10 +1,11 @@
 //! From a name to its value: scopes, the built-in names, and cycles.
 
 use super::{Evaluator, Outcome, Stored, returning};
+use crate::flat::literal_ad;
 use crate::lexer::short_literal;
 use crate::limits::BYTES_PER_STEP;
 use crate::scope::Builtin;
-use crate::{Abort, Expr, Field, Name, Scope, Syntax, Value, time};
+use crate::{Abort, Attributes, Expr, Field, Name, Scope, Syntax, Value, time};
 
 /// The addresses of a definition under evaluation and of its outermost ad. Meeting them again is a cycle.
 pub(crate) type Activation = (usize, usize);
@@ -75,7 +76,12 @@ impl<'a> Evaluator<'a> {
     }
 
     #[inline(always)]
-    fn store_field(&mut self, field: &Field<'a>, scope: &Scope<'a>, out: &mut Value<'a>) -> Stored {
+    pub(crate) fn store_field(
+        &mut self,
+        field: &Field<'a>,
+        scope: &Scope<'a>,
+        out: &mut Value<'a>,
+    ) -> Stored {
         match *field {
             Field::Value(ref value) => out.set(value),
             Field::Expr(expr) => return self.definition(expr, scope, out),
@@ -96,6 +102,12 @@ impl<'a> Evaluator<'a> {
         out: &mut Value<'a>,
     ) -> Stored {
         self.spend(text.len() / BYTES_PER_STEP)?;
+        if let Some(ad) = literal_ad(text, syntax, self.arena) {
+            self.reserve(size_of_val(ad.all(self.arena)))?;
+            let (ad, parent) = (self.keep(ad)?, Some(self.keep(*scope)?));
+            *out = Value::LazyAd(self.keep(Scope { ad, parent, target: None })?);
+            return Ok(());
+        }
         match &self.arena.any_literal(text, syntax) {
             Some(value) => out.set(value),
             None => match self.arena.compile(text, syntax) {

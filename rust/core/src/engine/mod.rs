@@ -17,7 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 pub use block::{Block, Rows};
 pub use buffer::Buffer;
-use classad::{Abort, Arena, Attributes, Name};
+use classad::{Abort, Arena, Attributes, Name, Value};
 pub use each::each;
 pub use feed::{Feed, MAX_RECORD_BYTES};
 use jiff::tz::TimeZone;
@@ -107,6 +107,18 @@ pub struct Row<'a> {
     pub position: Position,
     /// The record as written, if it comes straight from a text file.
     pub text: &'a [u8],
+}
+
+impl<'a> Row<'a> {
+    /// Passes each field with its place in the row and its plain value.
+    #[inline(always)]
+    pub fn each_value(&self, mut each: impl FnMut(usize, &'a [u8], &Value<'a>)) -> Result<(), Abort> {
+        let mut slot = Value::Undefined;
+        for (place, (name, field)) in self.fields.all(self.arena).iter().enumerate() {
+            each(place, name, self.arena.lend_plain(field, self.fields, &mut slot)?);
+        }
+        Ok(())
+    }
 }
 
 /// Takes rows on one worker.

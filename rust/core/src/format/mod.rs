@@ -29,6 +29,10 @@ pub enum Kind {
     Accounting,
 }
 
+impl Kind {
+    pub const ALL: [Kind; 3] = [Kind::Ads, Kind::Events, Kind::Accounting];
+}
+
 /// What detection may go by, besides the text.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hints {

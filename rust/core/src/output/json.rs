@@ -23,43 +23,48 @@ impl Print for Objects {
     fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
         out.extend_from_slice(self.before);
         out.push(b'{');
-        for (place, &(name, field)) in row.fields.all(row.arena).iter().enumerate() {
-            member(place, name, row.arena.field_plain(field, row.fields)?, out);
-        }
+        row.each_value(
+            #[inline(always)]
+            |place, name, plain| member(place, name, plain, out),
+        )?;
         out.push(b'}');
         out.extend_from_slice(self.after);
         Ok(())
     }
 }
 
-#[inline]
-fn member(place: usize, name: &[u8], member: Value<'_>, out: &mut Vec<u8>) {
+#[inline(always)]
+fn member(place: usize, name: &[u8], member: &Value<'_>, out: &mut Vec<u8>) {
     if place > 0 {
         out.push(b',');
     }
     string(name, out);
     out.push(b':');
-    value(member, out);
+    write(member, out);
 }
 
 /// `plain` has its lists and ads evaluated.
 pub fn value(plain: Value<'_>, out: &mut Vec<u8>) {
-    match plain {
+    write(&plain, out);
+}
+
+fn write(plain: &Value<'_>, out: &mut Vec<u8>) {
+    match *plain {
         Value::Bool(value) => out.extend_from_slice(if value { b"true" } else { b"false" }),
         Value::Int(value) | Value::AbsTime { seconds: value, .. } => text::integer(value, out),
         Value::Real(value) | Value::RelTime(value) if value.is_finite() => text::real(value, out),
         Value::Str(text) => string(text, out),
         Value::List(items) => {
             out.push(b'[');
-            for (place, &item) in items.iter().enumerate() {
+            for (place, item) in items.iter().enumerate() {
                 out.extend((place > 0).then_some(b','));
-                value(item, out);
+                write(item, out);
             }
             out.push(b']');
         }
         Value::Map(members) => {
             out.push(b'{');
-            members.iter().enumerate().for_each(|(place, &(name, value))| member(place, name, value, out));
+            members.iter().enumerate().for_each(|(place, (name, value))| member(place, name, value, out));
             out.push(b'}');
         }
         _ => out.extend_from_slice(b"null"),

@@ -170,9 +170,10 @@ impl Cells {
     #[inline]
     pub fn of<'a>(&mut self, row: &Row<'a>) -> Result<&'a [Value<'a>], Abort> {
         let values = row.arena.bump().alloc_slice_fill_copy(self.headings.len(), Value::Undefined);
-        for &(name, field) in row.fields.all(row.arena) {
+        let mut slot = Value::Undefined;
+        for (name, field) in row.fields.all(row.arena) {
             if let Some(column) = self.names.find(name) {
-                values[column] = row.arena.field_plain(field, row.fields)?;
+                values[column].set(row.arena.lend_plain(field, row.fields, &mut slot)?);
             }
         }
         Ok(values)

@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use classad::{Abort, Name};
+use classad::{Abort, Name, Value};
 
 use crate::engine::{Row, Sink, Stream};
 use crate::query::Query;
 use crate::query::census::Names;
-use crate::query::pack::{Slices, pack_len, pack_value};
+use crate::query::pack::{Slices, pack_len, pack_lent};
 use crate::query::table::Layout;
 
 /// The spellings of field names, numbered alike for every worker of a stream.
@@ -70,8 +70,9 @@ impl Sink for Values {
             };
             pack_len(number, out);
         }
-        for &(_, field) in fields {
-            pack_value(row.arena.field_plain(field, row.fields)?, out);
+        let mut slot = Value::Undefined;
+        for (_, field) in fields {
+            pack_lent(row.arena.lend_plain(field, row.fields, &mut slot)?, out);
         }
         self.rows.close();
         Ok(())

@@ -41,13 +41,18 @@ pub fn pack_field(field: Field<'_>, out: &mut Vec<u8>) {
 }
 
 /// `value` is plain: its lists and ads are evaluated.
-#[inline]
+#[inline(always)]
 pub fn pack_value(value: Value<'_>, out: &mut Vec<u8>) {
+    pack_lent(&value, out);
+}
+
+/// [`pack_value`] for a value that [is lent](Arena::lend_plain).
+pub fn pack_lent(value: &Value<'_>, out: &mut Vec<u8>) {
     let mut word = |tag, bytes: [u8; 8]| {
         out.push(tag);
         out.extend_from_slice(&bytes);
     };
-    match value {
+    match *value {
         Value::Undefined => out.push(UNDEFINED),
         Value::Error | Value::LazyList(_) | Value::LazyAd(_) => out.push(ERROR),
         Value::Bool(value) => out.push(if value { TRUE } else { FALSE }),
@@ -65,14 +70,14 @@ pub fn pack_value(value: Value<'_>, out: &mut Vec<u8>) {
         Value::List(items) => {
             out.push(LIST);
             pack_len(items.len(), out);
-            items.iter().for_each(|&item| pack_value(item, out));
+            items.iter().for_each(|item| pack_lent(item, out));
         }
         Value::Map(entries) => {
             out.push(MAP);
             pack_len(entries.len(), out);
-            for &(name, value) in entries {
+            for (name, value) in entries {
                 pack_bytes(name, out);
-                pack_value(value, out);
+                pack_lent(value, out);
             }
         }
     }

@@ -143,7 +143,7 @@ impl Relation {
             Some(headings) if self.closed => {
                 Layout::Values(headings.iter().map(|heading| heading.name.clone()).collect())
             }
-            _ => Layout::Fields { also: plan::references(plan::on_records(later)) },
+            _ => Layout::of_records(plan::references(plan::on_records(later))),
         }
     }
 
@@ -241,12 +241,14 @@ impl<S: Sink> Sink for Pipeline<S> {
                     _ => return Ok(()),
                 },
                 Inline::Select(columns) => {
-                    let cells = bump.alloc_slice_try_fill_iter(columns.iter().map(|column| {
-                        Ok((
-                            column.name.as_bytes(),
-                            Field::Value(row.arena.eval_plain(&column.expr, row.fields)?),
-                        ))
-                    }))?;
+                    let cells = bump.alloc_slice_fill_with(columns.len(), |at| {
+                        (columns[at].name.as_bytes(), Field::Value(Value::Undefined))
+                    });
+                    for (column, (_, cell)) in columns.iter().zip(&mut *cells) {
+                        if let Field::Value(value) = cell {
+                            row.arena.store_plain(&column.expr, row.fields, value)?;
+                        }
+                    }
                     row = bump.alloc(Row { fields: bump.alloc(Listed::new(cells)), text: &[], ..*row });
                 }
             }

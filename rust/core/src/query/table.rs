@@ -1,30 +1,26 @@
 //! Rows that outlive the text that they came from: packed into bytes, and offered as a source again.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+pub use classad::Listed;
 use classad::{Abort, Arena, Attribute, Attributes, Field, Name, Value};
 
-use super::pack::{Unpacker, pack_bytes, pack_field, pack_len, pack_optional, pack_value};
+use super::pack::{Unpacker, pack_bytes, pack_field, pack_len, pack_lent, pack_optional, pack_value};
 use super::plan::Column;
 use crate::Result;
 use crate::engine::{Feed, Origin, Row, Source, Sources};
+use crate::format::Kind;
 
-/// A row that is already a list of cells.
-pub struct Listed<'a>(&'a [Attribute<'a>]);
+/// A packed record answers to this name, which no expression can spell, with its file and its kind.
+static ORIGIN: LazyLock<Name> = LazyLock::new(|| Name::new("\0origin"));
 
-impl<'a> Listed<'a> {
-    pub fn new(cells: &'a [Attribute<'a>]) -> Self {
-        Listed(cells)
-    }
-}
-
-impl Attributes for Listed<'_> {
-    fn get<'a>(&'a self, name: &Name, _: &'a Arena) -> Option<Field<'a>> {
-        self.0.iter().find(|(spelling, _)| name.matches(spelling)).map(|&(_, field)| field)
-    }
-
-    fn all<'a>(&'a self, _: &'a Arena) -> &'a [Attribute<'a>] {
-        self.0
+/// The file that a record came from, and its kind, even after a sort, a limit or a cluster has moved it.
+#[inline]
+pub fn origin_of<'a>(row: &Row<'a>) -> (&'a [u8], Kind) {
+    let kept = row.origin.path.is_empty().then(|| row.fields.get(&ORIGIN, row.arena)).flatten();
+    match kept {
+        Some(Field::Value(Value::Str([kind, path @ ..]))) => (path, Kind::ALL[usize::from(*kind)]),
+        _ => (row.origin.path.as_bytes(), row.origin.kind),
     }
 }
 
@@ -40,14 +36,22 @@ pub enum Layout {
 }
 
 impl Layout {
+    /// For whole records, of which later steps use the `named` fields.
+    pub fn of_records(mut named: Vec<Name>) -> Layout {
+        named.extend([Name::new("record_type"), ORIGIN.clone()]);
+        Layout::Fields { also: named }
+    }
+
     pub fn pack(&self, row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
         match self {
             Layout::Values(_) => {
                 row.fields.all(row.arena).iter().for_each(|&(_, field)| pack_field(field, out))
             }
             Layout::Columns(columns) => {
+                let mut value = Value::Undefined;
                 for column in columns {
-                    pack_value(row.arena.eval_plain(&column.expr, row.fields)?, out);
+                    row.arena.store_plain(&column.expr, row.fields, &mut value)?;
+                    pack_lent(&value, out);
                 }
             }
             Layout::Fields { also } => {
@@ -58,7 +62,14 @@ impl Layout {
                     pack_field(field, out);
                 }
                 for name in also {
-                    pack_optional(row.fields.get(name, row.arena), out);
+                    if *name == *ORIGIN {
+                        let (path, kind) = origin_of(row);
+                        let mut origin = bumpalo::vec![in row.arena.bump(); kind as u8];
+                        origin.extend_from_slice_copy(path);
+                        pack_value(Value::Str(&origin), out);
+                    } else {
+                        pack_optional(row.fields.get(name, row.arena), out);
+                    }
                 }
             }
         }

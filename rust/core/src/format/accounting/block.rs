@@ -6,55 +6,80 @@ use classad::{Arena, Name, Value};
 
 use super::fields::{FIELDS, TABLE, Type};
 use super::row::Row;
-use super::split::Cells;
+use super::split::{Cells, Masks};
 use crate::engine::Block;
 use crate::format::{Native, Visitor};
+use crate::vector::bits::Bits;
 
 /// The text of this many rows, and one column of their values, stay in the first level of the cache.
 const ROWS: usize = 64;
 
+/// The most fields of a row that [`Masks`] takes, one more, and room to write eight at a time.
+const WIDTH: usize = (FIELDS.len() + 1).next_multiple_of(16) + 16;
+
 pub struct Rows<'t> {
     text: &'t [u8],
     spans: Vec<Range<usize>>,
-    /// The ends of each row's fields, counted from its start.
-    ends: Vec<u16>,
+    starts: Box<[[u16; WIDTH]; ROWS]>,
     fields: usize,
 }
 
-struct Ends<'a>(&'a [u16]);
+/// Where each of a row's fields starts, and where one after the last would.
+struct Starts<'a> {
+    starts: &'a [u16; WIDTH],
+    fields: usize,
+}
 
-impl Cells for Ends<'_> {
+impl Cells for Starts<'_> {
     const HAS_ONLY_DIGITS: bool = true;
 
     #[inline(always)]
     fn count(&self) -> usize {
-        self.0.len()
+        self.fields
     }
 
     #[inline(always)]
     fn end(&self, index: usize) -> usize {
-        self.0[index].into()
+        usize::from(self.starts[index + 1]) - 1
+    }
+
+    #[inline(always)]
+    fn cell(&self, index: usize) -> Range<usize> {
+        self.starts[index].into()..self.end(index)
     }
 }
 
 impl<'t> Rows<'t> {
     pub fn new(text: &'t [u8]) -> Rows<'t> {
-        Rows { text, spans: Vec::new(), ends: Vec::new(), fields: 1 }
+        Rows { text, spans: Vec::new(), starts: Box::new([[0; WIDTH]; ROWS]), fields: 0 }
     }
 
-    /// Adds a row that [`Masks`](super::split::Masks) has split, and which is therefore short.
     #[inline(always)]
-    pub fn push(&mut self, span: Range<usize>, cells: &impl Cells, visitor: &mut dyn Visitor) {
-        if self.spans.len() == ROWS || cells.count() != self.fields {
+    pub fn push(&mut self, span: Range<usize>, masks: &Masks<impl Bits>, visitor: &mut dyn Visitor) {
+        /// For each byte of a mask, the places after its set bits.
+        static AFTER: [[u16; 8]; 256] = {
+            let (mut table, mut entry) = ([[0; 8]; 256], 0);
+            while entry < 256 * 8 {
+                let (byte, bit) = (entry / 8, entry % 8);
+                table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u16 + 1;
+                entry += 1;
+            }
+            table
+        };
+        if self.spans.len() == ROWS || masks.count() != self.fields {
             self.deliver(visitor);
-            self.fields = cells.count();
+            self.fields = masks.count();
+        }
+        let (starts, mut count, mut base) = (&mut self.starts[self.spans.len()], 1, [0; 8]);
+        for mask in masks.separators() {
+            for byte in mask.to_le_bytes() {
+                let after = &AFTER[usize::from(byte)];
+                let places: [u16; 8] = std::array::from_fn(|at| base[at] + after[at]);
+                starts[count..][..8].copy_from_slice(&places);
+                (count, base) = (count + byte.count_ones() as usize, base.map(|base| base + 8));
+            }
         }
         self.spans.push(span);
-        let known = self.ends.len();
-        self.ends.resize(known + self.fields, 0);
-        for index in 0..self.fields {
-            self.ends[known + index] = cells.end(index) as u16;
-        }
     }
 
     #[inline(never)]
@@ -68,19 +93,19 @@ impl<'t> Rows<'t> {
             }
         }
         self.spans.clear();
-        self.ends.clear();
     }
 
-    fn each(&self) -> impl Iterator<Item = (&Range<usize>, Ends<'_>)> {
-        self.spans.iter().zip(self.ends.chunks_exact(self.fields).map(Ends))
+    #[inline(always)]
+    fn each(&self) -> impl ExactSizeIterator<Item = (&Range<usize>, Starts<'_>)> {
+        self.spans.iter().zip(self.starts.iter().map(|starts| Starts { starts, fields: self.fields }))
     }
 
     #[inline(always)]
     fn decode<'a>(&'a self, index: usize, kind: Type, arena: &'a Arena) -> &'a [Value<'a>] {
-        let values = arena.bump().alloc_slice_fill_copy(self.spans.len(), Value::Undefined);
-        for (row, value) in values.iter_mut().enumerate() {
-            let (start, cell) = (self.spans[row].start, Ends(&self.ends[row * self.fields..]).cell(index));
-            *value = kind.decode(self.text, start + cell.start..start + cell.end, arena);
+        let values = arena.bump().alloc_slice_fill_with(self.spans.len(), |_| Value::Undefined);
+        for (value, (span, cells)) in values.iter_mut().zip(self.each()) {
+            let cell = cells.cell(index);
+            *value = kind.decode(self.text, span.start + cell.start..span.start + cell.end, arena);
         }
         values
     }
@@ -96,12 +121,13 @@ impl Block for Rows<'_> {
     }
 
     fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
-        let index = TABLE.find(name).filter(|&index| index < self.fields)?;
+        let index = TABLE.find(name).filter(|&index| index < self.fields && index < FIELDS.len())?;
         // Each arm is a loop of its own, with the choice of type made outside it.
         Some(match FIELDS[index].1 {
             Type::Text => self.decode(index, Type::Text, arena),
             Type::Int => self.decode(index, Type::Int, arena),
             Type::Real => self.decode(index, Type::Real, arena),
+            Type::Time => self.decode(index, Type::Time, arena),
             other => self.decode(index, other, arena),
         })
     }
@@ -111,9 +137,17 @@ impl Block for Rows<'_> {
     }
 
     fn shape(&self) -> Option<u64> {
-        let has_shape = |(span, cells): (&Range<usize>, Ends<'_>)| {
-            Row { text: &self.text[span.start..], cells: &cells, report: None }.has_usual_types()
+        let mut widest = [0; WIDTH - 16];
+        for starts in &self.starts[..self.spans.len()] {
+            for (index, widest) in widest.iter_mut().enumerate() {
+                *widest = starts[index + 1].wrapping_sub(starts[index]).max(*widest);
+            }
+        }
+        let is_usual = |(span, cells): (&Range<usize>, Starts<'_>)| {
+            Row { text: &self.text[span.start..], cells: &cells, report: None }.has_usual_spellings()
         };
-        self.each().all(has_shape).then_some(self.fields as u64)
+        let fits =
+            (0..self.fields).all(|index| usize::from(widest[index]) - 1 <= FIELDS[index].1.usual_width());
+        (fits && self.each().all(is_usual)).then_some(self.fields as u64)
     }
 }

@@ -157,6 +157,15 @@ impl Type {
         }
     }
 
+    /// Up to this many bytes, an integer is exact as a real and a time is a date.
+    pub const fn usual_width(self) -> usize {
+        match self {
+            Int => f64::DIGITS as usize,
+            Time => 17,
+            _ => usize::MAX,
+        }
+    }
+
     pub const fn is_numeric(self) -> bool {
         matches!(self, Int | Real | Time)
     }

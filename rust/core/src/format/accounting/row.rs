@@ -2,7 +2,7 @@
 
 use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 
-use super::fields::{AR_SUBMISSION_TIME, ARID, END_TIME, FIELDS, MAXVMEM, Report, TABLE, Type};
+use super::fields::{AR_SUBMISSION_TIME, ARID, END_TIME, FIELDS, MAXVMEM, Report, TABLE, Type, position};
 use super::number::{commonest_real, integer};
 use super::split::{Cells, SHORTEST, STANDARD};
 
@@ -40,35 +40,24 @@ impl<C: Cells> Row<'_, C> {
     }
 
     /// Each field has one type, and can be widened, unless an integer is very large or a time is no date.
-    #[inline]
-    pub fn has_usual_types(&self) -> bool {
-        /// The places of the integers and times, and then places that no row has.
-        const INTEGERS: [usize; FIELDS.len()] = {
-            let (mut places, mut count, mut index) = ([usize::MAX; FIELDS.len()], 0, 0);
-            while index < FIELDS.len() {
-                if matches!(FIELDS[index].1, Type::Int | Type::Time) {
-                    places[count] = index;
-                    count += 1;
-                }
-                index += 1;
-            }
-            places
+    fn has_usual_types(&self) -> bool {
+        let fits = |index: usize| self.cells.cell(index).len() <= FIELDS[index].1.usual_width();
+        (0..self.cells.count()).all(fits) && self.has_usual_spellings()
+    }
+
+    /// No time is negative, and neither a time nor an integer has an exponent.
+    #[inline(always)]
+    pub fn has_usual_spellings(&self) -> bool {
+        const TIMES: [usize; 4] =
+            [position("submission_time"), position("start_time"), END_TIME, AR_SUBMISSION_TIME];
+        let count = self.cells.count();
+        let is_negative = |index| index < count && self.text.get(self.cells.cell(index).start) == Some(&b'-');
+        let has_exponent = |index: usize| {
+            matches!(FIELDS[index].1, Type::Int | Type::Time)
+                && self.text[self.cells.cell(index)].iter().any(u8::is_ascii_alphabetic)
         };
-        for &index in &INTEGERS {
-            if index >= self.cells.count() {
-                break;
-            }
-            let cell = self.cells.cell(index);
-            let may_have_exponent = !C::HAS_ONLY_DIGITS || index >= STANDARD;
-            let fits = match FIELDS[index].1 {
-                Type::Time => cell.end - cell.start <= 17 && self.text.get(cell.start) != Some(&b'-'),
-                _ => cell.end - cell.start <= f64::DIGITS as usize,
-            };
-            if !fits || may_have_exponent && self.text[cell].iter().any(u8::is_ascii_alphabetic) {
-                return false;
-            }
-        }
-        true
+        !TIMES.into_iter().any(is_negative)
+            && !(if C::HAS_ONLY_DIGITS { STANDARD } else { 0 }..count).any(has_exponent)
     }
 
     fn reservation_time_is_cut_short(&self) -> bool {

@@ -88,6 +88,12 @@ impl<B: Bits> Masks<B> {
         plain.then_some(length)
     }
 
+    /// The colons and the line end of the row that was just split.
+    #[inline(always)]
+    pub fn separators(&self) -> &[u64] {
+        &self.separators[..=usize::from(self.block_of[(self.count - 1) % 256])]
+    }
+
     /// A second row's run of numbers, among as many fields as Univa has, would cover all of these.
     #[inline(always)]
     fn may_hide_a_row(&self, wordy: u64) -> bool {

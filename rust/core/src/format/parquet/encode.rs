@@ -8,10 +8,10 @@ use super::layout::{Fixed, KINDS, Layout, OTHER, RESPELLED};
 use super::spelling;
 use crate::Result;
 use crate::engine::{Row, Sink};
-use crate::format::Kind;
 use crate::output::arrow::{Misfit, Piece, Table};
 use crate::query::Heading;
 use crate::query::census::{Kinds, Names};
+use crate::query::table::origin_of;
 
 static RECORD_TYPE: LazyLock<Name> = LazyLock::new(|| Name::new("record_type"));
 
@@ -46,14 +46,13 @@ impl Encoder {
         }
     }
 
-    #[inline]
-    fn attribute(
+    #[inline(always)]
+    fn attribute<'a>(
         &mut self,
         (number, is_first_spelling): (usize, bool),
-        &(name, field): &Attribute<'_>,
-        row: &Row<'_>,
+        (name, field): &Attribute<'a>,
+        row: &Row<'a>,
     ) {
-        let (heading, native, text_column) = &self.attributes[number];
         if is_first_spelling {
             self.order.extend_from_slice(&(number as u16).to_le_bytes());
         } else {
@@ -62,19 +61,27 @@ impl Encoder {
         }
         // One job's expression must not stop an archive, though it is past a limit or has another type each
         // time. Its text is kept in any case.
-        let value = row.arena.field_plain(field, row.fields).unwrap_or(Value::Error);
-        let marks = spelling::marks(field, value, heading, row.arena);
-        match marks & spelling::SPELLED {
-            0 => self.table.set(number, &value, row, CHANGED),
-            _ => self.table.set_if_it_fits(number, &value),
+        let mut slot = Value::Undefined;
+        let value = row.arena.lend_plain(field, row.fields, &mut slot).unwrap_or(&Value::Error);
+        let (heading, native, _) = &self.attributes[number];
+        match spelling::marks(Some(field), value, heading, row.arena) {
+            0 if native.has(Kinds::of(value)) => self.table.set(number, value, row, CHANGED),
+            marks => self.with_text(number, field, value, marks, row),
         }
-        if marks != 0 || !native.has(Kinds::of(value)) {
-            self.text.clear();
-            spelling::write_field(field, row.arena, &mut self.text);
-            match *text_column {
-                Some(column) => self.table.set(column, &Value::Str(&self.text), row, CHANGED),
-                None => self.table.reject(number, (row.origin, row.position), Misfit::of(value), CHANGED),
-            }
+    }
+
+    /// Stores a field that its value does not tell in full.
+    #[inline(never)]
+    fn with_text(&mut self, number: usize, field: &Field<'_>, value: &Value<'_>, marks: u8, row: &Row<'_>) {
+        match marks & spelling::SPELLED {
+            0 => self.table.set(number, value, row, CHANGED),
+            _ => self.table.set_if_it_fits(number, value),
+        }
+        self.text.clear();
+        spelling::write_field(*field, row.arena, &mut self.text);
+        match self.attributes[number].2 {
+            Some(column) => self.table.set(column, &Value::Str(&self.text), row, CHANGED),
+            None => self.table.reject(number, (row.origin, row.position), Misfit::of(*value), CHANGED),
         }
     }
 
@@ -89,16 +96,6 @@ impl Encoder {
         Value::Map(
             row.arena.bump().alloc([(&b"key"[..], Value::Str(name)), (&b"value"[..], Value::Str(text))]),
         )
-    }
-}
-
-/// After a sort or a limit a record has no origin, and only its fields tell what it is.
-fn kind_of(row: &Row<'_>) -> Kind {
-    let has = |name: &[u8]| row.fields.all(row.arena).iter().any(|(field, _)| *field == name);
-    match &*row.origin.path {
-        "" if has(b"EventTypeNumber") && has(b"timestamp") => Kind::Events,
-        "" if has(b"job_number") && has(b"qname") => Kind::Accounting,
-        _ => row.origin.kind,
     }
 }
 
@@ -118,10 +115,10 @@ impl Sink for Encoder {
             Some(Field::Value(word @ Value::Str(_))) => word,
             _ => Value::Undefined,
         };
-        let kind = kind_of(row);
+        let (path, kind) = origin_of(row);
         let kind = KINDS.iter().find(|(known, _)| *known == kind).map_or("", |(_, word)| word);
         let cells = [
-            (Fixed::SourceFile, Value::Str(row.origin.path.as_bytes())),
+            (Fixed::SourceFile, Value::Str(path)),
             (Fixed::RecordType, record_type),
             (Fixed::Kind, Value::Str(kind.as_bytes())),
             (Fixed::Order, Value::Str(&self.order)),

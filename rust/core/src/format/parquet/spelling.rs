@@ -22,29 +22,33 @@ const NEW: &[u8] = b"/*new*/";
 const BYTES: &[u8] = b"/*bytes*/";
 
 #[inline(always)]
-pub fn marks(field: Field<'_>, value: Value<'_>, heading: &Heading, arena: &Arena) -> u8 {
-    let is_kept = match value {
+pub fn marks(field: Option<&Field<'_>>, value: &Value<'_>, heading: &Heading, arena: &Arena) -> u8 {
+    let is_kept = match *value {
         Value::Undefined | Value::Error | Value::List(_) | Value::Map(_) => return SPELLED,
-        Value::Real(time) if heading.is_time => microseconds(value)
-            .is_none_or(|ticks| matches!(seconds(ticks, 1_000_000), Value::Real(read) if read == time)),
+        Value::Real(time) if heading.is_time => survives_as_timestamp(time),
         Value::Bool(_) | Value::Int(_) | Value::Real(_) => true,
         Value::Str(text) => text.is_ascii() || str::from_utf8(text).is_ok(),
         _ => false,
     };
     let is_usual = match field {
-        Field::Value(_) | Field::Expr(Expr::Literal(_)) => true,
-        Field::Text(text, Syntax::Old) => is_printed_as(value, text),
-        Field::Text(text, syntax) => arena.literal(text, syntax).is_some(),
-        Field::Expr(_) => false,
+        None | Some(Field::Value(_) | Field::Expr(Expr::Literal(_))) => true,
+        Some(&Field::Text(text, Syntax::Old)) => is_printed_as(value, text),
+        Some(&Field::Text(text, syntax)) => arena.literal(text, syntax).is_some(),
+        Some(Field::Expr(_)) => false,
     };
     (if is_usual { 0 } else { SPELLED }) | (if is_kept { 0 } else { LOSSY })
 }
 
-#[inline]
-fn is_printed_as(value: Value<'_>, text: &[u8]) -> bool {
+fn survives_as_timestamp(time: f64) -> bool {
+    microseconds(Value::Real(time))
+        .is_none_or(|ticks| matches!(seconds(ticks, 1_000_000), Value::Real(read) if read == time))
+}
+
+#[inline(always)]
+fn is_printed_as(value: &Value<'_>, text: &[u8]) -> bool {
     thread_local!(static PRINTED: RefCell<Vec<u8>> = RefCell::default());
     match (value, text) {
-        (Value::Bool(value), _) => text == if value { &b"true"[..] } else { b"false" },
+        (&Value::Bool(value), _) => text == if value { &b"true"[..] } else { b"false" },
         (Value::Int(_), [b'0']) => true,
         (Value::Int(_), [b'1'..=b'9', rest @ ..]) if rest.len() < 18 => rest.iter().all(u8::is_ascii_digit),
         // A whole real of up to 15 digits is printed with `.0`.
@@ -52,7 +56,9 @@ fn is_printed_as(value: Value<'_>, text: &[u8]) -> bool {
         (Value::Real(_), [b'1'..=b'9', rest @ .., b'.', b'0']) if rest.len() < 15 => {
             rest.iter().all(u8::is_ascii_digit)
         }
-        (Value::Str(value), [b'"', inner @ .., b'"']) if std::ptr::eq(value, inner) => true,
+        (&Value::Str(value), [b'"', inner @ .., b'"']) if std::ptr::eq(value, inner) => true,
+        // An expression in parentheses, which need not be printed to know it from a literal.
+        (_, [b'(', ..]) => false,
         _ => PRINTED.with_borrow_mut(|printed| {
             printed.clear();
             value.write(Syntax::Old, printed);

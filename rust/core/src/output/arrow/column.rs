@@ -12,7 +12,7 @@ use arrow_schema::{ArrowError, DataType};
 use classad::Value;
 
 use crate::output::{json, text};
-use crate::query::census::{Kinds, Names, microseconds};
+use crate::query::census::{Kinds, Names, is_date, microseconds};
 
 /// A value that its column cannot hold, as a message shows it.
 pub struct Misfit(pub Box<str>);
@@ -63,16 +63,25 @@ impl Column {
     /// Sets a row that comes after all that were set before. `plain` has its lists and ads evaluated.
     #[inline(always)]
     pub fn set(&mut self, at: usize, plain: &Value<'_>) -> Result<(), Misfit> {
+        if matches!(plain, Value::Undefined | Value::Error) {
+            return Ok(());
+        }
+        if self.len < at {
+            self.pad(at);
+        }
         match (&mut self.values, plain) {
-            (_, Value::Undefined) => return Ok(()),
-            _ if self.len != at => return self.convert(at, *plain),
+            _ if self.len != at => return self.convert(at, plain),
             (Values::Int(values), &Value::Int(value)) => values.push(value),
             (Values::Real(values), &Value::Real(value)) => values.push(value),
+            (Values::Bool(values), &Value::Bool(value)) => values.push(value),
+            (Values::Time(values), &Value::Int(seconds)) if is_date(seconds) => {
+                values.push(seconds * 1_000_000)
+            }
             (Values::Text(starts, bytes), &Value::Str(text)) => {
                 starts.push(bytes.len() as i32);
                 bytes.extend_from_slice(text);
             }
-            _ => return self.convert(at, *plain),
+            _ => return self.convert(at, plain),
         }
         self.len = at + 1;
         Ok(())
@@ -112,24 +121,21 @@ impl Column {
     }
 
     #[inline(never)]
-    fn convert(&mut self, at: usize, plain: Value<'_>) -> Result<(), Misfit> {
-        let plain = match plain {
-            Value::Undefined | Value::Error => return Ok(()),
+    fn convert(&mut self, at: usize, plain: &Value<'_>) -> Result<(), Misfit> {
+        let plain = match *plain {
             // Two names of one ad can be the same once they are UTF-8.
-            _ if at < self.len => return Err(Misfit::of(plain)),
+            _ if at < self.len => return Err(Misfit::of(*plain)),
             Value::AbsTime { seconds, .. } => Value::Int(seconds),
             Value::RelTime(seconds) => Value::Real(seconds),
             other => other,
         };
-        self.pad(at);
         match (&mut self.values, plain) {
-            (Values::Bool(values), Value::Bool(value)) => values.push(value),
             (Values::Int(values), Value::Int(value)) => values.push(value),
             (Values::Int(values), Value::Real(value)) if plain.as_i64().is_some() && value.fract() == 0.0 => {
                 values.push(value as i64);
             }
             (Values::Real(values), Value::Real(value)) => values.push(value),
-            (Values::Real(values), Value::Int(value)) if !Kinds::of(plain).has(Kinds::NO_REAL) => {
+            (Values::Real(values), Value::Int(value)) if !Kinds::of(&plain).has(Kinds::NO_REAL) => {
                 values.push(value as f64);
             }
             (Values::Time(values), _) => values.push(microseconds(plain).ok_or_else(|| Misfit::of(plain))?),
@@ -161,6 +167,7 @@ impl Column {
     }
 
     /// Adds nulls up to `len` rows.
+    #[inline(never)]
     fn pad(&mut self, len: usize) {
         if self.len >= len {
             return;

@@ -6,7 +6,7 @@ pub mod schema;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{ArrowError, SchemaRef};
-use classad::{Abort, Field, Value};
+use classad::{Abort, Value};
 use column::Column;
 pub use column::Misfit;
 
@@ -150,14 +150,10 @@ impl Sink for Filler {
             self.places.extend(fields.iter().map(|(name, _)| self.names.find_text(name)));
             self.shape = shape;
         }
+        let mut slot = Value::Undefined;
         for ((_, field), &place) in fields.iter().zip(&self.places) {
             let Some(place) = place else { continue };
-            match field {
-                Field::Value(value) if !matches!(value, Value::LazyList(_) | Value::LazyAd(_)) => {
-                    self.table.set(place, value, row, ADVICE);
-                }
-                _ => self.table.set(place, &row.arena.field_plain(*field, row.fields)?, row, ADVICE),
-            }
+            self.table.set(place, row.arena.lend_plain(field, row.fields, &mut slot)?, row, ADVICE);
         }
         self.table.end_row(row);
         Ok(())

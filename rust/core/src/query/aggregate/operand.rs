@@ -1,6 +1,6 @@
 //! An expression that is evaluated for every row.
 
-use classad::{Abort, Ad, Arena, Expr, Field, Name, Value};
+use classad::{Abort, Ad, Arena, Expr, Name, Value};
 
 use super::columns::{Columns, Values};
 use crate::engine::Row;
@@ -29,30 +29,20 @@ impl Operand {
         }
     }
 
-    /// Lends the plain value where it was written. Moving it so soon would stall the processor for longer
-    /// than all the rest takes.
+    /// Lends the plain value, as [`Arena::lend_plain`] does.
     #[inline(always)]
     pub fn with<T>(&self, row: &Row<'_>, take: impl FnOnce(&Value<'_>) -> T) -> Result<T, Abort> {
-        let Row { fields, arena, .. } = *row;
-        match self {
-            Operand::Field(name) => match &fields.get(name, arena) {
-                Some(Field::Value(value)) => lend(value, arena, take),
-                Some(field) => {
-                    lend(arena.field(*field, fields).as_ref().map_err(|abort| *abort)?, arena, take)
+        let (Row { fields, arena, .. }, mut slot) = (*row, Value::Undefined);
+        let field;
+        Ok(take(match self {
+            Operand::Field(name) => {
+                field = fields.get(name, arena);
+                match &field {
+                    Some(field) => arena.lend_plain(field, fields, &mut slot)?,
+                    None => &slot,
                 }
-                None => Ok(take(&Value::Undefined)),
-            },
-            Operand::Other(expr) => {
-                lend(arena.eval(expr, fields).as_ref().map_err(|abort| *abort)?, arena, take)
             }
-        }
+            Operand::Other(expr) => arena.store_plain(expr, fields, &mut slot).map(|()| &slot)?,
+        }))
     }
-}
-
-#[inline(always)]
-fn lend<'a, T>(value: &Value<'a>, arena: &'a Arena, take: impl FnOnce(&Value<'_>) -> T) -> Result<T, Abort> {
-    Ok(match value {
-        Value::List(_) | Value::Map(_) | Value::LazyList(_) | Value::LazyAd(_) => take(&arena.plain(*value)?),
-        scalar => take(scalar),
-    })
 }

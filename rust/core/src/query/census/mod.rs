@@ -1,90 +1,18 @@
 //! Which fields a result has, and of what types: a first pass for outputs that must name their columns
 //! before their rows.
 
+mod counter;
+mod names;
 mod types;
 
-use classad::{Abort, Arena, Field, Name, Syntax, Value, name_key, same_bytes};
-use hashbrown::HashTable;
-pub use types::{Kinds, Types, microseconds};
+use classad::{Arena, Field, Value};
+use counter::Counter;
+pub use names::Names;
+pub use types::{Kinds, Types, is_date, microseconds};
 
-use super::{Heading, Query, time};
+use super::{Heading, Query};
 use crate::Result;
-use crate::engine::{Position, Row, Rows, Sink, Stream, Wait};
-
-/// Numbers names in the order of their first appearance, ignoring case.
-#[derive(Clone, Default)]
-pub struct Names {
-    names: Vec<Name>,
-    lookup: HashTable<u32>,
-    /// The name that followed each one last time, which is nearly always the one that follows it now.
-    successors: Vec<u32>,
-    previous: usize,
-}
-
-impl Names {
-    pub fn of<'a>(names: impl IntoIterator<Item = &'a Name>) -> Names {
-        let mut numbered = Names::default();
-        names.into_iter().for_each(|name| _ = numbered.number(name.as_bytes()));
-        numbered
-    }
-
-    pub fn names(&self) -> &[Name] {
-        &self.names
-    }
-
-    /// The number of a name, which is the next one if the name is new.
-    #[inline]
-    pub fn number(&mut self, name: &[u8]) -> usize {
-        self.find(name).unwrap_or_else(|| self.add(name))
-    }
-
-    #[inline]
-    pub fn find(&mut self, name: &[u8]) -> Option<usize> {
-        self.find_spelled(name).map(|(number, _)| number)
-    }
-
-    /// The number of a name, and whether this is its first spelling.
-    #[inline(always)]
-    pub fn find_spelled(&mut self, name: &[u8]) -> Option<(usize, bool)> {
-        let successor = *self.successors.get(self.previous)? as usize;
-        if !same_bytes(self.names[successor].as_bytes(), name) {
-            return self.look_up(name);
-        }
-        self.previous = successor;
-        Some((successor, true))
-    }
-
-    #[inline(never)]
-    fn look_up(&mut self, name: &[u8]) -> Option<(usize, bool)> {
-        let mut is_exact = false;
-        let number = *self.lookup.find(name_key(name), |&number| {
-            let known = &self.names[number as usize];
-            is_exact = same_bytes(known.as_bytes(), name);
-            is_exact || known.matches(name)
-        })?;
-        self.successors[self.previous] = number;
-        self.previous = number as usize;
-        Some((self.previous, is_exact))
-    }
-
-    /// Like [`Names::find`], among names that were made UTF-8.
-    #[inline]
-    pub fn find_text(&mut self, name: &[u8]) -> Option<usize> {
-        self.find(name).or_else(|| {
-            if name.is_ascii() { None } else { self.find(String::from_utf8_lossy(name).as_bytes()) }
-        })
-    }
-
-    #[cold]
-    fn add(&mut self, name: &[u8]) -> usize {
-        self.previous = self.names.len();
-        self.names.push(Name::new(name));
-        self.successors.push(0);
-        self.lookup
-            .insert_unique(name_key(name), self.previous as u32, |&number| self.names[number as usize].key());
-        self.previous
-    }
-}
+use crate::engine::{Position, Stream, Wait};
 
 /// What is known of one field.
 #[derive(Clone, Debug)]
@@ -117,10 +45,11 @@ pub enum Detail {
     Types,
     /// Names, counts, types and examples.
     Examples,
-    /// Names, counts, types, and the marks that this function gives a field, its value and its heading.
+    /// Names, counts, types, and the marks that this function gives a field (unless a block has only
+    /// its value), its value and its heading.
     /// An evaluation that is past a limit counts as an error. A field is not evaluated again once it has
     /// been a list or an ad, which only text can hold.
-    Marks(fn(Field<'_>, Value<'_>, &Heading, &Arena) -> u8),
+    Marks(fn(Option<&Field<'_>>, &Value<'_>, &Heading, &Arena) -> u8),
 }
 
 impl Query {
@@ -184,89 +113,5 @@ impl FieldFacts {
         if other.first < self.first {
             (self.first, self.heading.name) = (other.first, other.heading.name);
         }
-    }
-}
-
-struct Counter {
-    names: Names,
-    census: Census,
-    detail: Detail,
-    /// A shape whose types are all known, and a row that had it. Later rows of that shape tell nothing new.
-    settled: Option<(u64, Position)>,
-}
-
-impl Counter {
-    fn new(detail: Detail) -> Counter {
-        Counter { names: Names::default(), census: Census::default(), detail, settled: None }
-    }
-
-    fn is_settled(&self, shape: Option<u64>, position: Position) -> bool {
-        self.settled.is_some_and(|(settled, at)| Some(settled) == shape && at < position)
-    }
-}
-
-impl Sink for Counter {
-    type Batch = Census;
-
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.census.rows += 1;
-        let mut shape = if matches!(self.detail, Detail::Types) { row.fields.shape() } else { None };
-        if self.is_settled(shape, row.position) {
-            return Ok(());
-        }
-        for (place, &(name, field)) in row.fields.all(row.arena).iter().enumerate() {
-            let (number, fields) = (self.names.number(name), &mut self.census.fields);
-            let new = || {
-                FieldFacts::new(
-                    Heading { name: Name::new(name), is_time: time::is_time_field(name) },
-                    (row.position, place),
-                )
-            };
-            if number == fields.len() {
-                fields.push(new());
-            } else if row.position < fields[number].first.0 {
-                fields[number].merge(new());
-            }
-            let facts = &mut fields[number];
-            facts.count += 1;
-            match self.detail {
-                Detail::Names => continue,
-                Detail::Marks(_) if facts.types.kinds.has(Kinds::LIST.with(Kinds::AD)) => continue,
-                _ => {}
-            }
-            let value = match row.arena.field_plain(field, row.fields) {
-                Err(_) if matches!(self.detail, Detail::Marks(_)) => Value::Error,
-                value => value?,
-            };
-            facts.types.add(value);
-            let has_type = Kinds::of(value) != Kinds::NONE;
-            match self.detail {
-                Detail::Marks(marks) => facts.marks |= marks(field, value, &facts.heading, row.arena),
-                Detail::Examples
-                    if has_type && facts.example.as_ref().is_none_or(|(first, _)| row.position < *first) =>
-                {
-                    let mut text = Vec::new();
-                    value.write(Syntax::Old, &mut text);
-                    facts.example = Some((row.position, text));
-                }
-                _ => shape = shape.filter(|_| has_type || facts.heading.is_time),
-            }
-        }
-        self.settled = shape.map(|shape| (shape, row.position)).or(self.settled);
-        Ok(())
-    }
-
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        let is_settled = self.settled.is_some() && self.is_settled(rows.block.shape(), rows.position(0));
-        self.census.rows += if is_settled { rows.block.rows() as u64 } else { 0 };
-        is_settled
-    }
-
-    fn wants_blocks(&self) -> bool {
-        matches!(self.detail, Detail::Types)
-    }
-
-    fn finish(&mut self) -> Option<Census> {
-        Some(std::mem::take(&mut self.census))
     }
 }

@@ -29,10 +29,10 @@ impl Kinds {
     const NAMES: [&str; 6] = ["boolean", "integer", "real", "text", "list", "ad"];
 
     /// Undefined and errors have no type. Absolute and relative times count as their seconds.
-    #[inline]
-    pub fn of(value: Value<'_>) -> Kinds {
+    #[inline(always)]
+    pub fn of(value: &Value<'_>) -> Kinds {
         let unless = |fits: bool, reason: Kinds| if fits { Kinds::NONE } else { reason };
-        match value {
+        match *value {
             Value::Undefined | Value::Error => Kinds::NONE,
             Value::Bool(_) => Kinds::BOOL,
             Value::Int(number) | Value::AbsTime { seconds: number, .. } if is_date(number) => Kinds::INT,
@@ -65,7 +65,7 @@ impl Kinds {
 
 /// From the year 1 to 9999, in any zone, which is what Python's `datetime` holds.
 #[inline]
-fn is_date(seconds: i64) -> bool {
+pub fn is_date(seconds: i64) -> bool {
     (-62_135_500_000..253_402_200_000).contains(&seconds)
 }
 
@@ -109,24 +109,26 @@ impl Types {
         (1..=MAX_MEMBERS).contains(&self.members.len()).then_some(members)
     }
 
-    /// `plain` has its lists and ads evaluated.
-    #[inline]
-    pub fn add(&mut self, plain: Value<'_>) {
-        self.kinds = self.kinds.with(Kinds::of(plain));
-        if matches!(plain, Value::List(_) | Value::Map(_)) {
+    /// Takes a value whose lists and ads are evaluated, and tells its own kinds.
+    #[inline(always)]
+    pub fn add(&mut self, plain: &Value<'_>) -> Kinds {
+        let kinds = Kinds::of(plain);
+        self.kinds = self.kinds.with(kinds);
+        if kinds.has(Kinds::LIST.with(Kinds::AD)) {
             self.add_at(plain, 0);
         }
+        kinds
     }
 
-    fn add_at(&mut self, plain: Value<'_>, depth: usize) {
+    fn add_at(&mut self, plain: &Value<'_>, depth: usize) {
         self.kinds = self.kinds.with(Kinds::of(plain));
-        match plain {
+        match *plain {
             Value::List(items) if depth < MAX_DEPTH => {
                 let types = self.items.get_or_insert_default();
-                items.iter().for_each(|&item| types.add_at(item, depth + 1));
+                items.iter().for_each(|item| types.add_at(item, depth + 1));
             }
             Value::Map(members) if depth < MAX_DEPTH => {
-                for &(name, value) in members {
+                for (name, value) in members {
                     self.with_member(name, |types| types.add_at(value, depth + 1));
                 }
             }

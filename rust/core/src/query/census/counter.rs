@@ -1,0 +1,136 @@
+//! One worker's part of a census.
+
+use classad::{Abort, Name, Syntax, Value};
+
+use super::{Census, Detail, FieldFacts, Kinds, Names};
+use crate::engine::{Position, Row, Rows, Sink};
+use crate::query::{Heading, time};
+
+pub struct Counter {
+    names: Names,
+    census: Census,
+    detail: Detail,
+    /// The last row that had a shape.
+    last: Option<Shaped>,
+}
+
+struct Shaped {
+    shape: u64,
+    position: Position,
+    /// The numbers of its fields.
+    numbers: Vec<usize>,
+    /// Each field had a type, so later rows of this shape can show no other.
+    is_settled: bool,
+}
+
+impl Counter {
+    pub fn new(detail: Detail) -> Counter {
+        Counter { names: Names::default(), census: Census::default(), detail, last: None }
+    }
+
+    /// The last row, if it was earlier than `position` and had this shape.
+    fn earlier(&self, shape: Option<u64>, position: Position) -> Option<&Shaped> {
+        self.last.as_ref().filter(|last| Some(last.shape) == shape && last.position < position)
+    }
+
+    fn needs_only_types(&self) -> bool {
+        matches!(self.detail, Detail::Types)
+    }
+
+    #[inline(always)]
+    fn facts(&mut self, name: &[u8], at: (Position, usize)) -> usize {
+        let (number, fields) = (self.names.number(name), &mut self.census.fields);
+        let new =
+            || FieldFacts::new(Heading { name: Name::new(name), is_time: time::is_time_field(name) }, at);
+        if number == fields.len() {
+            fields.push(new());
+        } else if at.0 < fields[number].first.0 {
+            fields[number].merge(new());
+        }
+        number
+    }
+}
+
+impl Sink for Counter {
+    type Batch = Census;
+
+    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+        self.census.rows += 1;
+        let shape = if self.wants_blocks() { row.fields.shape() } else { None };
+        if self.needs_only_types() && self.earlier(shape, row.position).is_some_and(|last| last.is_settled) {
+            return Ok(());
+        }
+        let (fields, mut slot, mut is_settled) = (row.fields.all(row.arena), Value::Undefined, true);
+        for (place, (name, field)) in fields.iter().enumerate() {
+            let number = self.facts(name, (row.position, place));
+            let facts = &mut self.census.fields[number];
+            facts.count += 1;
+            match self.detail {
+                Detail::Names => continue,
+                Detail::Marks(_) if facts.types.kinds.has(Kinds::LIST.with(Kinds::AD)) => continue,
+                _ => {}
+            }
+            let value = match row.arena.lend_plain(field, row.fields, &mut slot) {
+                Err(_) if matches!(self.detail, Detail::Marks(_)) => &Value::Error,
+                value => value?,
+            };
+            let has_type = facts.types.add(value) != Kinds::NONE;
+            match self.detail {
+                Detail::Marks(marks) => facts.marks |= marks(Some(field), value, &facts.heading, row.arena),
+                Detail::Examples
+                    if has_type && facts.example.as_ref().is_none_or(|(first, _)| row.position < *first) =>
+                {
+                    let mut text = Vec::new();
+                    value.write(Syntax::Old, &mut text);
+                    facts.example = Some((row.position, text));
+                }
+                _ => is_settled &= has_type || facts.heading.is_time,
+            }
+        }
+        if let Some(shape) = shape {
+            let numbers = match self.last.take() {
+                Some(last) if last.shape == shape => last.numbers,
+                _ => fields.iter().map(|(name, _)| self.names.number(name)).collect(),
+            };
+            self.last = Some(Shaped { shape, position: row.position, numbers, is_settled });
+        }
+        Ok(())
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        let Some(Shaped { numbers, is_settled, .. }) = self
+            .last
+            .as_ref()
+            .filter(|last| last.position < rows.position(0) && Some(last.shape) == rows.block.shape())
+        else {
+            return false;
+        };
+        let needs_values = match self.detail {
+            Detail::Names => false,
+            Detail::Types => !is_settled,
+            Detail::Marks(_) => true,
+            Detail::Examples => return false,
+        };
+        self.census.rows += rows.block.rows() as u64;
+        for &number in numbers {
+            let facts = &mut self.census.fields[number];
+            facts.count += rows.block.rows() as u64;
+            let values = needs_values.then(|| rows.block.values(&facts.heading.name, rows.arena)).flatten();
+            for value in values.unwrap_or_default() {
+                facts.types.add(value);
+                if let Detail::Marks(marks) = self.detail {
+                    facts.marks |= marks(None, value, &facts.heading, rows.arena);
+                }
+            }
+        }
+        true
+    }
+
+    fn wants_blocks(&self) -> bool {
+        !matches!(self.detail, Detail::Examples)
+    }
+
+    fn finish(&mut self) -> Option<Census> {
+        Some(std::mem::take(&mut self.census))
+    }
+}
