@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-from fastlog import FastlogError, QueryError, __version__, _core
+from fastlog import FastlogError, QueryError, __version__
 from fastlog.cli import terminal
 
 TYPE_CHECKING = False
@@ -34,9 +34,8 @@ def main(argv: list[str] | None = None) -> int:
     # Collections over what Python has loaded would take longer than a small query.
     gc.freeze()
     gc.set_threshold(50_000)
-    _core.Clock.preload()
     status = _run(sys.argv[1:])
-    gc.freeze()
+    gc.freeze()  # So would the one at exit.
     return status
 
 

@@ -20,13 +20,6 @@ impl Clock {
         time::zone(zone).map(Clock).map_err(to_python)
     }
 
-    /// Has another thread find the machine's zone, which takes a millisecond. Not for a process that may fork.
-    #[staticmethod]
-    fn preload() {
-        // Without the thread, whoever needs the zone first finds it.
-        drop(std::thread::Builder::new().spawn(TimeZone::system));
-    }
-
     /// `pattern` is that of `strftime`. A time outside the calendar stays a number.
     fn format(&self, seconds: f64, pattern: &str) -> String {
         let local =
