@@ -56,6 +56,14 @@ impl LongForm {
     fn read_from(&self, start: usize, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
         let mut index = Index::of(chunk.text, start);
         let (mut first, mut next, mut tidy) = (0, 0, true);
+        // A run of NUL bytes can leave a line that looks whole.
+        if memchr::memchr(0, &chunk.text[start..]).is_some() {
+            for number in 0..index.tags.len() {
+                if memchr::memchr(0, &chunk.text[index.span(number)]).is_some() {
+                    index.tags[number] = UNUSUAL;
+                }
+            }
+        }
         while let Some(skipped) = memchr::memchr(UNUSUAL, &index.tags[next..]) {
             let number = next + skipped;
             next = number + 1;
@@ -65,7 +73,7 @@ impl LongForm {
                 self.close(chunk, &index, first..number, banner, tidy, visitor);
                 (first, tidy) = (next, true);
             } else {
-                tidy = tidy && index.admit(number, text, visitor.arena());
+                tidy = tidy && !text.contains(&0) && index.admit(number, text, visitor.arena());
             }
         }
         let rest = first..index.tags.len();
@@ -96,7 +104,7 @@ impl LongForm {
         let ad = LongAd::new(chunk.text, index, lines, banner);
         if chunk.offset == 0 && body.start == 0 && ad.lost_its_start() {
             visitor.damaged(0, "the file begins in the middle of an ad");
-        } else if tidy && !ad.runs_together() {
+        } else if tidy && !ad.may_run_together() {
             visitor.record(body.start..end, &ad);
         } else {
             repair::read(chunk.text, body, end, banner, visitor);

@@ -26,11 +26,13 @@ impl<'a> LongAd<'a> {
         LongAd { text, index, lines, banner }
     }
 
-    /// Whether these lines are more than one ad, as a torn write or a lost separator leaves them.
+    /// Whether these lines may be more than one ad, as a torn write or a lost separator leaves them.
     #[inline]
-    pub fn runs_together(&self) -> bool {
+    pub fn may_run_together(&self) -> bool {
         let Range { start: first, end } = self.lines;
-        let outlines = [Outline::of(IDENTITY[0]), Outline::of(IDENTITY[1]), self.index.outline(first)];
+        // The first name of the next ad may be joined to a torn line.
+        let second = (first + 1).min(end - 1);
+        let outlines = [Outline::of(IDENTITY[0]), Outline::of(IDENTITY[1]), self.index.outline(second)];
         // That takes one of these names twice, which the index nearly always rules out.
         let (mut met, mut repeats) = ([0; 3], 0);
         for start in (first..end).step_by(64) {
@@ -40,18 +42,10 @@ impl<'a> LongAd<'a> {
                 *met |= alike;
             }
         }
-        let has_two_jobs = |identity: &[u8]| {
-            let mut earlier = None;
-            let attributes = self.alike(Outline::of(identity)).map(|line| self.line(line));
-            attributes
-                .filter(|&(name, _)| name == identity)
-                .any(|(_, value)| is_other_job(earlier.replace(value), value))
+        let is_repeated = |&name: &&[u8]| {
+            self.alike(Outline::of(name)).filter(|&line| self.line(line).0 == name).nth(1).is_some()
         };
-        let starts_again = |line: usize| {
-            line + 1 < end && self.same_name(first, line) && self.same_name(first + 1, line + 1)
-        };
-        repeats != 0
-            && (IDENTITY.into_iter().any(has_two_jobs) || self.alike(outlines[2]).skip(1).any(starts_again))
+        repeats != 0 && [IDENTITY[0], IDENTITY[1], self.line(second).0].iter().any(is_repeated)
     }
 
     /// Whether the banner tells of earlier records and of an id that the ad lacks, as after `tail`.
@@ -75,15 +69,6 @@ impl<'a> LongAd<'a> {
             set_bits(self.index.alike(outline, start..self.lines.end)).map(move |bit| start + bit)
         })
     }
-
-    fn same_name(&self, a: usize, b: usize) -> bool {
-        self.index.outline(a) == self.index.outline(b) && self.line(a).0 == self.line(b).0
-    }
-}
-
-/// A cluster's shared attributes come first with a `ProcId` of -1, and the job's own override them.
-pub fn is_other_job(earlier: Option<&[u8]>, later: &[u8]) -> bool {
-    earlier.is_some_and(|earlier| earlier != later && !earlier.starts_with(b"-"))
 }
 
 /// The banner's type answers by name, but is not one of the ad's attributes.

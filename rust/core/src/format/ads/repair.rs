@@ -9,11 +9,14 @@ use memchr::memmem;
 
 use super::index::is_whole;
 use super::line::Line;
-use super::record::{IDENTITY, banner_field, distinct, is_other_job};
+use super::record::{IDENTITY, banner_field, distinct};
 use crate::format::Visitor;
 
 /// How many lines that look like attributes one value may take in, as a nested ad on several lines does.
 const MAX_NESTED_LINES: usize = 200;
+
+/// Fewer names than this may be in alphabetical order though their ad is not sorted.
+const SORTED_BY_CHANCE: usize = 10;
 
 struct Entry<'a> {
     at: usize,
@@ -97,7 +100,12 @@ fn entries_of<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>
                 (name, if whole { Ok(value) } else { Err("a value is not a whole expression") })
             }
         };
-        let glued = glued_start(raw, entries.first(), value.is_err(), arena).filter(|&start| start > 0);
+        let starts_over = matches!(
+            (Line::of(line_from(next)), entries.get(1)),
+            (Line::Attribute { name, .. }, Some(second)) if name == second.name
+        );
+        let glued = glued_start(raw, entries.first(), value.is_err() || starts_over, arena)
+            .filter(|&start| start > 0);
         let value = if glued.is_some() { value.and(Err("the ad breaks off in mid-line")) } else { value };
         entries.push(Entry { at, name, value, after_blank, restarts });
         (at, after_blank, restarts) = (glued.map_or(next, |start| at + start), false, glued.is_some());
@@ -106,7 +114,7 @@ fn entries_of<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>
 }
 
 /// Where the next ad starts within a line, if a writer died there and another carried on.
-fn glued_start(line: &[u8], first: Option<&Entry<'_>>, damaged: bool, arena: &Arena) -> Option<usize> {
+fn glued_start(line: &[u8], first: Option<&Entry<'_>>, is_suspect: bool, arena: &Arena) -> Option<usize> {
     let Some(first) = first.filter(|first| !first.name.is_empty()) else {
         let after_nuls = memchr::memrchr(0, line)? + 1;
         return line.starts_with(b"\0").then_some(after_nuls);
@@ -115,7 +123,7 @@ fn glued_start(line: &[u8], first: Option<&Entry<'_>>, damaged: bool, arena: &Ar
         .filter(|start| line[start + first.name.len()..].starts_with(b" = "))?;
     let parses =
         matches!(Line::of(line), Line::Attribute { value, .. } if arena.parse(value, Syntax::Old).is_ok());
-    (damaged || !parses).then_some(start)
+    (is_suspect || !parses).then_some(start)
 }
 
 /// Without such evidence, a repeated name is only a later definition.
@@ -128,20 +136,29 @@ fn holds_several(entries: &[Entry<'_>]) -> bool {
 }
 
 fn has_two_jobs(entries: &[Entry<'_>]) -> bool {
-    IDENTITY.iter().any(|identity| {
-        let mut earlier = None;
-        let mut values = entries
-            .iter()
-            .filter(|entry| entry.name == *identity)
-            .filter_map(|entry| entry.value.as_deref().ok());
-        values.any(|value| is_other_job(earlier.replace(value), value))
-    })
+    let [clusters, procs] = IDENTITY.map(|identity| {
+        let places =
+            (0..entries.len()).filter(|&at| entries[at].name == identity && entries[at].value.is_ok());
+        places.collect::<Vec<_>>()
+    });
+    // A cluster's shared attributes come first with a `ProcId` of -1, and the job's own override them.
+    let is_shared = |&at: &usize| entries[at].text().starts_with(b"-");
+    let is_other_job =
+        |pair: &[usize]| entries[pair[0]].text() != entries[pair[1]].text() && !is_shared(&pair[0]);
+    // An ad that was torn off before its `ProcId` is often followed by another of its cluster.
+    let following = |at: usize| entries.get(at + 1).map(|entry| entry.name);
+    let goes_on_alike = |pair: &[usize]| following(pair[0]) == following(pair[1]);
+    clusters.windows(2).chain(procs.windows(2)).any(is_other_job)
+        || (clusters.windows(2).any(goes_on_alike) && !procs.iter().any(is_shared))
 }
 
 /// The next ad has begun by the first repeated name. It began at a blank line, at the name that this ad
 /// began with, or where the alphabetical order starts over.
 fn first_ad_len(entries: &[Entry<'_>]) -> usize {
-    let lower = |entry: &Entry<'_>| entry.name.to_ascii_lowercase();
+    // History files are sorted with regard to case, and dumps without.
+    let descends = |before: &Entry<'_>, entry: &Entry<'_>| {
+        entry.name < before.name && entry.name.to_ascii_lowercase() < before.name.to_ascii_lowercase()
+    };
     let (mut seen, mut blank, mut descents) = (HashMap::new(), None, Vec::new());
     for (number, entry) in entries.iter().enumerate() {
         if number > 0 && entry.restarts {
@@ -153,13 +170,19 @@ fn first_ad_len(entries: &[Entry<'_>]) -> usize {
         if entry.name.is_empty() {
             continue;
         }
-        if number > 0 && lower(entry) < lower(&entries[number - 1]) {
+        if number > 0 && descends(&entries[number - 1], entry) {
             descents.push(number);
         }
-        match (seen.insert(name_key(entry.name), number), blank, &descents[..]) {
+        let new_order = match descents[..] {
+            [descent] => Some(descent),
+            // A torn name with the next ad's first joined to it may be out of order too.
+            [torn, descent] if descent == torn + 1 => Some(descent),
+            _ => None,
+        };
+        match (seen.insert(name_key(entry.name), number), blank, new_order) {
             (Some(earlier), Some(blank), _) if earlier < blank => return blank,
-            (Some(0), ..) => return number,
-            (Some(_), _, &[descent]) => return descent,
+            (Some(0), _, None | Some(..SORTED_BY_CHANCE)) => return number,
+            (Some(_), _, Some(descent)) => return descent,
             _ => {}
         }
     }

@@ -77,6 +77,9 @@ fn a_crash_costs_only_the_ad_being_written() {
     for torn in [
         "Args = \"-n 7\"\nClusterId = 7\nMemory = (Si",
         "Args = \"-n 7\"\nClusterId = 7\n",
+        "Args = \"-n 9\"\nClusterId = 9\nMemory = (Size + 1) / 2\nPro",
+        "Args = \"-n 9\"\nClusterId = 9\nMemory = 1\n",
+        "Args = \"-n 9\"\nClusterId = 9\nMemory = (Size + 1) / 2\nOwner = \"an",
         "\0\0\0",
         "Args = \"\"\nClu\0\0",
     ] {
@@ -84,6 +87,19 @@ fn a_crash_costs_only_the_ad_being_written() {
         assert_eq!((found.column("ClusterId"), found.damaged.len()), (vec!["1", "9"], 1), "{torn}");
         assert_eq!(found.records[1], ads(&whole).records[0]);
     }
+}
+
+#[test]
+fn nul_bytes_are_damage_though_the_line_looks_whole() {
+    let found = ads(history(3).replace("2\nMemory = (Size + 1) / ", &format!("2{}", "\0".repeat(20))));
+    assert_eq!((found.column("ClusterId"), found.damaged.len()), (vec!["1", "3"], 1));
+}
+
+#[test]
+fn a_job_overrides_the_attributes_of_its_cluster() {
+    let found =
+        ads("Args = 1\nClusterId = 1\nCmd = 1\nProcId = -1\nClusterId = 1\nCmd = 2\nProcId = 0\n***\n");
+    assert_eq!((found.column("Cmd"), found.damaged.len()), (vec!["2"], 0));
 }
 
 #[test]
