@@ -25,7 +25,10 @@ def test_200_000_files_with_256_descriptors(tmp_path):
             with open(f"{tmp_path}/{folder}/{number}.log", "wb", buffering=0) as file:
                 file.write(event(number))
     try:
-        for paths, view, name in [(tmp_path, "records", "Cluster"), (tmp_path / "*/*.log", "jobs", "int(job_id)")]:
+        for paths, view, name in [
+            (tmp_path, "records", "Cluster"),
+            (tmp_path / "*/*.log", "jobs", "int(job_id)"),
+        ]:
             options = ["--view", view, "--agg", "n=count()", "--agg", f"total=sum({name})", "--threads", 4]
             assert rows(paths, *options, preexec_fn=capped) == [{"n": 200_000, "total": sum(range(200_001))}]
     finally:
