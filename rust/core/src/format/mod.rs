@@ -154,6 +154,11 @@ pub struct Chunk<'a> {
 pub trait Reread {
     /// Passes the whole file, in order and in runs of whole records, with each run's offset.
     fn reread(&self, each: &mut dyn FnMut(u64, &[u8]));
+
+    /// The same for one part of the file, or false if there are fewer. Parts can be read side by side.
+    fn reread_part(&self, part: usize, each: &mut dyn FnMut(u64, &[u8])) -> bool {
+        (part == 0).then(|| self.reread(each)).is_some()
+    }
 }
 
 /// Receives what a format finds. Positions count from the start of the chunk.

@@ -9,6 +9,7 @@ mod fingerprint;
 mod identity;
 mod listing;
 mod parts;
+mod plain;
 mod ranged;
 mod recognised;
 mod resume;

@@ -5,10 +5,13 @@ use std::sync::Arc;
 use super::RECORD_TOO_LARGE;
 use super::cutter::Cutter;
 use super::decode;
+use super::plain::Plain;
 use super::storage::Storage;
 use crate::engine::{Buffer, Feed, Origin, Place};
 use crate::format::{Chunk, Format, Reread};
 use crate::{Error, Result};
+
+const PIECES_PER_PART: u64 = 16;
 
 pub struct Recognised {
     pub origin: Origin,
@@ -63,5 +66,23 @@ impl Reread for Recognised {
                 break;
             }
         }
+    }
+
+    fn reread_part(&self, part: usize, each: &mut dyn FnMut(u64, &[u8])) -> bool {
+        let is_plain = |stored: &&Storage| {
+            let head = stored.read_range(0..decode::MAGIC_BYTES as u64);
+            self.format.has_edges() && head.is_ok_and(|head| decode::is_plain(&head))
+        };
+        let Some(stored) = self.stored.as_ref().filter(is_plain) else {
+            return (part == 0).then(|| self.reread(each)).is_some();
+        };
+        let (plain, mut buffer) = (Plain { file: self, stored }, Buffer::default());
+        let length = PIECES_PER_PART * self.chunk_bytes as u64;
+        let range = part as u64 * length..stored.len.min((part as u64 + 1) * length);
+        !range.is_empty()
+            && range.clone().step_by(self.chunk_bytes).all(|from| {
+                let piece = plain.piece(from..range.end.min(from + self.chunk_bytes as u64), &mut buffer);
+                piece.map(|piece| piece.inspect(|piece| each(piece.offset, piece.text))).is_ok()
+            })
     }
 }

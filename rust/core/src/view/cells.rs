@@ -2,8 +2,8 @@
 
 use classad::{Ad, Arena, Attribute, Attributes, Expr, Field, Name, Value};
 
-use super::columns::{Column, Fact, FactSet, State, Wanted, set};
-use super::facts::{Facts, own_fields, ratio};
+use super::columns::{Column, Wanted};
+use super::facts::{Fact, FactSet, Facts, State, own_fields, ratio, set};
 use super::job_id::{JobId, Scheduler};
 use super::rows::ROWS_PER_BLOCK;
 use crate::engine::Block;

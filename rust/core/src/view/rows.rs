@@ -4,9 +4,9 @@ use bumpalo::Bump;
 
 use super::View;
 use super::cells::Gathered;
-use super::columns::Fact::*;
-use super::columns::{State, Wanted};
-use super::facts::{DESCRIPTION, Facts, elapsed, ratio};
+use super::columns::Wanted;
+use super::facts::Fact::*;
+use super::facts::{DESCRIPTION, Facts, State, elapsed, ratio};
 use super::job_id::{JobId, Scheduler};
 use crate::Result;
 use crate::engine::{Feed, Origin};

@@ -6,7 +6,8 @@ use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 
 use super::date::{Clock, Date};
 use super::keys::{Key, type_name};
-use crate::format::structured::{AdStream, without_duplicates};
+use crate::format::duplicates::without_duplicates;
+use crate::format::structured::AdStream;
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
 
 static CODE: LazyLock<Name> = LazyLock::new(|| Name::new(Key::EventTypeNumber.name()));

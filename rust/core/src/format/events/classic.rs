@@ -80,7 +80,7 @@ struct Reader<'t, 'v> {
 impl Reader<'_, '_> {
     #[inline(always)]
     fn gather(&mut self, frame: Frame) {
-        let is_wanted = self.wanted[usize::from(frame.header.code) % 1024].unwrap_or_else(|| self.ask(frame));
+        let is_wanted = self.wanted[frame.header.code % 1024].unwrap_or_else(|| self.ask(frame));
         // It is stored even if it is not wanted, because that branch could not be predicted.
         self.frames.push(frame);
         self.frames.truncate(self.frames.len() - usize::from(!is_wanted));
@@ -90,7 +90,7 @@ impl Reader<'_, '_> {
     fn ask(&mut self, frame: Frame) -> bool {
         static KNOWN: LazyLock<[Name; 2]> = LazyLock::new(|| ["EventTypeNumber", "MyType"].map(Name::new));
         self.event.move_to(&frame);
-        *self.wanted[usize::from(frame.header.code)].insert(self.visitor.could_match(&*KNOWN, &self.event))
+        *self.wanted[frame.header.code].insert(self.visitor.could_match(&*KNOWN, &self.event))
     }
 
     #[inline(never)]

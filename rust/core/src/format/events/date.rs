@@ -10,14 +10,14 @@ use jiff::tz::{Offset, TimeZone};
 use super::stencil::{self, Stencil};
 use crate::vector::window;
 
-const WITH_YEAR: Stencil<32> = Stencil::new(b"0000-00-00?00:00:00");
-const WITHOUT_YEAR: Stencil<32> = Stencil::new(b"00/00 00:00:00");
+static WITH_YEAR: Stencil<32> = Stencil::new(b"0000-00-00?00:00:00");
+static WITHOUT_YEAR: Stencil<32> = Stencil::new(b"00/00 00:00:00");
 
 /// Whether [`Date::parse`] accepts `text`.
 #[inline(always)]
 pub fn is_date(text: &[u8]) -> bool {
     let text = window(text, 0);
-    WITH_YEAR.fits(&text) || WITHOUT_YEAR.fits(&text)
+    WITH_YEAR.constant_fits(&text) || WITHOUT_YEAR.constant_fits(&text)
 }
 
 /// The length of the date that starts `text`, up to the end of its whole seconds.
@@ -51,10 +51,10 @@ impl<'t> Date<'t> {
     pub fn parse(text: &'t [u8]) -> Option<(Date<'t>, &'t [u8])> {
         let pair = |digits: &[u8], at: usize| stencil::pair(digits, at) as i8;
         let head = window(text, 0);
-        let (year, rest) = if WITH_YEAR.fits(&head) {
+        let (year, rest) = if WITH_YEAR.constant_fits(&head) {
             (Some(i16::from(pair(&head, 0)) * 100 + i16::from(pair(&head, 2))), &text[5..])
         } else {
-            (None, WITHOUT_YEAR.fits(&head).then_some(text)?)
+            (None, WITHOUT_YEAR.constant_fits(&head).then_some(text)?)
         };
         let (fixed, rest) = rest.split_first_chunk::<14>()?;
         let (fraction, rest) = rest.split_at(match rest {

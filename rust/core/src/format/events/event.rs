@@ -14,7 +14,7 @@ use super::stencil::pair;
 use super::text::integer;
 use super::years::Years;
 use crate::format::Chunk;
-use crate::format::structured::without_duplicates;
+use crate::format::duplicates::without_duplicates;
 
 /// How much of the body has been read.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -82,7 +82,7 @@ impl<'t> Event<'t> {
     fn header_value<'a>(&self, key: Key, arena: &'a Arena) -> Option<Value<'a>> {
         match key {
             Key::MyType => Some(Value::Str(type_name(self.frame.header.code).as_bytes())),
-            Key::EventTypeNumber => Some(Value::Int(self.frame.header.code.into())),
+            Key::EventTypeNumber => Some(Value::Int(self.frame.header.code as i64)),
             Key::Cluster => self.id(0).map(Value::Int),
             Key::Proc => self.id(1).map(Value::Int),
             Key::Subproc => self.id(2).map(Value::Int),
@@ -241,7 +241,7 @@ impl Attributes for Event<'_> {
         // Nearly every query asks for it, and a comparison is quicker than the table.
         const CODE: u64 = name_key(b"EventTypeNumber");
         match name.key() {
-            CODE => Some(Field::Value(Value::Int(self.frame.header.code.into()))),
+            CODE => Some(Field::Value(Value::Int(self.frame.header.code as i64))),
             _ => self.any_field(name, arena),
         }
     }

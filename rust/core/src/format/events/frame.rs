@@ -119,7 +119,7 @@ fn signs(text: &[u8]) -> usize {
     dispatch(Counter(text))
 }
 
-/// Tells where each run of three dots starts, among some runs of other lengths, and counts the signs.
+/// Finds two of the dots of each `...`, among some other pairs of dots, and counts the signs.
 #[inline(always)]
 fn scan<S: Simd>(simd: S, text: &[u8], mut found: impl FnMut(usize)) -> usize {
     let (mut at, mut signs, mut marks) = (0, 0, [(0, 0); RUN]);
@@ -144,12 +144,11 @@ fn scan<S: Simd>(simd: S, text: &[u8], mut found: impl FnMut(usize)) -> usize {
             marked += usize::from(pairs != 0);
             at += 64;
         }
-        signs += usize::from(counts.iter().map(|&count| u16::from(count)).sum::<u16>());
+        signs += total(counts);
         for &(block, pairs) in &marks[..marked] {
             let mut firsts = pairs & !(pairs << 1);
             while firsts != 0 {
-                let pair = block + firsts.trailing_zeros() as usize;
-                found(pair - usize::from(text.get(pair.wrapping_sub(1)) == Some(&b'.')));
+                found(block + firsts.trailing_zeros() as usize);
                 firsts &= firsts - 1;
             }
         }
@@ -157,18 +156,28 @@ fn scan<S: Simd>(simd: S, text: &[u8], mut found: impl FnMut(usize)) -> usize {
     signs
 }
 
-/// The line whose dots start at `at`, with its line end, if it closes an event.
+/// Out of line, where it is added up in words and not taken out of its vectors a byte at a time.
+#[inline(never)]
+fn total(counts: [u8; 64]) -> usize {
+    const EVEN: u64 = 0x00ff_00ff_00ff_00ff;
+    let words = counts.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+    let quarters: u64 = words.map(|word| (word & EVEN) + (word >> 8 & EVEN)).sum();
+    (quarters.wrapping_mul(0x0001_0001_0001_0001) >> 48) as usize
+}
+
+/// The line that has two dots at `at`, with its line end, if it closes an event.
 #[inline(always)]
 fn closing_line(text: &[u8], at: usize) -> Option<Range<usize>> {
-    match text.get(at.wrapping_sub(1)..at + 5) {
-        Some([b'\n', b'.', b'.', b'.', b'\n', _]) => Some(at..at + 4),
-        Some([b'\n', b'.', b'.', b'.', b'\r', b'\n']) => Some(at..at + 5),
+    match text.get(at.wrapping_sub(1)..).and_then(<[u8]>::first_chunk::<6>) {
+        Some(line) if line.starts_with(b"\n...\n") => Some(at..at + 4),
+        Some(b"\n...\r\n") => Some(at..at + 5),
         _ => unusual_closing_line(text, at),
     }
 }
 
 #[inline(never)]
-fn unusual_closing_line(text: &[u8], at: usize) -> Option<Range<usize>> {
+fn unusual_closing_line(text: &[u8], pair: usize) -> Option<Range<usize>> {
+    let at = pair - usize::from(text[..pair].ends_with(b"."));
     let start = text[..at].iter().rposition(|&byte| byte != b' ').map_or(0, |before| before + 1);
     if start > 0 && text[start - 1] != b'\n' {
         return None;

@@ -9,7 +9,7 @@ use crate::vector::window;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Header {
-    pub code: u16,
+    pub code: usize,
     pub start: usize,
     /// Where the date starts.
     pub date: usize,
@@ -49,8 +49,8 @@ pub fn is_code(text: &[u8]) -> bool {
 }
 
 #[inline(always)]
-fn code_of(digits: &[u8]) -> u16 {
-    digits[..3].iter().fold(0, |code, digit| code * 10 + u16::from(digit & 15))
+fn code_of(digits: &[u8]) -> usize {
+    digits[..3].iter().fold(0, |code, digit| code * 10 + usize::from(digit & 15))
 }
 
 /// Reads the headers that have a sign. Nearly every one differs from the last only in which digits it has.
@@ -65,21 +65,19 @@ impl Headers {
 
     #[inline(always)]
     pub fn read(&mut self, text: &[u8], start: usize) -> Option<Header> {
-        match text[start..].first_chunk() {
-            Some(line) if self.last.fits(line) => {
-                Some(Header { code: code_of(line), start, date: start + self.date })
-            }
-            _ => self.learn(text, start),
-        }
+        let fits = text[start..].first_chunk().is_some_and(|line| self.last.fits(line));
+        let date = if fits { self.date } else { self.learn(text, start)? };
+        Some(Header { code: code_of(&text[start..]), start, date: start + date })
     }
 
+    /// Gives the distance from the start of the header to its date.
     #[inline(never)]
-    fn learn(&mut self, text: &[u8], start: usize) -> Option<Header> {
+    fn learn(&mut self, text: &[u8], start: usize) -> Option<usize> {
         let header = Header::parse(text, start).filter(|header| header.has_sign(text))?;
         let date = header.date - start;
         if let length @ ..=64 = date + date::fixed_length(&text[header.date..]) {
             *self = Headers { last: Stencil::like(&window(text, start), length as u8), date };
         }
-        Some(header)
+        Some(date)
     }
 }

@@ -75,7 +75,7 @@ impl Key {
 }
 
 /// `MyType`. HTCondor has no name for some codes that it writes, such as 034.
-pub fn type_name(code: u16) -> &'static str {
+pub fn type_name(code: usize) -> &'static str {
     match code {
         0 => "SubmitEvent",
         1 => "ExecuteEvent",

@@ -57,7 +57,7 @@ impl<'t> Body<'t> {
     }
 
     /// `text` starts after the space that follows the date.
-    pub fn read(&mut self, code: u16, text: &'t [u8]) {
+    pub fn read(&mut self, code: usize, text: &'t [u8]) {
         if code == 5 {
             let rest = self.read_exit_status(text);
             return self.usages(rest);
@@ -175,7 +175,7 @@ impl<'t> Body<'t> {
         });
     }
 
-    fn connection(&mut self, code: u16, text: &'t [u8]) {
+    fn connection(&mut self, code: usize, text: &'t [u8]) {
         let (description, reason): (&[u8], _) = match code {
             22 => (trim(split_line(text).0), Key::DisconnectReason),
             23 => {

@@ -3,6 +3,7 @@
 mod ad_log;
 mod block;
 mod body;
+mod calendar;
 mod classic;
 mod date;
 mod event;

@@ -30,7 +30,8 @@ pub fn structured_notes<'a>(line: &'a [u8], arena: &'a Arena) -> Field<'a> {
 /// `ExecuteProps`, from `Name = expression` lines. Only expressions need the parser.
 pub fn properties<'a>(text: &'a [u8], arena: &'a Arena) -> Field<'a> {
     let mut entries = Entries::with_capacity_in(8, arena.bump());
-    for (name, source) in lines(text).filter_map(assignment) {
+    for line in lines(text) {
+        let Some((name, source)) = assignment(line) else { continue };
         let empty_list = || (source == b"{  }").then_some(Value::List(&[]));
         let Some(value) = arena.literal(source, Syntax::Old).or_else(empty_list) else {
             return Field::Text(bracketed(text, arena), Syntax::Old);

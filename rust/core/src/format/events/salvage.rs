@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use super::frame::{Frame, Framer, Piece, is_closing};
 use super::header::{Header, is_code};
-use super::text::{split_line, trim, trim_start};
+use super::text::{lines, split_line, trim, trim_start};
+use crate::format::remark::is_remark;
 
 impl<F: FnMut(Piece)> Framer<'_, F> {
     /// Sorts out the text between two closing lines. `end` is past the second, if there is one.
@@ -32,6 +33,7 @@ impl<F: FnMut(Piece)> Framer<'_, F> {
             (None, None) if self.ends_file && content[0].is_ascii_digit() && !content.contains(&b'\n') => {
                 (self.found)(Piece::Unfinished(at));
             }
+            (None, None) if is_only_remarks(content) => {}
             (None, None) => (self.found)(Piece::Damaged(at, STRAY_TEXT)),
         }
     }
@@ -39,7 +41,7 @@ impl<F: FnMut(Piece)> Framer<'_, F> {
     fn before_header(&mut self, start: usize, header: Header) {
         let stray = trim_start(&self.text[start..header.start]);
         let is_title = || header.starts_line(self.text) && !is_code(stray) && !stray.contains(&0);
-        if !(stray.is_empty() || (self.starts_file && start == 0 && is_title())) {
+        if !(is_only_remarks(stray) || (self.starts_file && start == 0 && is_title())) {
             (self.found)(Piece::Damaged(header.start - stray.len(), STRAY_TEXT));
         }
     }
@@ -68,6 +70,11 @@ impl<F: FnMut(Piece)> Framer<'_, F> {
 }
 
 const STRAY_TEXT: &str = "the text is not part of an event";
+
+/// Whether it has nothing but the prompts and titles that come with pasting.
+fn is_only_remarks(text: &[u8]) -> bool {
+    !text.contains(&0) && lines(text).all(is_remark)
+}
 
 /// Whether the header is only text in a string, as in `Note = "see 005 (041.000.000) 03/05 09:05:00"`.
 fn is_quoted(text: &[u8], header: Header) -> bool {

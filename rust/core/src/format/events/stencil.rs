@@ -32,6 +32,12 @@ impl<const N: usize> Stencil<N> {
         stencil
     }
 
+    /// [`fits`](Stencil::fits) for a constant, which the compiler would otherwise check a byte at a time.
+    #[inline(always)]
+    pub fn constant_fits(&'static self, text: &[u8; N]) -> bool {
+        std::hint::black_box(self).fits(text)
+    }
+
     #[inline(always)]
     pub fn fits(&self, text: &[u8; N]) -> bool {
         let mut excess = 0;

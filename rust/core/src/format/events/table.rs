@@ -6,6 +6,8 @@
 //!    Gpus (Average)       :     0.99        1         1 "CUDA4"
 //! ```
 
+use std::hint::black_box;
+
 use classad::{Arena, Field, Value, name_key};
 
 use super::layout::{ASSIGNED, Layout};
@@ -25,6 +27,8 @@ pub struct Table<'t> {
     /// The latest heading, after its colon. The next table usually has the same one.
     heading: &'t [u8],
     layout: Layout,
+    /// That of the latest usual row, after its colon.
+    row_length: usize,
     resources: Vec<Resource<'t>>,
     rows: Vec<Row<'t>>,
     scratch: Vec<u8>,
@@ -49,8 +53,8 @@ struct Row<'t> {
 
 impl<'t> Table<'t> {
     pub fn new(text: &'t [u8]) -> Table<'t> {
-        let (is_open, heading, layout, resources, rows, scratch) = Default::default();
-        Table { text, is_open, heading, layout, resources, rows, scratch }
+        let (is_open, heading, layout, row_length, resources, rows, scratch) = Default::default();
+        Table { text, is_open, heading, layout, row_length, resources, rows, scratch }
     }
 
     #[inline]
@@ -218,8 +222,17 @@ impl<'t> Kernel for UsualRows<'_, 't> {
             && let cells = &line[table.resources[resource].label.len()..]
             && let block = window(table.text, range_in(table.text, cells).start)
             && let Some((length, numerals)) = table.layout.usual_row(simd, &block)
-            && let Some((row, [_, rest @ ..])) = cells.split_at_checked(length)
         {
+            // Going by the last row's length lets the processor start on the next row before it has checked this.
+            let expected = black_box(table.row_length);
+            let Some((row, [_, rest @ ..])) =
+                cells.split_at_checked(expected).filter(|_| length == table.row_length)
+            else {
+                if std::mem::replace(&mut table.row_length, length) == length {
+                    break;
+                }
+                continue;
+            };
             table.rows.push(Row { resource, text: row, numerals });
             text = rest;
         }

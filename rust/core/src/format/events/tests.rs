@@ -55,6 +55,10 @@ fn ordinary_copies_read_as_the_original() {
         ("byte-order marks", log.replace("...\n0", "...\n\u{feff}0")),
         ("blank lines", log.replace('\n', "\n\n")),
         ("a prompt", format!("[finch@ap1 ~]$ cat job.log\n{log}")),
+        (
+            "prompts between and after",
+            format!("{}[finch@ap1 ~]$ ", log.replace("...\n0", "...\n$ cat b.log\n0")),
+        ),
         ("no final newline", log.trim_end().into()),
         ("joined without final newlines", log.replace("...\n", "...")),
         ("indented", log.lines().map(|line| format!("    {line}\n")).collect()),

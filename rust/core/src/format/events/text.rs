@@ -120,8 +120,17 @@ pub fn integer_after<'t>(text: &'t [u8], prefix: &str) -> Option<(i64, &'t [u8])
 }
 
 /// The two sides of `Name = expression`.
+#[inline(always)]
 pub fn assignment(line: &[u8]) -> Option<(&[u8], &[u8])> {
-    let length = line.iter().position(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'))?;
+    static IS_IN_NAME: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    let length = line.iter().position(|&byte| !IS_IN_NAME[usize::from(byte)])?;
     let (name, rest) = line.split_at(length);
     Some((name, after(trim_start(rest), "=")?)).filter(|_| length > 0)
 }

@@ -141,10 +141,10 @@ fn amount_label(text: &[u8]) -> Option<(&[u8], Key)> {
 #[inline(always)]
 fn are_usual(times: &[u8]) -> bool {
     // Two halves that overlap, so that each is one vector.
-    const FRONT: Stencil<16> = Stencil::new(USUAL_TIMES.split_at(16).0);
-    const BACK: Stencil<16> = Stencil::new(USUAL_TIMES.split_at(USUAL_TIMES.len() - 16).1);
+    static FRONT: Stencil<16> = Stencil::new(USUAL_TIMES.split_at(16).0);
+    static BACK: Stencil<16> = Stencil::new(USUAL_TIMES.split_at(USUAL_TIMES.len() - 16).1);
     let halves = times.first_chunk().zip(times.last_chunk()).filter(|_| times.len() == USUAL_TIMES.len());
-    halves.is_some_and(|(front, back)| FRONT.fits(front) & BACK.fits(back))
+    halves.is_some_and(|(front, back)| FRONT.constant_fits(front) & BACK.constant_fits(back))
 }
 
 /// The sum of `Usr 0 00:01:00, Sys 0 00:00:02`, which is in days, hours, minutes and seconds.

@@ -31,7 +31,12 @@ pub struct Distribution {
 
 #[inline]
 fn bin_of(value: f64) -> usize {
-    (value.abs().min(CEILING).to_bits().saturating_sub(FLOOR.to_bits()) >> DROPPED_BITS) as usize
+    bin_of_bits(value.abs().min(CEILING).to_bits())
+}
+
+#[inline]
+fn bin_of_bits(bits: u64) -> usize {
+    (bits.saturating_sub(FLOOR.to_bits()) >> DROPPED_BITS) as usize
 }
 
 fn value_of(bin: usize, is_negative: bool) -> f64 {
@@ -44,6 +49,24 @@ fn value_of(bin: usize, is_negative: bool) -> f64 {
 }
 
 impl Distribution {
+    #[inline(never)]
+    fn add(&mut self, value: f64) -> bool {
+        if !value.is_finite() {
+            return false;
+        }
+        let value = value + 0.0;
+        self.widen(value, value, 1);
+        if self.count <= MAX_EXACT {
+            self.exact.push(value);
+            return true;
+        }
+        if !self.exact.is_empty() {
+            self.tally_exact();
+        }
+        self.tally(value);
+        true
+    }
+
     #[inline]
     fn tally(&mut self, value: f64) {
         match self.bins[usize::from(value < 0.0)].get_mut(bin_of(value)) {
@@ -90,18 +113,15 @@ impl Distribution {
 impl Aggregate for Distribution {
     #[inline(always)]
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
-        let Some(value) = value.as_f64().filter(|value| value.is_finite()) else { return false };
-        let value = value + 0.0;
-        self.widen(value, value, 1);
-        if self.count <= MAX_EXACT {
-            self.exact.push(value);
-            return true;
+        let Some(value) = value.as_f64() else { return false };
+        // There are bins only once numbers are being tallied. A sign or an infinity puts a number past them all.
+        match self.bins[0].get_mut(bin_of_bits(value.to_bits())) {
+            Some(count) if *count < u16::MAX && self.least <= value && value <= self.greatest => {
+                (*count, self.count) = (*count + 1, self.count + 1);
+                true
+            }
+            _ => self.add(value),
         }
-        if !self.exact.is_empty() {
-            self.tally_exact();
-        }
-        self.tally(value);
-        true
     }
 
     fn merge(&mut self, mut other: Self) {

@@ -7,9 +7,8 @@ use super::fields::Fields;
 use super::keys::Key;
 use super::record::Record;
 use crate::format::accounting::category::{Unit, hard_request};
-use crate::view::columns::Fact::*;
-use crate::view::columns::{State, set};
-use crate::view::facts::Facts;
+use crate::view::facts::Fact::*;
+use crate::view::facts::{Facts, State};
 use crate::view::gridengine::{Entries, Entry, Role};
 use crate::view::job_id::JobId;
 
@@ -66,9 +65,7 @@ pub fn extract(
     let id = id.unwrap_or(JobId::UNKNOWN);
     let seed = id.0 ^ time.to_bits().rotate_left(24) ^ (failed as u64).rotate_left(20);
     let fingerprint = XxHash3_64::oneshot_with_seed(seed, task.or(run.text(Owner)).unwrap_or_default());
-    entries.push(Entry { id, role, time, fingerprint }, |out| {
-        run.pack(row.wanted.facts | set(&[Owner, JobName]), out)
-    });
+    entries.push(Entry { id, role, time, fingerprint }, &run, row.wanted.facts);
     Some(())
 }
 
@@ -82,7 +79,7 @@ fn is_known(text: &&[u8]) -> bool {
     !matches!(*text, b"UNKNOWN" | b"(null)")
 }
 
-#[inline]
+#[inline(always)]
 fn ending(row: &Record<'_, impl Fields>, failed: i64, run: &mut Facts<'_>) {
     let status = row.amount(Key::exit_status).filter(|_| run.has(Start));
     match status {

@@ -4,9 +4,8 @@ use super::fields::Fields;
 use super::keys::Key;
 use super::record::Record;
 use crate::view::View;
-use crate::view::columns::Fact::*;
-use crate::view::columns::{State, set};
-use crate::view::facts::{DESCRIPTION, EXIT, Facts, HOLD, PEAKS, SLOT, elapsed, ratio};
+use crate::view::facts::Fact::*;
+use crate::view::facts::{DESCRIPTION, EXIT, Facts, HOLD, PEAKS, SLOT, State, elapsed, ratio, set};
 use crate::view::htcondor::{Happening, Notebook, SAME_MOMENT};
 use crate::view::job_id::JobId;
 

@@ -7,9 +7,8 @@ use super::fields::Fields;
 use super::keys::Key;
 use super::record::Record;
 use crate::format::events::cpu_seconds;
-use crate::view::columns::Fact::*;
-use crate::view::columns::{State, set};
-use crate::view::facts::Facts;
+use crate::view::facts::Fact::*;
+use crate::view::facts::{Facts, State, set};
 use crate::view::htcondor::{Happening, Notebook};
 use crate::view::job_id::JobId;
 

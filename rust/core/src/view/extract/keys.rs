@@ -4,7 +4,7 @@
 use classad::Name;
 
 use crate::format::events;
-use crate::view::columns::{Fact, FactSet, set};
+use crate::view::facts::{Fact, FactSet, set};
 
 macro_rules! keys {
     ($([$($fact:ident)*] $($key:ident)*;)*) => {

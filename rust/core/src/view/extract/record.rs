@@ -5,8 +5,8 @@ use classad::{Name, Value};
 use super::fields::Fields;
 use super::keys::{Key, Names};
 use crate::query::pack::{pack_len, pack_value};
-use crate::view::columns::{Fact, Wanted};
-use crate::view::facts::Facts;
+use crate::view::columns::Wanted;
+use crate::view::facts::{Fact, Facts};
 
 pub struct Record<'r, F> {
     fields: &'r F,

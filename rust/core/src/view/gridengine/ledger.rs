@@ -2,13 +2,11 @@
 
 use std::collections::VecDeque;
 
-use hashbrown::HashMap;
-
+use super::holding::Holding;
 use super::repeats::Repeats;
 use super::{Entries, Held, Job, Role, Settled};
-use crate::view::columns::Fact::*;
+use crate::view::facts::Fact::*;
 use crate::view::facts::Facts;
-use crate::view::job_id::JobId;
 
 /// A task's row may be written this many rows after that of its job.
 const LATEST_TASK: u64 = 4096;
@@ -22,7 +20,7 @@ pub struct Ledger {
     /// Pieces whose jobs may yet get a late task, each after the number of its first row.
     waiting: VecDeque<(u64, Entries)>,
     rows_seen: u64,
-    held: HashMap<JobId, Vec<Held>>,
+    held: Holding,
     repeats: Repeats,
     /// The time of the latest settled row, for rows that have none.
     clock: f64,
@@ -39,8 +37,8 @@ impl Ledger {
             if !is_only_file && self.repeats.is_repeat(entry) {
                 entry.role = if is_part { entry.role } else { Role::Repeat };
             } else if is_part {
-                let (number, facts) = (self.rows_seen + index as u64, entries.facts.get(index).into());
-                self.held.entry(entry.id).or_default().push(Held { number, entry: *entry, facts });
+                let (number, packed) = (self.rows_seen + index as u64, entries.facts.get(index).into());
+                self.held.of(entry.id).push(Held { number, entry: *entry, packed });
             }
         }
         let first = self.rows_seen;
@@ -61,14 +59,14 @@ impl Ledger {
         for (index, mut entry) in entries.list.iter().copied().enumerate() {
             entry.time = if entry.time > 0.0 { entry.time } else { self.clock };
             self.clock = entry.time;
-            if entry.role == Role::Last && !self.held.contains_key(&entry.id) {
+            if entry.role == Role::Last && !self.held.has(entry.id) {
                 match jobs.last_mut() {
                     Some(Job::Whole(indexes)) if indexes.end == index => indexes.end += 1,
                     _ => jobs.push(Job::Whole(index..index + 1)),
                 }
             } else if !entry.role.is_part_of_run() {
-                let facts = entries.facts.get(index).into();
-                self.gather(Held { number: first + index as u64, entry, facts }, &mut jobs);
+                let packed = entries.facts.get(index).into();
+                self.gather(Held { number: first + index as u64, entry, packed }, &mut jobs);
             }
         }
         Some(Settled { entries, jobs })
@@ -77,13 +75,13 @@ impl Ledger {
     /// Puts the row of a run with the held rows of its job. Earlier ones of another job with the same id
     /// can get nothing more, and are a job as they stand.
     fn gather(&mut self, row: Held, jobs: &mut Vec<Job>) {
-        let (id, run) = (row.entry.id, Facts::of(&row.facts));
-        let mut job = self.held.remove(&id).unwrap_or_default();
+        let (id, run) = (row.entry.id, row.facts());
+        let mut job = self.held.take(id);
         let attempts =
             job.iter().rposition(|held| !held.entry.role.is_part_of_run()).map_or(0, |last| last + 1);
         let (mut parts, mut later) = (job.split_off(attempts), Vec::new());
         later.extend(parts.extract_if(.., |part| {
-            let facts = Facts::of(&part.facts);
+            let facts = part.facts();
             let may_be_late = part.entry.role == Role::Task && part.number <= row.number + LATEST_TASK;
             match (part.number > row.number, is_part_of(&facts, &run)) {
                 (true, belongs) => !(belongs && may_be_late),
@@ -92,14 +90,14 @@ impl Ledger {
         }));
         if row.entry.role == Role::Repeat {
             // The earlier file's row has the usage that interim rows give in instalments.
-            job.extend(parts.into_iter().filter(|part| !is_part_of(&Facts::of(&part.facts), &run)));
+            job.extend(parts.into_iter().filter(|part| !is_part_of(&part.facts(), &run)));
         } else {
             let mut other = Vec::new();
             if !job.last().is_some_and(|earlier| is_retried_by(earlier, &run)) {
                 std::mem::swap(&mut job, &mut other);
             }
             for part in parts {
-                if is_part_of(&Facts::of(&part.facts), &run) { &mut job } else { &mut other }.push(part);
+                if is_part_of(&part.facts(), &run) { &mut job } else { &mut other }.push(part);
             }
             jobs.extend((!other.is_empty()).then_some(Job::Gathered(other)));
             let is_last = row.entry.role == Role::Last;
@@ -108,14 +106,12 @@ impl Ledger {
         }
         job.append(&mut later);
         if !job.is_empty() {
-            self.held.insert(id, job);
+            *self.held.of(id) = job;
         }
     }
 
     fn unfinished(&mut self) -> Settled {
-        let mut held: Vec<_> = self.held.drain().map(|(_, rows)| rows).collect();
-        held.sort_unstable_by_key(|rows| rows[0].number);
-        Settled { jobs: held.into_iter().map(Job::Gathered).collect(), ..Settled::default() }
+        Settled { jobs: self.held.take_all().into_iter().map(Job::Gathered).collect(), ..Settled::default() }
     }
 }
 
@@ -129,7 +125,7 @@ fn is_part_of(part: &Facts<'_>, run: &Facts<'_>) -> bool {
 }
 
 fn is_retried_by(earlier: &Held, run: &Facts<'_>) -> bool {
-    let (attempt, time) = (Facts::of(&earlier.facts), earlier.entry.time);
+    let (attempt, time) = (earlier.facts(), earlier.entry.time);
     let may_be_resubmitted = earlier.entry.role == Role::Requeued || !attempt.has(Submit);
     let is_soon = |submitted: f64| time == 0.0 || (submitted - time).abs() <= LONGEST_REQUEUE;
     (attempt.text(Owner), attempt.text(JobName)) == (run.text(Owner), run.text(JobName))

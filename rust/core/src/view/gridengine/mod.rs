@@ -1,5 +1,6 @@
 //! Makes jobs of accounting rows. Most rows are a whole job; the [`Ledger`] brings the others together.
 
+mod holding;
 mod ledger;
 mod repeats;
 
@@ -9,9 +10,8 @@ use bumpalo::Bump;
 use serde::{Deserialize, Serialize};
 
 pub use self::ledger::Ledger;
-use super::columns::Fact::*;
-use super::columns::{State, set};
-use super::facts::{DESCRIPTION, EXIT, Facts, PEAKS, SLOT, ratio};
+use super::facts::Fact::*;
+use super::facts::{DESCRIPTION, EXIT, FactSet, Facts, PEAKS, Places, SLOT, State, ratio, set};
 use super::job_id::JobId;
 use super::rows::Rows;
 use crate::Result;
@@ -50,6 +50,27 @@ pub struct Entry {
     pub fingerprint: u64,
 }
 
+/// What a row can say.
+const PLACES: Places<14, 7> = Places {
+    numbers: [
+        ExitCode,
+        Signal,
+        Submit,
+        Start,
+        End,
+        Wall,
+        Wasted,
+        Cpu,
+        Cpus,
+        Gpus,
+        MemoryUsed,
+        MemoryRequested,
+        Starts,
+        Evictions,
+    ],
+    texts: [Owner, Group, Project, JobName, Queue, Host, Own],
+};
+
 /// Rows, each with its packed facts.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Entries {
@@ -58,10 +79,11 @@ pub struct Entries {
 }
 
 impl Entries {
-    #[inline]
-    pub fn push(&mut self, entry: Entry, pack: impl FnOnce(&mut Vec<u8>)) {
+    /// Keeps the `wanted` facts of the run, and those that tell whose it is.
+    #[inline(always)]
+    pub fn push(&mut self, entry: Entry, run: &Facts<'_>, wanted: FactSet) {
         self.list.push(entry);
-        pack(&mut self.facts.bytes);
+        run.pack_in(&PLACES, wanted | set(&[Owner, JobName]), &mut self.facts.bytes);
         self.facts.close();
     }
 
@@ -80,7 +102,15 @@ struct Held {
     /// Counts all rows of the input.
     number: u64,
     entry: Entry,
-    facts: Box<[u8]>,
+    packed: Box<[u8]>,
+}
+
+impl Held {
+    fn facts(&self) -> Facts<'_> {
+        let mut facts = Facts::default();
+        facts.unpack_from(&PLACES, &self.packed);
+        facts
+    }
 }
 
 /// Complete jobs.
@@ -128,7 +158,7 @@ impl Settled {
 /// Makes `job` the job of one row.
 #[inline(always)]
 fn whole<'a>(packed: &'a [u8], job: &mut Facts<'a>) {
-    job.unpack(packed);
+    job.unpack_from(&PLACES, packed);
     job.status = job.outcome;
     job.set(LastWall, job.get(Wall));
     job.set(Load, ratio(job.get(Cpu), job.get(Wall)));
@@ -137,9 +167,9 @@ fn whole<'a>(packed: &'a [u8], job: &mut Facts<'a>) {
 /// A run from its parts and then its own row, which is missing if it has not ended.
 fn run(rows: &[Held]) -> Facts<'_> {
     let (last, parts) = (&rows[rows.len() - 1], &rows[..rows.len() - 1]);
-    let mut run = Facts::of(&last.facts);
+    let mut run = last.facts();
     for part in parts {
-        let facts = Facts::of(&part.facts);
+        let facts = part.facts();
         run.combine(&facts, set(&[Cpu]), |total, more| total + more);
         run.combine(&facts, set(&[Start]), f64::min);
         // The tasks' peaks are added, as Grid Engine does when it writes one row for them all.

@@ -4,9 +4,8 @@ use bumpalo::Bump;
 
 use super::Account;
 use super::note::{Happening, Note};
-use crate::view::columns::Fact::*;
-use crate::view::columns::{State, set};
-use crate::view::facts::{DESCRIPTION, EXIT, Facts, HOLD, PEAKS, SLOT, SPANS};
+use crate::view::facts::Fact::*;
+use crate::view::facts::{DESCRIPTION, EXIT, Facts, HOLD, PEAKS, SLOT, SPANS, State, set};
 
 #[derive(Default)]
 pub struct Ads<'a> {

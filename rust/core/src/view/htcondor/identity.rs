@@ -3,8 +3,7 @@
 
 use super::note::{Happening, Note};
 use super::{File, SAME_MOMENT};
-use crate::view::columns::Fact;
-use crate::view::facts::Facts;
+use crate::view::facts::{Fact, Facts};
 
 /// A job may be started again this long after it was logged as ending, if the schedd crashed in between.
 const AFTERMATH: f64 = 3600.0;

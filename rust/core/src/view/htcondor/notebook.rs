@@ -3,8 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::note::{Happening, Note};
-use crate::view::columns::Fact;
-use crate::view::facts::Facts;
+use crate::view::facts::{Fact, Facts};
 use crate::view::job_id::JobId;
 
 #[derive(Default, Serialize, Deserialize)]

@@ -4,9 +4,10 @@ use bumpalo::Bump;
 
 use super::note::{Happening, Note};
 use super::{Account, SAME_MOMENT};
-use crate::view::columns::Fact::*;
-use crate::view::columns::{FactSet, State, set};
-use crate::view::facts::{DESCRIPTION, EVERYTHING, EXIT, Facts, HOLD, PEAKS, SLOT, SPANS};
+use crate::view::facts::Fact::*;
+use crate::view::facts::{
+    DESCRIPTION, EVERYTHING, EXIT, FactSet, Facts, HOLD, PEAKS, SLOT, SPANS, State, set,
+};
 
 /// What the latest event that has it says of a job.
 const LATEST: FactSet = DESCRIPTION | SLOT | HOLD;

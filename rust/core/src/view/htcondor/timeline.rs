@@ -1,8 +1,7 @@
 //! Merges the events that several logs have of one job.
 
 use super::note::{Happening, Note};
-use crate::view::columns::Fact;
-use crate::view::facts::Facts;
+use crate::view::facts::{Fact, Facts};
 
 /// Its memory serves one job after another.
 #[derive(Default)]

@@ -1,42 +1,26 @@
-//! What is known of a job or a run, the ways in which such knowledge adds up, and its packed form.
+//! What is known of a job or a run, and the ways in which such knowledge adds up.
+
+mod kinds;
+mod packed;
 
 use bumpalo::Bump;
 
-use super::columns::Fact::{self, *};
-use super::columns::{FactSet, State, set};
-use crate::query::pack::pack_bytes;
+use self::kinds::Fact::*;
+pub use self::kinds::*;
+pub use self::packed::{Places, take, take_bytes};
 
 const TEXTS: usize = Own as usize + 1;
 const NUMBERS: usize = Status as usize - TEXTS;
-// The packed form has this many bits to say which facts are known, and which numbers are wide.
-const _: () = assert!(TEXTS + NUMBERS <= 56 && NUMBERS <= 32);
-const HEADER: usize = 12;
 const TEXT_FACTS: FactSet = (1 << TEXTS) - 1;
 
-pub const EVERYTHING: FactSet = FactSet::MAX;
-/// What was submitted, which holds for each run.
-pub const DESCRIPTION: FactSet =
-    set(&[Owner, Group, Project, JobName, Queue, Own, Submit, Cpus, Gpus, MemoryRequested, DiskRequested]);
-pub const SLOT: FactSet = set(&[Host, MemoryAllocated, DiskAllocated]);
-pub const PEAKS: FactSet = set(&[MemoryUsed, DiskUsed]);
-pub const EXIT: FactSet = set(&[ExitCode, Signal]);
-pub const SPANS: FactSet = set(&[RunningSpans, HeldSpans]);
-pub const HOLD: FactSet = set(&[HoldCode, HoldReason]);
-
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Facts<'a> {
+    /// What the places of the other facts hold means nothing.
     known: FactSet,
     pub status: Option<State>,
     pub outcome: Option<State>,
-    texts: [&'a [u8]; TEXTS],
+    texts: [Option<&'a [u8]>; TEXTS],
     numbers: [f64; NUMBERS],
-}
-
-impl Default for Facts<'_> {
-    #[inline]
-    fn default() -> Self {
-        Facts { known: 0, status: None, outcome: None, texts: [&[]; TEXTS], numbers: [0.0; NUMBERS] }
-    }
 }
 
 #[inline]
@@ -66,7 +50,7 @@ impl<'a> Facts<'a> {
 
     #[inline]
     pub fn text(&self, fact: Fact) -> Option<&'a [u8]> {
-        self.has(fact).then(|| self.texts[fact as usize])
+        self.texts[fact as usize].filter(|_| self.has(fact))
     }
 
     /// `None` changes nothing.
@@ -82,7 +66,7 @@ impl<'a> Facts<'a> {
     pub fn set_text(&mut self, fact: Fact, text: Option<&'a [u8]>) {
         if let Some(text @ [_, ..]) = text {
             self.known |= 1 << fact as u8;
-            self.texts[fact as usize] = text;
+            self.texts[fact as usize] = Some(text);
         }
     }
 
@@ -90,7 +74,7 @@ impl<'a> Facts<'a> {
     pub fn set_times(&mut self, fact: Fact, times: &[f64], bump: &'a Bump) {
         self.known |= set(&[fact]);
         self.texts[fact as usize] =
-            bump.alloc_slice_fill_iter(times.iter().map(|time| time.to_le_bytes())).as_flattened();
+            Some(bump.alloc_slice_fill_iter(times.iter().map(|time| time.to_le_bytes())).as_flattened());
     }
 
     pub fn times(&self, fact: Fact) -> Option<impl ExactSizeIterator<Item = f64>> {
@@ -176,64 +160,6 @@ impl<'a> Facts<'a> {
     pub fn assume_no_gpus(&mut self) {
         self.set(Gpus, (self.has(Cpus) && !self.has(Gpus)).then_some(0.0));
     }
-
-    /// Appends those of `facts` that are known. Most numbers have few digits, and need only their upper half.
-    #[inline]
-    pub fn pack(&self, facts: FactSet, out: &mut Vec<u8>) {
-        let known = self.known & facts;
-        if known == 0 && self.status.is_none() && self.outcome.is_none() {
-            return;
-        }
-        let state = |state: Option<State>| state.map_or(0xf, |state| state as u64);
-        let header = known | state(self.status) << 56 | state(self.outcome) << 60;
-        let (start, mut len, mut wide) = (out.len(), HEADER, 0_u32);
-        // Room for the most that there can be is quicker to make than room of a length that varies.
-        out.extend_from_slice(&[0; HEADER + 8 * NUMBERS]);
-        let packed = &mut out[start..];
-        for at in members(known >> TEXTS) {
-            let bits = self.numbers[at].to_bits();
-            let is_wide = bits as u32 != 0;
-            packed[len..len + 8].copy_from_slice(&(if is_wide { bits } else { bits >> 32 }).to_le_bytes());
-            len += 4 << usize::from(is_wide);
-            wide |= u32::from(is_wide) << at;
-        }
-        packed[..8].copy_from_slice(&header.to_le_bytes());
-        packed[8..HEADER].copy_from_slice(&wide.to_le_bytes());
-        out.truncate(start + len);
-        members(known & TEXT_FACTS).for_each(|at| pack_bytes(self.texts[at], out));
-    }
-
-    /// Becomes the facts at the start of `bytes`, and returns what follows them.
-    #[inline]
-    pub fn unpack(&mut self, packed: &'a [u8]) -> &'a [u8] {
-        let mut bytes = packed;
-        if bytes.is_empty() {
-            self.clear();
-            return bytes;
-        }
-        let (header, wide) = (u64::from_le_bytes(take(&mut bytes)), u32::from_le_bytes(take(&mut bytes)));
-        let state = |code: u64| State::ALL.get(code as usize & 0xf).map(|&(state, _)| state);
-        (self.known, self.status, self.outcome) =
-            (header << 8 >> 8, state(header >> 56), state(header >> 60));
-        let mut end = HEADER;
-        for at in members(self.known >> TEXTS) {
-            // Either kind ends with its upper half, so both are read alike, with no branch to predict.
-            let is_wide = u64::from(wide >> at & 1);
-            end += 4 << is_wide;
-            let bits = u64::from_le_bytes(take(&mut &packed[end - 8..end]));
-            self.numbers[at] = f64::from_bits(bits & (is_wide.wrapping_neg() | u64::MAX << 32));
-        }
-        bytes = &packed[end..];
-        members(self.known & TEXT_FACTS).for_each(|at| self.texts[at] = take_bytes(&mut bytes));
-        bytes
-    }
-
-    #[inline]
-    pub fn of(bytes: &'a [u8]) -> Facts<'a> {
-        let mut facts = Facts::default();
-        facts.unpack(bytes);
-        facts
-    }
 }
 
 #[inline]
@@ -247,20 +173,6 @@ pub fn elapsed(from: Option<f64>, to: Option<f64>) -> Option<f64> {
 #[inline]
 pub fn ratio(part: Option<f64>, whole: Option<f64>) -> Option<f64> {
     Some(part? / whole.filter(|&whole| whole > 0.0)?)
-}
-
-#[inline]
-pub fn take<const N: usize>(bytes: &mut &[u8]) -> [u8; N] {
-    let Some((&first, rest)) = bytes.split_first_chunk() else { return [0; N] };
-    *bytes = rest;
-    first
-}
-
-/// Reads what [`pack_bytes`] wrote.
-#[inline]
-pub fn take_bytes<'a>(bytes: &mut &'a [u8]) -> &'a [u8] {
-    let len = u32::from_le_bytes(take(bytes));
-    bytes.split_off(..len as usize).unwrap_or_default()
 }
 
 /// The packed value of each field in [`Fact::Own`]. It is empty if the record lacks the field.

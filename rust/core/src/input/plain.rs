@@ -1,0 +1,97 @@
+//! Finds the records of a byte range of a plain file.
+//!
+//! A piece is a byte range. It takes the records from the boundary that the first edge line starting in
+//! the range marks, up to the one that the first edge line starting after the range marks. So each record
+//! belongs to exactly one piece, whatever the size of the pieces.
+
+use std::ops::Range;
+
+use super::recognised::Recognised;
+use super::storage::Storage;
+use crate::engine::{Buffer, MAX_RECORD_BYTES};
+use crate::format::Edge;
+use crate::{Error, Result};
+
+/// Read past a range at first, to finish its last record without a second call.
+const OVERSHOOT: usize = 8 << 10;
+
+pub struct Plain<'f> {
+    pub file: &'f Recognised,
+    pub stored: &'f Storage,
+}
+
+/// The text of a piece's records.
+pub struct Piece<'b> {
+    pub text: &'b [u8],
+    pub offset: u64,
+    pub ends_file: bool,
+}
+
+impl Plain<'_> {
+    /// `None` if the range is all within a record of an earlier piece.
+    pub fn piece<'b>(&self, range: Range<u64>, buffer: &'b mut Buffer) -> Result<Option<Piece<'b>>> {
+        // The byte before the range tells whether a line starts with it.
+        buffer.restart(range.start.saturating_sub(1));
+        let limit = (range.end - buffer.offset()) as usize;
+        self.load(buffer, limit + OVERSHOOT)?;
+        let start = if range.start == 0 { Some(0) } else { self.boundary(buffer, 1, limit)? };
+        let Some(start) = start else { return Ok(None) };
+        let end = self.boundary(buffer, limit, usize::MAX)?;
+        let text = &buffer.bytes()[start..end.unwrap_or(buffer.bytes().len())];
+        Ok(Some(Piece { text, offset: buffer.offset() + start as u64, ends_file: end.is_none() }))
+    }
+
+    pub fn load(&self, buffer: &mut Buffer, wanted: usize) -> Result<usize> {
+        buffer
+            .fill(wanted, |at, space| self.stored.read_at(at, space))
+            .map_err(Error::io(&self.file.origin.path))
+    }
+
+    /// The boundary marked by the first edge line that starts in `from..limit` of the buffer.
+    fn boundary(&self, buffer: &mut Buffer, from: usize, limit: usize) -> Result<Option<usize>> {
+        let Some(mut newline) = self.newline(buffer, from - 1, limit - 1, from)? else { return Ok(None) };
+        while newline + 1 < limit {
+            let start = newline + 1;
+            let Some(end) = self.newline(buffer, start, usize::MAX, from)? else { break };
+            match self.file.format.edge(&buffer.bytes()[start..end]) {
+                Some(Edge::Before) => return Ok(Some(start)),
+                Some(Edge::After) => return Ok(Some(end + 1)),
+                None => newline = self.before_next_candidate(buffer.bytes(), end),
+            }
+        }
+        Ok(None)
+    }
+
+    /// The last newline from `newline` on that only lines which cannot be edges lead up to.
+    fn before_next_candidate(&self, text: &[u8], newline: usize) -> usize {
+        let Some(byte) = self.file.format.edge_byte() else { return newline };
+        let rest = &text[newline..];
+        let without = &rest[..memchr::memchr(byte, rest).unwrap_or(rest.len())];
+        newline + memchr::memrchr(b'\n', without).unwrap_or(0)
+    }
+
+    /// The first newline in `from..limit`, reading on as needed. The search for a boundary began at `began`.
+    fn newline(
+        &self,
+        buffer: &mut Buffer,
+        mut from: usize,
+        limit: usize,
+        began: usize,
+    ) -> Result<Option<usize>> {
+        loop {
+            let loaded = buffer.bytes().len();
+            let unseen = buffer.bytes().get(from..loaded.min(limit)).unwrap_or_default();
+            if let Some(at) = memchr::memchr(b'\n', unseen) {
+                return Ok(Some(from + at));
+            }
+            let searched = loaded.saturating_sub(began);
+            if searched > MAX_RECORD_BYTES {
+                return Err(self.file.too_large(buffer.offset() + began as u64, None));
+            }
+            if loaded >= limit || self.load(buffer, searched.clamp(OVERSHOOT, MAX_RECORD_BYTES / 4))? == 0 {
+                return Ok(None);
+            }
+            from = from.max(loaded);
+        }
+    }
+}
