@@ -124,9 +124,11 @@ impl Ledger {
         let recorded: HashSet<_> = files.iter().map(|mark| mark.read).collect();
         let mut gone = Vec::new();
         for (index, old) in self.files.iter().enumerate() {
-            let is_present = present.contains(&index);
             if superseded.contains(&index) || recorded.contains(&old.read) {
-            } else if is_present || (old.gone.is_none() && !paths.contains(&*old.path) && exists(old)) {
+                continue;
+            }
+            if present.contains(&index) || (old.gone.is_none() && !paths.contains(&*old.path) && exists(old))
+            {
                 files.push(old.clone());
             } else {
                 gone.push(Mark { gone: old.gone.or(Some(now)), ..old.clone() });
