@@ -1,11 +1,12 @@
 """Files as people really save, paste and join them give the clean file's answer."""
 
 import gzip
+import json
 import re
 import warnings
 
 import pytest
-from support import DATA, rows, run
+from support import DATA, output, rows, run
 
 import fastlog
 
@@ -35,6 +36,8 @@ COPIES = {
         b"\n\n-- Schedd: ap1.example.org : <192.0.2.10:9618?... @ 05/06/24 10:00:00\n" + text
     ),
     "indentation lost": lambda text: re.sub(rb"(?m)^[ \t]+", b"", text),
+    "indented": lambda text: re.sub(rb"(?m)^(?=.)", b"    ", text),
+    "prompt below": lambda text: text + b"[me@ap1 run]$ ",
     "gzip members": lambda text: gzip.compress(text[:1000]) + gzip.compress(text[1000:]),
 }
 
@@ -53,10 +56,60 @@ def test_a_copy_reads_like_the_clean_file(name, change, view):
     assert read(COPIES[change](clean), view) == read(clean, view) != []
 
 
+@pytest.mark.parametrize("change", ["crlf", "utf-8 mark", "powershell", "title", "gzip members"])
 @pytest.mark.parametrize("name", SAMPLES)
-def test_concatenated_files(name):
+def test_concatenated_files(name, change):
     clean = (DATA / name).read_bytes()
-    assert read(clean + clean) == read(clean) * 2
+    assert read(COPIES[change](clean) * 2) == read(clean + clean) == read(clean) * 2
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_latin_1_bytes(name):
+    def records(text):
+        return json.loads(json.dumps(read(text)).replace("\\ufffd", "\\u00e9"))
+
+    text = (DATA / name).read_text().replace("example", "éxample")
+    assert records(text.encode("latin-1", "replace")) == records(text.encode())
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_indentation_that_a_page_made_of_no_break_spaces(name):
+    clean = (DATA / name).read_text()
+    pasted = re.sub(r"(?m)^[ \t]+", lambda indent: "\xa0" * len(indent[0]), clean)
+    if "json" in name or "xml" in name:
+        with pytest.raises(fastlog.FormatError, match="no-break spaces, as if pasted from a page"):
+            read(pasted.encode())
+    else:
+        assert read(pasted.encode()) == read(clean.encode())
+
+
+COMMANDS = {
+    "fields": ("htcondor/dumps/queue.json", ["fields", "saved"]),
+    "summary": ("htcondor/logs/lifecycle.log", ["summary", "saved"]),
+    "plot": ("htcondor/history/history", ["plot", "starts", "saved"]),
+    "runs": ("htcondor/logs/holds.log", ["query", "saved", "--view", "runs"]),
+    "history": ("htcondor/history/history", ["history", "-file", "saved", "-long"]),
+    "q": ("htcondor/dumps/queue.ads", ["q", "-jobads", "saved", "-long"]),
+    "qacct": ("gridengine/real.acct", ["qacct", "-f", "saved", "-j"]),
+    "diff": (
+        "reports/18-wrapped-expression.ad",
+        ["diff", "saved", DATA / "reports/11-trailing-blank-line.ad"],
+    ),
+}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_reads_a_copy_like_the_clean_file(tmp_path, command):
+    def result(text):
+        (tmp_path / "saved").write_bytes(text)
+        done = run(*arguments, cwd=tmp_path)
+        return done.returncode, done.stdout, done.stderr
+
+    name, arguments = COMMANDS[command]
+    clean = copy = (DATA / name).read_bytes()
+    for change in ["prompt", "indentation lost", "no final newline", "powershell", "gzip members"]:
+        copy = COPIES[change](copy)
+    assert result(copy) == (expected := result(clean)) and expected[1]
 
 
 @pytest.mark.filterwarnings("ignore::fastlog.FastlogWarning")
@@ -67,6 +120,16 @@ def test_head_and_tail_leave_only_whole_records(name):
     head, tail = list(fastlog.scan(b"".join(lines[:cut]))), list(fastlog.scan(b"".join(lines[cut:])))
     assert head == whole[: len(head)] and tail == whole[-len(tail) :]
     assert len(head) + len(tail) >= len(whole) - 1
+
+
+@pytest.mark.parametrize("command", ["fields", "summary", "runs", "history", "q", "qacct"])
+def test_an_empty_file_is_an_empty_result(tmp_path, command):
+    results = set()
+    for text in [b"", b"\r\n", b"\xff\xfe", gzip.compress(b"")]:
+        (tmp_path / "saved").write_bytes(text)
+        results.add(output(*COMMANDS[command][1], cwd=tmp_path))
+        assert read(text) == []
+    assert len(results) == 1
 
 
 def test_a_job_folder(tmp_path):

@@ -16,7 +16,6 @@ use bumpalo::collections::Vec as BumpVec;
 use classad::{Arena, Field};
 
 pub use self::stream::AdStream;
-pub use super::duplicates::without_duplicates;
 use super::{Format, Hints};
 
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
