@@ -15,7 +15,7 @@ mod stream;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
-pub use block::{Block, Rows};
+pub use block::{Block, Numbers, Rows};
 pub use buffer::Buffer;
 use classad::{Abort, Arena, Attributes, Name, Value};
 pub use each::each;

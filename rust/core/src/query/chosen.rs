@@ -38,6 +38,10 @@ impl Block for Chosen<'_> {
         self.block.offset(self.rows[row])
     }
 
+    fn end(&self, row: usize) -> u64 {
+        self.block.end(self.rows[row])
+    }
+
     fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
         let values = self.block.values(name, arena)?;
         Some(match values.len() == self.rows.len() {

@@ -20,8 +20,8 @@ const INEXACT: f64 = (1u64 << 53) as f64;
 const SIGN: u64 = 1 << 63;
 
 #[inline]
-pub fn push(value: Value<'_>, key: &mut Vec<u8>) {
-    match value {
+pub fn push(value: &Value<'_>, key: &mut Vec<u8>) {
+    match *value {
         Value::Undefined => key.push(UNDEFINED),
         Value::Error => key.push(ERROR),
         Value::Bool(value) => key.push(if value { TRUE } else { FALSE }),
@@ -30,16 +30,16 @@ pub fn push(value: Value<'_>, key: &mut Vec<u8>) {
             push_number(if value.is_nan() { f64::NAN.abs() } else { value + 0.0 }, value as i64, key)
         }
         Value::Str(text) => push_text(TEXT, text, key),
-        other => {
+        _ => {
             let mut text = Vec::new();
-            other.write(Syntax::New, &mut text);
+            value.write(Syntax::New, &mut text);
             push_text(OTHER, &text, key);
         }
     }
 }
 
 /// Errors and undefined stay last.
-pub fn push_descending(value: Value<'_>, key: &mut Vec<u8>) {
+pub fn push_descending(value: &Value<'_>, key: &mut Vec<u8>) {
     let start = key.len();
     push(value, key);
     if key[start] < ERROR {
@@ -79,6 +79,7 @@ fn push_text(tag: u8, text: &[u8], key: &mut Vec<u8>) {
 }
 
 /// Takes the first value off an ascending key.
+#[inline(always)]
 pub fn pop<'a>(key: &mut &'a [u8], arena: &'a Arena) -> Field<'a> {
     let word = |key: &mut &[u8]| {
         key.split_off(..8).and_then(|bytes| bytes.try_into().ok()).map_or(0, u64::from_be_bytes)
@@ -141,9 +142,9 @@ mod tests {
             Value::Str(b"al"),
             Value::Str(b"alice"),
         ];
-        let encode = |value, push: fn(Value<'_>, &mut Vec<u8>)| {
+        let encode = |value, push: fn(&Value<'_>, &mut Vec<u8>)| {
             let mut key = Vec::new();
-            push(value, &mut key);
+            push(&value, &mut key);
             key
         };
         for pair in ascending.windows(2) {

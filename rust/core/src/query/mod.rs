@@ -6,6 +6,7 @@ mod chosen;
 pub mod cluster;
 mod key;
 mod limit;
+pub mod order;
 pub mod pack;
 mod pipeline;
 mod plan;
@@ -21,7 +22,6 @@ use classad::Name;
 pub use pipeline::Relation;
 pub use plan::{Column, Demand, Plan, SortKey, Step, parse};
 use resume::Resumption;
-pub use sort::Ranked;
 use watch::Watch;
 
 use crate::Result;

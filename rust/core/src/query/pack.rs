@@ -122,9 +122,8 @@ impl<'a> Unpacker<'a> {
         is_next
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn field(&mut self) -> Option<Field<'a>> {
-        let bump = self.arena.bump();
         Some(Field::Value(match self.take::<1>()[0] {
             ABSENT => return None,
             OLD_TEXT => return Some(Field::Text(self.bytes(), Syntax::Old)),
@@ -140,10 +139,20 @@ impl<'a> Unpacker<'a> {
                 offset: i64::from_le_bytes(self.take()) as i32,
             },
             STR => Value::Str(self.bytes()),
-            LIST => Value::List(bump.alloc_slice_fill_with(self.len(), |_| self.value())),
-            MAP => Value::Map(bump.alloc_slice_fill_with(self.len(), |_| (self.bytes(), self.value()))),
+            LIST => Value::List(self.items()),
+            MAP => Value::Map(self.members()),
             _ => Value::Error,
         }))
+    }
+
+    #[inline(never)]
+    fn items(&mut self) -> &'a [Value<'a>] {
+        self.arena.bump().alloc_slice_fill_with(self.len(), |_| self.value())
+    }
+
+    #[inline(never)]
+    fn members(&mut self) -> &'a [(&'a [u8], Value<'a>)] {
+        self.arena.bump().alloc_slice_fill_with(self.len(), |_| (self.bytes(), self.value()))
     }
 
     #[inline]
@@ -200,6 +209,20 @@ impl Slices {
 
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()
+    }
+
+    /// These slices, in this order.
+    pub fn picked(&self, numbers: &[u32]) -> Slices {
+        let bytes = Vec::with_capacity(if numbers.len() == self.len() { self.bytes.len() } else { 0 });
+        let mut picked = Slices { bytes, ends: Vec::with_capacity(numbers.len()) };
+        for numbers in numbers.chunks(32) {
+            // Their bytes are far apart, and this way they are fetched together rather than one by one.
+            let mut slices = [&[][..]; 32];
+            slices.iter_mut().zip(numbers).for_each(|(slice, &number)| *slice = self.get(number as usize));
+            std::hint::black_box(slices.iter().fold(0, |any, slice| any | slice.first().unwrap_or(&0)));
+            slices[..numbers.len()].iter().for_each(|slice| picked.push(slice));
+        }
+        picked
     }
 
     /// The slices so far, if there are any, leaving room for as many again.

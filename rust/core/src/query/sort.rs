@@ -1,10 +1,10 @@
 //! A stable sort. Each worker sorts its own rows, and with a limit keeps only its best.
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
-use classad::{Abort, Attributes};
+use classad::{Abort, Attributes, Value};
 
+use super::order::{self, Member};
 use super::pack::Slices;
 use super::table::{self, Layout, Table};
 use super::{Relation, SortKey, key};
@@ -24,15 +24,14 @@ pub fn sorted(input: Relation, keys: &[SortKey], limit: Option<u64>, layout: Lay
             key: Vec::new(),
             worst: None,
         };
-        let (mut runs, mut order) = (Vec::new(), Vec::new());
-        input.run(sorter).drain(&mut || feed.wait(), |(run, sorted): (Run, Vec<Ranked>)| {
-            order.extend(sorted.into_iter().map(|ranked| ranked.in_run(runs.len())));
-            runs.push(run);
+        let (mut keys, mut rows) = (Vec::new(), Vec::new());
+        input.run(sorter).drain(&mut || feed.wait(), |run: Run| {
+            keys.push(run.keys);
+            rows.push(run.rows);
         })?;
-        // The standard stable sort finds the sorted runs and merges them.
-        order.sort_by(|a, b| a.compare(b, |ranked| runs[ranked.run as usize].keys.get(ranked.row as usize)));
+        let mut order = order::merged(&keys.into(), feed.context, &mut || feed.wait())?;
         order.truncate(limit);
-        Ok(Sorted { runs, order, layout: layout.clone() })
+        Ok(Sorted { rows, order, layout: layout.clone() })
     })
 }
 
@@ -40,32 +39,6 @@ pub fn sorted(input: Relation, keys: &[SortKey], limit: Option<u64>, layout: Lay
 struct Run {
     keys: Slices,
     rows: Slices,
-}
-
-/// A key among those of several workers.
-#[derive(Clone, Copy)]
-pub struct Ranked {
-    prefix: [u64; 3],
-    pub run: u32,
-    pub row: u32,
-}
-
-impl Ranked {
-    pub fn in_run(self, run: usize) -> Ranked {
-        Ranked { run: run as u32, ..self }
-    }
-
-    #[inline]
-    pub fn compare<'a>(&self, other: &Ranked, key: impl Fn(&Ranked) -> &'a [u8]) -> Ordering {
-        self.prefix.cmp(&other.prefix).then_with(|| key(self).cmp(key(other)))
-    }
-
-    pub fn sort(keys: &Slices) -> Vec<Ranked> {
-        let rank = |row| Ranked { prefix: key::prefix(keys.get(row)), run: 0, row: row as u32 };
-        let mut order: Vec<_> = (0..keys.len()).map(rank).collect();
-        order.sort_unstable_by(|a, b| a.compare(b, |ranked| keys.get(ranked.row as usize)));
-        order
-    }
 }
 
 struct Sorter {
@@ -79,13 +52,15 @@ struct Sorter {
 }
 
 impl Sink for Sorter {
-    type Batch = (Run, Vec<Ranked>);
+    type Batch = Run;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         self.key.clear();
+        let mut value = Value::Undefined;
         for SortKey { expr, descending } in &self.keys {
+            row.arena.store_plain(expr, row.fields, &mut value)?;
             let push = if *descending { key::push_descending } else { key::push };
-            push(row.arena.eval_plain(expr, row.fields)?, &mut self.key);
+            push(&value, &mut self.key);
         }
         self.key.extend(row.position.source.to_be_bytes());
         self.key.extend(row.position.offset.to_be_bytes());
@@ -102,26 +77,27 @@ impl Sink for Sorter {
     }
 
     fn finish(&mut self) -> Option<Self::Batch> {
-        let order = Ranked::sort(&self.run.keys);
-        Some((std::mem::take(&mut self.run), order))
+        self.keep_best();
+        Some(std::mem::take(&mut self.run))
     }
 }
 
 impl Sorter {
+    /// Also puts them in order, so that all that follows reads its memory from front to back.
     fn keep_best(&mut self) {
-        let all = std::mem::take(&mut self.run);
-        for ranked in Ranked::sort(&all.keys).into_iter().take(self.limit) {
-            self.run.keys.push(all.keys.get(ranked.row as usize));
-            self.run.rows.push(all.rows.get(ranked.row as usize));
-        }
+        let mut best = order::ascending(&self.run.keys);
+        best.truncate(self.limit);
+        self.run.keys = self.run.keys.picked(&best);
+        self.run.rows = self.run.rows.picked(&best);
         self.worst =
-            Some(self.limit.checked_sub(1).map_or(Vec::new(), |last| self.run.keys.get(last).to_vec()));
+            Some(best.len().checked_sub(1).map_or(Vec::new(), |last| self.run.keys.get(last).to_vec()));
     }
 }
 
 struct Sorted {
-    runs: Vec<Run>,
-    order: Vec<Ranked>,
+    /// Those of each run.
+    rows: Vec<Slices>,
+    order: Vec<Member>,
     layout: Layout,
 }
 
@@ -131,7 +107,7 @@ impl Table for Sorted {
     }
 
     fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()> {
-        let Ranked { run, row, .. } = self.order[index];
-        each(&self.layout.unpack(self.runs[run as usize].rows.get(row as usize)))
+        let Member { run, row, .. } = self.order[index];
+        each(&self.layout.unpack(self.rows[run as usize].get(row as usize)))
     }
 }

@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 
 use classad::Name;
 use fastlog_core::engine::Row;
-use fastlog_core::query::Ranked;
+use fastlog_core::query::order;
 use fastlog_core::query::pack::Slices;
 use foldhash::fast::RandomState;
 
@@ -89,7 +89,7 @@ impl Grouping {
 
     /// The positions of `keys`, which are in order of first appearance, as the table has them.
     pub fn order(&self, keys: &Slices) -> Vec<u32> {
-        let mut order: Vec<_> = Ranked::sort(keys).into_iter().map(|ranked| ranked.row).collect();
+        let mut order = order::ascending(keys);
         if let [others @ .., (_, Kind::Account)] = &self.fields[..] {
             let others = |&at: &u32| self.values(keys.get(at as usize)).take(others.len());
             for accounts in order.chunk_by_mut(|one, other| others(one).eq(others(other))) {

@@ -7,7 +7,7 @@ use classad::{Arena, Name, Value};
 use super::fields::{FIELDS, TABLE, Type};
 use super::row::Row;
 use super::split::{Cells, Masks};
-use crate::engine::Block;
+use crate::engine::{Block, Numbers};
 use crate::format::{Native, Visitor};
 use crate::vector::bits::Bits;
 
@@ -100,14 +100,25 @@ impl<'t> Rows<'t> {
         self.spans.iter().zip(self.starts.iter().map(|starts| Starts { starts, fields: self.fields }))
     }
 
+    fn index(&self, name: &Name) -> Option<usize> {
+        TABLE.find(name).filter(|&index| index < self.fields && index < FIELDS.len())
+    }
+
+    /// What `keep` makes of a field's value in each row, unless it declines one.
     #[inline(always)]
-    fn decode<'a>(&'a self, index: usize, kind: Type, arena: &'a Arena) -> &'a [Value<'a>] {
-        let values = arena.bump().alloc_slice_fill_with(self.spans.len(), |_| Value::Undefined);
-        for (value, (span, cells)) in values.iter_mut().zip(self.each()) {
+    fn decode<'a, T: Copy>(
+        &'a self,
+        (index, kind): (usize, Type),
+        arena: &'a Arena,
+        blank: T,
+        keep: impl Fn(Value<'a>) -> Option<T>,
+    ) -> Option<&'a [T]> {
+        let column = arena.bump().alloc_slice_fill_copy(self.spans.len(), blank);
+        for (kept, (span, cells)) in column.iter_mut().zip(self.each()) {
             let cell = cells.cell(index);
-            *value = kind.decode(self.text, span.start + cell.start..span.start + cell.end, arena);
+            *kept = keep(kind.decode(self.text, span.start + cell.start..span.start + cell.end, arena))?;
         }
-        values
+        Some(column)
     }
 }
 
@@ -120,16 +131,32 @@ impl Block for Rows<'_> {
         self.spans[row].start as u64
     }
 
+    fn end(&self, row: usize) -> u64 {
+        self.spans[row].end as u64
+    }
+
     fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
-        let index = TABLE.find(name).filter(|&index| index < self.fields && index < FIELDS.len())?;
+        let (index, blank) = (self.index(name)?, Value::Undefined);
         // Each arm is a loop of its own, with the choice of type made outside it.
-        Some(match FIELDS[index].1 {
-            Type::Text => self.decode(index, Type::Text, arena),
-            Type::Int => self.decode(index, Type::Int, arena),
-            Type::Real => self.decode(index, Type::Real, arena),
-            Type::Time => self.decode(index, Type::Time, arena),
-            other => self.decode(index, other, arena),
-        })
+        match FIELDS[index].1 {
+            Type::Text => self.decode((index, Type::Text), arena, blank, Some),
+            Type::Int => self.decode((index, Type::Int), arena, blank, Some),
+            Type::Real => self.decode((index, Type::Real), arena, blank, Some),
+            Type::Time => self.decode((index, Type::Time), arena, blank, Some),
+            other => self.decode((index, other), arena, blank, Some),
+        }
+    }
+
+    fn numbers<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Numbers<'a>> {
+        let index = self.index(name)?;
+        let integer = |value| if let Value::Int(number) = value { Some(number) } else { None };
+        let real = |value| if let Value::Real(number) = value { Some(number) } else { None };
+        match FIELDS[index].1 {
+            Type::Int => self.decode((index, Type::Int), arena, 0, integer).map(Numbers::Int),
+            Type::Time => self.decode((index, Type::Time), arena, 0, integer).map(Numbers::Int),
+            Type::Real => self.decode((index, Type::Real), arena, 0.0, real).map(Numbers::Real),
+            _ => None,
+        }
     }
 
     fn native(&self) -> Option<Native<'_>> {

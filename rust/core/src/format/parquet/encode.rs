@@ -7,7 +7,8 @@ use classad::{Abort, Attribute, Field, Name, Value};
 use super::layout::{Fixed, KINDS, Layout, OTHER, RESPELLED};
 use super::spelling;
 use crate::Result;
-use crate::engine::{Row, Sink};
+use crate::engine::{Numbers, Row, Rows, Sink};
+use crate::format::Kind;
 use crate::output::arrow::{Misfit, Piece, Table};
 use crate::query::Heading;
 use crate::query::census::{Kinds, Names};
@@ -23,7 +24,9 @@ pub struct Encoder {
     names: Names,
     attributes: Vec<(Heading, Kinds, Option<usize>)>,
     has_others: bool,
+    /// The order of the last row, and its shape if it has one and all of its fields have columns.
     order: Vec<u8>,
+    shape: Option<u64>,
     text: Vec<u8>,
 }
 
@@ -41,6 +44,7 @@ impl Encoder {
                     .collect(),
                 has_others: layout.has_others,
                 order: Vec::new(),
+                shape: None,
                 text: Vec::new(),
             }
         }
@@ -85,6 +89,34 @@ impl Encoder {
         }
     }
 
+    /// [`attribute`](Encoder::attribute) for each row of a block.
+    fn column(&mut self, number: usize, rows: &Rows<'_>) {
+        let ((heading, native, text_column), arena) = (&self.attributes[number], rows.arena);
+        // Whatever a column of numbers takes as it is, it gives back.
+        if rows.block.numbers(&heading.name, arena).is_some_and(|numbers| {
+            !(heading.is_time && matches!(numbers, Numbers::Real(_)))
+                && self.table.set_numbers(number, numbers)
+        }) {
+            return;
+        }
+        let values = rows.block.values(&heading.name, arena).unwrap_or_default();
+        self.table.set_all(number, values, rows, CHANGED);
+        let texts = arena.bump().alloc_slice_fill_copy(values.len(), Value::Undefined);
+        for (row, (value, text)) in values.iter().zip(&mut *texts).enumerate() {
+            if spelling::marks(None, value, heading, arena) != 0 || !native.has(Kinds::of(value)) {
+                self.text.clear();
+                spelling::write_field(Field::Value(*value), arena, &mut self.text);
+                *text = Value::Str(arena.bump().alloc_slice_copy(&self.text));
+                if text_column.is_none() {
+                    self.table.reject(number, (rows.origin, rows.position(row)), Misfit::of(*value), CHANGED);
+                }
+            }
+        }
+        if let Some(column) = *text_column {
+            self.table.set_all(column, texts, rows, CHANGED);
+        }
+    }
+
     /// An entry of the map of attributes that have no column.
     fn other<'a>(&mut self, &(name, field): &Attribute<'_>, row: &Row<'a>) -> Value<'a> {
         self.order.extend_from_slice(&OTHER.to_le_bytes());
@@ -99,13 +131,18 @@ impl Encoder {
     }
 }
 
+fn word_for(kind: Kind) -> Value<'static> {
+    Value::Str(KINDS.iter().find(|(known, _)| *known == kind).map_or("", |(_, word)| word).as_bytes())
+}
+
 impl Sink for Encoder {
     type Batch = Result<Piece>;
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         let mut others = bumpalo::collections::Vec::new_in(row.arena.bump());
         self.order.clear();
-        for attribute in row.fields.all(row.arena) {
+        let fields = row.fields.all(row.arena);
+        for attribute in fields {
             match self.names.find_spelled(attribute.0) {
                 Some(number) => self.attribute(number, attribute, row),
                 None => others.push(self.other(attribute, row)),
@@ -116,11 +153,13 @@ impl Sink for Encoder {
             _ => Value::Undefined,
         };
         let (path, kind) = origin_of(row);
-        let kind = KINDS.iter().find(|(known, _)| *known == kind).map_or("", |(_, word)| word);
+        let is_plain =
+            others.is_empty() && record_type.is_undefined() && self.order.len() == 2 * fields.len();
+        self.shape = row.fields.shape().filter(|_| is_plain);
         let cells = [
             (Fixed::SourceFile, Value::Str(path)),
             (Fixed::RecordType, record_type),
-            (Fixed::Kind, Value::Str(kind.as_bytes())),
+            (Fixed::Kind, word_for(kind)),
             (Fixed::Order, Value::Str(&self.order)),
             (Fixed::Others, if others.is_empty() { Value::Undefined } else { Value::List(&others) }),
         ];
@@ -137,6 +176,30 @@ impl Sink for Encoder {
         }
         self.table.end_row(row);
         Ok(())
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        if self.shape.is_none() || self.shape != rows.block.shape() {
+            return false;
+        }
+        for place in 0..self.order.len() / 2 {
+            self.column(u16::from_le_bytes([self.order[2 * place], self.order[2 * place + 1]]).into(), rows);
+        }
+        let cells = [
+            (Fixed::SourceFile, Value::Str(rows.origin.path.as_bytes())),
+            (Fixed::Kind, word_for(rows.origin.kind)),
+            (Fixed::Order, Value::Str(&self.order)),
+        ];
+        for (fixed, value) in cells {
+            let values = rows.arena.bump().alloc_slice_fill_copy(rows.block.rows(), value);
+            self.table.set_all(fixed.among(self.table.width()), values, rows, CHANGED);
+        }
+        self.table.end_rows(rows);
+        true
+    }
+
+    fn wants_blocks(&self) -> bool {
+        true
     }
 
     fn flush(&mut self) -> Option<Self::Batch> {

@@ -11,6 +11,7 @@ use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
 use classad::Value;
 
+use crate::engine::Numbers;
 use crate::output::{json, text};
 use crate::query::census::{Kinds, Names, is_date, microseconds};
 
@@ -93,24 +94,14 @@ impl Column {
             return Ok(());
         }
         self.pad(at);
-        let is_done = match &mut self.values {
-            Values::Int(cells) => {
-                extend(cells, values, |value| if let Value::Int(cell) = *value { Some(cell) } else { None })
-            }
-            Values::Real(cells) => {
-                extend(cells, values, |value| if let Value::Real(cell) = *value { Some(cell) } else { None })
-            }
-            Values::Time(cells) => extend(cells, values, |&value| microseconds(value)),
-            Values::Text(starts, bytes) if values.iter().all(|value| value.as_str().is_some()) => {
-                extend(starts, values, |value| {
-                    let start = bytes.len() as i32;
-                    bytes.extend_from_slice(value.as_str()?);
-                    Some(start)
-                })
-            }
-            _ => false,
-        };
-        if is_done {
+        if let Values::Text(starts, bytes) = &mut self.values
+            && values.iter().all(|value| value.as_str().is_some())
+        {
+            starts.extend(values.iter().map(|value| {
+                let start = bytes.len() as i32;
+                bytes.extend_from_slice(value.as_str().unwrap_or_default());
+                start
+            }));
             self.len = at + values.len();
             return Ok(());
         }
@@ -118,6 +109,20 @@ impl Column {
             .iter()
             .enumerate()
             .try_for_each(|(row, value)| self.set(at + row, value).map_err(|misfit| (row, misfit)))
+    }
+
+    /// Sets the rows from `at` on, if the column holds just such numbers.
+    pub fn set_numbers(&mut self, at: usize, numbers: Numbers<'_>) -> bool {
+        self.pad(at);
+        self.len += match (&mut self.values, numbers) {
+            (Values::Int(cells), Numbers::Int(numbers)) => append(cells, numbers.iter().copied()),
+            (Values::Real(cells), Numbers::Real(numbers)) => append(cells, numbers.iter().copied()),
+            (Values::Time(cells), Numbers::Int(times)) if times.iter().all(|&time| is_date(time)) => {
+                append(cells, times.iter().map(|seconds| seconds * 1_000_000))
+            }
+            _ => return false,
+        };
+        true
     }
 
     #[inline(never)]
@@ -238,23 +243,11 @@ impl Misfit {
     }
 }
 
-/// Adds a cell for every value, or for none if one has no cell.
-#[inline(always)]
-fn extend<T: Default>(
-    cells: &mut Vec<T>,
-    values: &[Value<'_>],
-    mut cell: impl FnMut(&Value<'_>) -> Option<T>,
-) -> bool {
-    let (len, mut all) = (cells.len(), true);
-    cells.resize_with(len + values.len(), T::default);
-    for (slot, value) in cells[len..].iter_mut().zip(values) {
-        match cell(value) {
-            Some(cell) => *slot = cell,
-            None => all = false,
-        }
-    }
-    cells.truncate(if all { cells.len() } else { len });
-    all
+/// Tells how many there were.
+fn append<T>(cells: &mut Vec<T>, more: impl ExactSizeIterator<Item = T>) -> usize {
+    let count = more.len();
+    cells.extend(more);
+    count
 }
 
 /// The values so far, leaving room for a few more than that.

@@ -41,7 +41,9 @@ pub fn join(pieces: &[RecordBatch]) -> Result<RecordBatch, ArrowError> {
             }
             [offsets, text] => {
                 let offsets = OffsetBuffer::new(ScalarBuffer::from(buffer(offsets)));
-                Ok(Arc::new(StringArray::try_new(offsets, buffer(text), nulls(arrays))?))
+                // SAFETY: these are whole string arrays, so valid, laid end to end with their offsets moved on.
+                #[expect(unsafe_code)]
+                Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, buffer(text), nulls(arrays)) }))
             }
             _ => arrow_select::concat::concat(arrays),
         }

@@ -10,7 +10,7 @@ use classad::{Abort, Value};
 use column::Column;
 pub use column::Misfit;
 
-use crate::engine::{Origin, Place, Position, Row, Rows, Sink, Stream, Wait};
+use crate::engine::{Numbers, Origin, Place, Position, Row, Rows, Sink, Stream, Wait};
 use crate::query::Query;
 use crate::query::census::Names;
 use crate::{Error, Result};
@@ -86,6 +86,23 @@ impl Table {
 
     pub fn set_if_it_fits(&mut self, column: usize, plain: &Value<'_>) {
         _ = self.columns[column].set(self.rows, plain);
+    }
+
+    /// Sets a column in the rows of a block, which are the next to be filled.
+    pub fn set_all(&mut self, column: usize, plain: &[Value<'_>], rows: &Rows<'_>, advice: &str) {
+        if let Err((row, misfit)) = self.columns[column].set_all(self.rows, plain) {
+            self.reject(column, (rows.origin, rows.position(row)), misfit, advice);
+        }
+    }
+
+    /// The same, if the column holds just such numbers.
+    pub fn set_numbers(&mut self, column: usize, numbers: Numbers<'_>) -> bool {
+        self.columns[column].set_numbers(self.rows, numbers)
+    }
+
+    pub fn end_rows(&mut self, rows: &Rows<'_>) {
+        self.rows += rows.block.rows();
+        self.end = rows.end();
     }
 
     #[inline]
@@ -164,12 +181,16 @@ impl Sink for Filler {
             return false;
         }
         for (place, name) in self.names.names().iter().enumerate() {
-            let Some(values) = rows.block.values(name, rows.arena) else { continue };
-            if let Err((row, misfit)) = self.table.columns[place].set_all(self.table.rows, values) {
-                self.table.reject(place, (rows.origin, rows.position(row)), misfit, ADVICE);
+            if !rows
+                .block
+                .numbers(name, rows.arena)
+                .is_some_and(|numbers| self.table.set_numbers(place, numbers))
+                && let Some(values) = rows.block.values(name, rows.arena)
+            {
+                self.table.set_all(place, values, rows, ADVICE);
             }
         }
-        self.table.rows += rows.block.rows();
+        self.table.end_rows(rows);
         true
     }
 

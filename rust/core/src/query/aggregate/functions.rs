@@ -255,7 +255,7 @@ struct CountDistinct {
 impl Aggregate for CountDistinct {
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
         self.key.clear();
-        key::push(value, &mut self.key);
+        key::push(&value, &mut self.key);
         if !self.keys.contains(&self.key[..]) {
             self.keys.insert(self.key[..].into());
         }

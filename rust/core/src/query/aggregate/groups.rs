@@ -1,33 +1,30 @@
-//! One worker's groups, and the merge of all of them into a table in key order.
+//! One worker's groups.
 
 use std::hash::BuildHasher;
 
-use classad::{Abort, Arena, Attribute, Attributes, Field, Name, Value, same_bytes};
+use classad::{Abort, Arena, Value, same_bytes};
 use hashbrown::HashTable;
 
 use super::columns::{Columns, Values, twins};
 use super::operand::Operand;
 use super::{Grouping, States};
 use crate::engine::{Position, Row, Rows, Sink};
-use crate::query::key;
 use crate::query::pack::Slices;
-use crate::query::sort::Ranked;
-use crate::query::table::Table;
+use crate::query::{key, order};
 use crate::{Error, Result};
 
 pub struct Groups {
-    grouping: Grouping,
+    pub(super) grouping: Grouping,
     key_operands: Vec<Operand>,
     arguments: Vec<Operand>,
-    keys: Slices,
+    pub(super) keys: Slices,
     /// Each group's number, with half of its hash so that growing the table need not visit the keys.
     lookup: HashTable<(u32, u32)>,
     hasher: foldhash::fast::RandomState,
-    states: Vec<Box<dyn States>>,
+    pub(super) states: Vec<Box<dyn States>>,
     /// For each measure, the values that it could not use.
-    unusable: Vec<u64>,
+    pub(super) unusable: Vec<u64>,
     key: Vec<u8>,
-    order: Vec<Ranked>,
 }
 
 impl Groups {
@@ -37,9 +34,9 @@ impl Groups {
         let arguments = grouping.measures.iter().map(|measure| Operand::new(&measure.argument)).collect();
         let states = grouping.measures.iter().map(|measure| (measure.function.states)()).collect();
         let unusable = vec![0; grouping.measures.len()];
-        let (keys, lookup, hasher, key, order) = Default::default();
+        let (keys, lookup, hasher, key) = Default::default();
         let mut groups =
-            Groups { grouping, key_operands, arguments, keys, lookup, hasher, states, unusable, key, order };
+            Groups { grouping, key_operands, arguments, keys, lookup, hasher, states, unusable, key };
         if groups.grouping.keys.is_empty() {
             groups.group_of_key();
         }
@@ -55,7 +52,7 @@ impl Groups {
     pub fn load(grouping: &Grouping, bytes: &[u8]) -> Result<Groups> {
         let (keys, states, unusable): (Slices, Vec<&[u8]>, _) =
             postcard::from_bytes(bytes).map_err(garbled)?;
-        let mut groups = Groups { order: Ranked::sort(&keys), keys, unusable, ..Groups::new(grouping) };
+        let mut groups = Groups { keys, unusable, ..Groups::new(grouping) };
         groups
             .states
             .iter_mut()
@@ -98,7 +95,7 @@ impl Groups {
         let groups = arena.bump().alloc_slice_fill_copy(positions.len(), 0);
         let mut look_up = |row: usize| {
             self.key.clear();
-            keys.iter().for_each(|values| key::push(values[row], &mut self.key));
+            keys.iter().for_each(|values| key::push(&values[row], &mut self.key));
             self.group_of_key()
         };
         match keys {
@@ -152,7 +149,7 @@ impl Sink for Groups {
             operand.with(
                 row,
                 #[inline(always)]
-                |value| key::push(*value, &mut self.key),
+                |value| key::push(value, &mut self.key),
             )?;
         }
         let group = if self.key.is_empty() { 0 } else { self.group_of_key() };
@@ -175,101 +172,13 @@ impl Sink for Groups {
         self.input(&mut Columns::new(rows), None).map(|input| self.add(&input, rows.arena)).is_some()
     }
 
-    /// Sorts here, on the worker, which leaves only a merge to be done in series.
+    /// Sorts here, on the worker, which leaves a merge that reads its memory from front to back.
     fn finish(&mut self) -> Option<Groups> {
         let mut done = std::mem::replace(self, Groups::new(&Grouping::default()));
         done.lookup = HashTable::new();
-        done.order = Ranked::sort(&done.keys);
+        let order = order::ascending(&done.keys);
+        done.keys = done.keys.picked(&order);
+        done.states.iter_mut().for_each(|states| states.arrange(&order));
         Some(done)
-    }
-}
-
-pub struct Grouped {
-    parts: Vec<Groups>,
-    /// For each group in key order, the part that its states were merged into.
-    order: Vec<Ranked>,
-}
-
-impl Grouped {
-    /// `parts` are what [`Sink::finish`] or [`Groups::load`] gave.
-    pub fn merge(grouping: &Grouping, mut parts: Vec<Groups>) -> Grouped {
-        parts.extend(Groups::new(grouping).finish());
-        let mut order = Vec::with_capacity(parts.iter().map(|part| part.order.len()).sum());
-        for (run, part) in parts.iter_mut().enumerate() {
-            order.extend(std::mem::take(&mut part.order).into_iter().map(|ranked| ranked.in_run(run)));
-        }
-        order.sort_by(|a, b| a.compare(b, |ranked| parts[ranked.run as usize].keys.get(ranked.row as usize)));
-        order.dedup_by(|later, kept| {
-            let same = later
-                .compare(kept, |ranked| parts[ranked.run as usize].keys.get(ranked.row as usize))
-                .is_eq();
-            if same && let Ok([into, from]) = parts.get_disjoint_mut([kept.run as usize, later.run as usize])
-            {
-                for (states, other) in into.states.iter_mut().zip(&mut from.states) {
-                    states.merge(kept.row as usize, &mut **other, later.row as usize);
-                }
-            }
-            same
-        });
-        Grouped { parts, order }
-    }
-
-    /// A sentence for each aggregate that met values which it could not use.
-    pub fn remarks(&self) -> impl Iterator<Item = String> {
-        self.parts[0].grouping.measures.iter().enumerate().filter_map(|(index, measure)| {
-            let count: u64 = self.parts.iter().map(|part| part.unusable[index]).sum();
-            let values = if count == 1 { "value that is an error or" } else { "values that are errors or" };
-            (count > 0).then(|| format!("{} left out {count} {values} of the wrong type", measure.name))
-        })
-    }
-}
-
-impl Table for Grouped {
-    fn rows(&self) -> usize {
-        self.order.len()
-    }
-
-    fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()> {
-        let Ranked { run, row, .. } = self.order[index];
-        each(&Group { groups: &self.parts[run as usize], group: row as usize })
-    }
-}
-
-struct Group<'a> {
-    groups: &'a Groups,
-    group: usize,
-}
-
-impl Group<'_> {
-    fn keys<'a>(&'a self, arena: &'a Arena) -> impl Iterator<Item = Attribute<'a>> {
-        let mut key = self.groups.keys.get(self.group);
-        self.groups
-            .grouping
-            .keys
-            .iter()
-            .map(move |column| (column.name.as_bytes(), key::pop(&mut key, arena)))
-    }
-
-    fn measure<'a>(&'a self, index: usize, arena: &'a Arena) -> Attribute<'a> {
-        let measure = &self.groups.grouping.measures[index];
-        (
-            measure.name.as_bytes(),
-            Field::Value(self.groups.states[index].result(self.group, measure.parameter, arena)),
-        )
-    }
-}
-
-impl Attributes for Group<'_> {
-    fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
-        match self.groups.grouping.measures.iter().position(|measure| measure.name == *name) {
-            Some(index) => Some(self.measure(index, arena).1),
-            None => self.keys(arena).find(|(spelling, _)| name.matches(spelling)).map(|(_, field)| field),
-        }
-    }
-
-    fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
-        let cells =
-            self.keys(arena).chain((0..self.groups.states.len()).map(|index| self.measure(index, arena)));
-        bumpalo::collections::Vec::from_iter_in(cells, arena.bump()).into_bump_slice()
     }
 }

@@ -6,6 +6,7 @@ mod columns;
 mod distribution;
 mod exact;
 mod functions;
+mod grouped;
 mod groups;
 mod operand;
 mod quantile;
@@ -19,7 +20,8 @@ use classad::{Arena, Expr, Name, Value};
 pub(super) use columns::Columns;
 pub use exact::ExactSum;
 pub use functions::is_function;
-pub use groups::{Grouped, Groups};
+pub use grouped::Grouped;
+pub use groups::Groups;
 pub use sections::Section;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -46,6 +48,8 @@ trait States: Any + Send + Sync {
     fn update(&mut self, group: usize, value: &Value<'_>, position: Position) -> bool;
     /// Updates each row's group with its value, and tells how many values could not be used.
     fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64;
+    /// Renumbers the groups: these are their old numbers, in the new order.
+    fn arrange(&mut self, order: &[u32]);
     /// Moves `other`'s state for the group `from` into `group`. Both are states of the same aggregate.
     fn merge(&mut self, group: usize, other: &mut dyn States, from: usize);
     fn result<'a>(&'a self, group: usize, parameter: f64, arena: &'a Arena) -> Value<'a>;
@@ -70,6 +74,10 @@ impl<A: Aggregate> States for Vec<A> {
             }
         }
         unusable
+    }
+
+    fn arrange(&mut self, order: &[u32]) {
+        *self = order.iter().map(|&group| std::mem::take(&mut self[group as usize])).collect();
     }
 
     fn merge(&mut self, group: usize, other: &mut dyn States, from: usize) {
@@ -149,7 +157,7 @@ pub(super) fn grouped(input: Relation, grouping: &Grouping) -> Arc<dyn Sources> 
     table::deferred(move |feed| {
         let (mut parts, each) = (Vec::new(), grouping.clone());
         input.run(move || Groups::new(&each)).drain(&mut || feed.wait(), |part| parts.push(part))?;
-        let grouped = Grouped::merge(&grouping, parts);
+        let grouped = Grouped::merge(&grouping, parts, feed.context, &mut || feed.wait())?;
         feed.report().remarks.extend(grouped.remarks());
         Ok(grouped)
     })

@@ -32,17 +32,15 @@ impl Operand {
     /// Lends the plain value, as [`Arena::lend_plain`] does.
     #[inline(always)]
     pub fn with<T>(&self, row: &Row<'_>, take: impl FnOnce(&Value<'_>) -> T) -> Result<T, Abort> {
-        let (Row { fields, arena, .. }, mut slot) = (*row, Value::Undefined);
-        let field;
-        Ok(take(match self {
+        let (fields, arena, mut slot) = (row.fields, row.arena, Value::Undefined);
+        match self {
             Operand::Field(name) => {
-                field = fields.get(name, arena);
-                match &field {
-                    Some(field) => arena.lend_plain(field, fields, &mut slot)?,
-                    None => &slot,
+                if let Some(field) = &fields.get(name, arena) {
+                    return Ok(take(arena.lend_plain(field, fields, &mut slot)?));
                 }
             }
-            Operand::Other(expr) => arena.store_plain(expr, fields, &mut slot).map(|()| &slot)?,
-        }))
+            Operand::Other(expr) => arena.store_plain(expr, fields, &mut slot)?,
+        }
+        Ok(take(&slot))
     }
 }

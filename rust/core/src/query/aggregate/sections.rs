@@ -42,12 +42,12 @@ impl Query {
         self.run(move || Sections::new(&each)).drain(wait, |of_worker| {
             parts.iter_mut().zip(of_worker).for_each(|(parts, groups)| parts.push(groups));
         })?;
-        let merged = sections.iter().zip(parts).map(|(section, parts)| {
-            let grouped = Grouped::merge(&section.grouping, parts);
+        let merged = sections.iter().zip(parts).zip(headings).map(|((section, parts), headings)| {
+            let grouped = Grouped::merge(&section.grouping, parts, self.context(), wait)?;
             self.context().report.update(|report| report.remarks.extend(grouped.remarks()));
-            grouped
+            Ok((headings.to_vec(), grouped))
         });
-        Ok(headings.iter().map(|headings| headings.to_vec()).zip(merged).collect())
+        merged.collect()
     }
 }
 

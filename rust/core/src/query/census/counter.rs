@@ -3,7 +3,7 @@
 use classad::{Abort, Name, Syntax, Value};
 
 use super::{Census, Detail, FieldFacts, Kinds, Names};
-use crate::engine::{Position, Row, Rows, Sink};
+use crate::engine::{Numbers, Position, Row, Rows, Sink};
 use crate::query::{Heading, time};
 
 pub struct Counter {
@@ -115,6 +115,21 @@ impl Sink for Counter {
         for &number in numbers {
             let facts = &mut self.census.fields[number];
             facts.count += rows.block.rows() as u64;
+            // Numbers that are not times get no marks.
+            if needs_values
+                && !facts.heading.is_time
+                && let Some(numbers) = rows.block.numbers(&facts.heading.name, rows.arena)
+            {
+                match numbers {
+                    Numbers::Int(numbers) => {
+                        numbers.iter().for_each(|&number| _ = facts.types.add(&Value::Int(number)))
+                    }
+                    Numbers::Real(numbers) => {
+                        numbers.iter().for_each(|&number| _ = facts.types.add(&Value::Real(number)))
+                    }
+                }
+                continue;
+            }
             let values = needs_values.then(|| rows.block.values(&facts.heading.name, rows.arena)).flatten();
             for value in values.unwrap_or_default() {
                 facts.types.add(value);

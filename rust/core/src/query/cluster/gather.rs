@@ -40,8 +40,8 @@ pub fn gather(cluster: &dyn Cluster, plan: &Plan, own: &[Step], prepared: &Prepa
             let (headings, grouping) = (on_workers.clone().then(&rest[..1])?.headings, grouping.clone());
             let merged = table::deferred(move |feed| {
                 let load = |index| feed.wait().and_then(|()| Groups::load(&grouping, &blocks.get(index)?));
-                let grouped =
-                    Grouped::merge(&grouping, (0..blocks.count()).map(load).collect::<Result<_>>()?);
+                let parts = (0..blocks.count()).map(load).collect::<Result<_>>()?;
+                let grouped = Grouped::merge(&grouping, parts, feed.context, &mut || feed.wait())?;
                 feed.report().remarks.extend(grouped.remarks());
                 Ok(grouped)
             });
