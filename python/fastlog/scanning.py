@@ -280,7 +280,7 @@ class Scan:
     def _columnar_query(self) -> _core.Query:
         """Each piece becomes an array for every column, so larger ones than usual are quicker."""
         return _core.Query(
-            {**self._plan, "chunk_bytes": self._plan["chunk_bytes"] or 1 << 20}, self._progress
+            {**self._plan, "chunk_bytes": self._plan.get("chunk_bytes") or 1 << 20}, self._progress
         )
 
     def _reading(self) -> _plan.Delivery:

@@ -63,6 +63,7 @@ pub(super) struct Findings {
     pub damaged: u64,
     pub first_damage: Option<(Place, &'static str)>,
     pub passed_turn: bool,
+    pub text_bytes: usize,
 }
 
 impl Feed<'_> {
@@ -91,6 +92,7 @@ impl Feed<'_> {
         chunk: &Chunk<'_>,
         line: Option<u64>,
     ) -> Result<()> {
+        self.findings.text_bytes += chunk.text.len();
         let mut visitor = ChunkVisitor { feed: self, origin, chunk, line, failure: None };
         format.read(chunk, &mut visitor);
         visitor.failure.map_or(Ok(()), Err)

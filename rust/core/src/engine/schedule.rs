@@ -5,6 +5,16 @@ use std::sync::Arc;
 
 use super::Source;
 
+/// What the result of a piece of the usual size weighs. Those of small files weigh less, down to 1, so that
+/// many can wait and the reader need not be woken for every few.
+const FULL_WEIGHT: usize = 16;
+const BYTES_PER_WEIGHT: usize = 16 << 10;
+
+/// The weight of the result of a piece that had this much text, or none.
+pub fn weight(text_bytes: usize) -> usize {
+    if text_bytes == 0 { FULL_WEIGHT } else { text_bytes.div_ceil(BYTES_PER_WEIGHT).min(FULL_WEIGHT) }
+}
+
 pub enum Task {
     /// Open the source, then read its first piece.
     Open(usize),
@@ -25,7 +35,7 @@ struct Slot<T> {
     busy: bool,
     delivered: usize,
     /// Results that wait for an earlier piece. Most pieces of an aggregate or a filter have none.
-    waiting: BTreeMap<usize, Option<T>>,
+    waiting: BTreeMap<usize, Option<(usize, T)>>,
     held: usize,
 }
 
@@ -36,16 +46,28 @@ pub struct Schedule<T> {
     first: usize,
     /// The sources that have, or may yet have, pieces to claim.
     active: Vec<usize>,
-    pub ready: VecDeque<T>,
-    /// Results that are finished but not yet taken. Workers pause at `window`, which bounds memory.
+    /// Results in order, each with its weight, and the sum of those.
+    ready: VecDeque<(usize, T)>,
+    ready_weight: usize,
+    /// The weight of the results that are not yet taken. Workers pause at `window`, which bounds memory.
     held: usize,
-    pub window: usize,
+    window: usize,
 }
 
 impl<T> Schedule<T> {
-    pub fn new(sources: usize, window: usize) -> Self {
+    /// Workers may be ahead of the reader by this many `pieces` of the usual size.
+    pub fn new(sources: usize, pieces: usize) -> Self {
         let (slots, active, ready) = Default::default();
-        Schedule { sources, slots, first: 0, active, ready, held: 0, window }
+        Schedule {
+            sources,
+            slots,
+            first: 0,
+            active,
+            ready,
+            ready_weight: 0,
+            held: 0,
+            window: pieces * FULL_WEIGHT,
+        }
     }
 
     pub fn claim(&mut self) -> Option<Task> {
@@ -78,7 +100,7 @@ impl<T> Schedule<T> {
         let free = self.active.iter().copied().find(|&index| {
             let slot = &self.slots[index - self.first];
             // The oldest source has a window of its own: the others' results are all waiting for it.
-            !slot.busy && (has_room || (index == self.first && slot.held + self.ready.len() < self.window))
+            !slot.busy && (has_room || (index == self.first && slot.held + self.ready_weight < self.window))
         });
         free.or((has_room && self.opened() < self.sources).then_some(self.opened()))
     }
@@ -105,16 +127,18 @@ impl<T> Schedule<T> {
         }
     }
 
-    pub fn complete(&mut self, index: usize, piece: usize, result: Option<T>) {
-        let count = usize::from(result.is_some());
-        self.held += count;
+    /// A result comes with its [`weight`].
+    pub fn complete(&mut self, index: usize, piece: usize, result: Option<(usize, T)>) {
+        let weight_of = |result: &Option<(usize, T)>| result.as_ref().map_or(0, |(weight, _)| *weight);
+        self.held += weight_of(&result);
         let slot = self.slot(index);
-        slot.held += count;
+        slot.held += weight_of(&result);
         slot.waiting.insert(piece, result);
         while let Some(oldest) = self.slots.front_mut() {
             while let Some(result) = oldest.waiting.remove(&oldest.delivered) {
                 oldest.delivered += 1;
-                oldest.held -= usize::from(result.is_some());
+                oldest.held -= weight_of(&result);
+                self.ready_weight += weight_of(&result);
                 self.ready.extend(result);
             }
             if oldest.total != Some(oldest.delivered) {
@@ -126,7 +150,18 @@ impl<T> Schedule<T> {
     }
 
     pub fn take(&mut self) -> Option<T> {
-        self.ready.pop_front().inspect(|_| self.held -= 1)
+        let (weight, result) = self.ready.pop_front()?;
+        self.held -= weight;
+        self.ready_weight -= weight;
+        Some(result)
+    }
+
+    pub fn has_ready(&self) -> bool {
+        !self.ready.is_empty()
+    }
+
+    pub fn is_half_full(&self) -> bool {
+        self.ready_weight >= self.window / 2
     }
 
     fn opened(&self) -> usize {

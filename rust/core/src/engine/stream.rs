@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use classad::Arena;
 
 use super::feed::{Control, Findings};
-use super::schedule::{Schedule, Task};
+use super::schedule::{Schedule, Task, weight};
 use super::{Buffer, Context, Feed, Place, Report, Sink, Source, Sources};
 use crate::{Error, Result};
 
@@ -250,7 +250,7 @@ impl<B: Send + 'static> Shared<B> {
                     drop(state);
                     return sink.finish();
                 }
-                if state.reader_waits && !state.schedule.ready.is_empty() {
+                if state.reader_waits && state.schedule.has_ready() {
                     self.batch_available.notify_one();
                 }
                 state.idle += 1;
@@ -281,12 +281,13 @@ impl<B: Send + 'static> Shared<B> {
             let needs_line = findings.first_damage.is_some() || failure.is_some();
             let matters = batch.is_some() || needs_line || findings.report != Report::default();
             let source = source.filter(|_| needs_line);
-            let outcome = matters.then(|| Box::new(Outcome { batch, findings, failure, source }));
+            let weight = weight(findings.text_bytes);
+            let outcome = matters.then(|| (weight, Box::new(Outcome { batch, findings, failure, source })));
 
             state = self.lock();
             state.schedule.complete(index, piece, outcome);
-            let wanted = if state.taken < EAGER_BATCHES { 1 } else { state.schedule.window / 2 };
-            if state.reader_waits && state.schedule.ready.len() >= wanted {
+            let is_eager = state.taken < EAGER_BATCHES && state.schedule.has_ready();
+            if state.reader_waits && (is_eager || state.schedule.is_half_full()) {
                 self.batch_available.notify_one();
             }
         }

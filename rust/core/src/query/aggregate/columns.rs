@@ -27,6 +27,10 @@ impl<'a> Columns<'a> {
         self.rows.arena.bump()
     }
 
+    pub fn rows(&self) -> usize {
+        self.rows.block.rows()
+    }
+
     pub fn positions(&mut self) -> &'a [Position] {
         let (rows, bump) = (self.rows, self.bump());
         self.positions

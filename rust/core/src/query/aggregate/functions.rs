@@ -21,11 +21,18 @@ pub struct Function {
     pub usage: &'static str,
     /// The result of times is a time.
     pub keeps_unit: bool,
+    pub(super) is_positional: bool,
     pub(super) states: fn() -> Box<dyn States>,
 }
 
 const fn function<A: Aggregate>(name: &'static str, usage: &'static str, keeps_unit: bool) -> Function {
-    Function { name, usage, keeps_unit, states: || Box::new(Vec::<A>::new()) }
+    Function {
+        name,
+        usage,
+        keeps_unit,
+        is_positional: A::IS_POSITIONAL,
+        states: || Box::new(Vec::<A>::new()),
+    }
 }
 
 static FUNCTIONS: [Function; 13] = [
@@ -198,6 +205,23 @@ impl<const GREATEST: bool> Extreme<GREATEST> {
             Self::Text(text) => Value::Str(text),
         }
     }
+
+    #[inline(never)]
+    fn consider(&mut self, value: Value<'_>) -> bool {
+        if value.as_str().is_none() && value.as_f64().is_none_or(f64::is_nan) {
+            return false;
+        }
+        let better = if GREATEST { Ordering::Greater } else { Ordering::Less };
+        if matches!(self, Self::Empty) || compare(value, self.value()) == better {
+            *self = match value {
+                Value::Bool(value) => Self::Bool(value),
+                Value::Int(value) => Self::Int(value),
+                Value::Real(value) => Self::Real(value),
+                _ => Self::Text(value.as_str().unwrap_or_default().into()),
+            };
+        }
+        true
+    }
 }
 
 /// A total order: of equal numbers the integer comes first, so that no tie depends on who saw which.
@@ -219,25 +243,21 @@ fn compare(a: Value<'_>, b: Value<'_>) -> Ordering {
 }
 
 impl<const GREATEST: bool> Aggregate for Extreme<GREATEST> {
-    #[inline]
+    #[inline(always)]
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
-        if value.as_str().is_none() && value.as_f64().is_none_or(f64::is_nan) {
-            return false;
-        }
-        let better = if GREATEST { Ordering::Greater } else { Ordering::Less };
-        if matches!(self, Self::Empty) || compare(value, self.value()) == better {
-            *self = match value {
-                Value::Bool(value) => Self::Bool(value),
-                Value::Int(value) => Self::Int(value),
-                Value::Real(value) => Self::Real(value),
-                _ => Self::Text(value.as_str().unwrap_or_default().into()),
-            };
+        match (&mut *self, value) {
+            (Self::Int(best), Value::Int(value)) => {
+                *best = if GREATEST { value.max(*best) } else { value.min(*best) }
+            }
+            (Self::Real(best), Value::Real(value))
+                if (if GREATEST { value < *best } else { value > *best }) => {}
+            _ => return self.consider(value),
         }
         true
     }
 
     fn merge(&mut self, other: Self) {
-        self.update(other.value(), Position::default());
+        self.consider(other.value());
     }
 
     fn result(&self, _: f64, _: &Arena) -> Value<'_> {
@@ -285,6 +305,8 @@ impl<const LAST: bool> Outermost<LAST> {
 }
 
 impl<const LAST: bool> Aggregate for Outermost<LAST> {
+    const IS_POSITIONAL: bool = true;
+
     fn update(&mut self, value: Value<'_>, position: Position) -> bool {
         if self.yields_to(position) {
             self.position = Some(position);

@@ -87,12 +87,14 @@ impl Groups {
             values.push(columns.pick(column, chosen));
         }
         let (keys, arguments) = values.into_bump_slice().split_at(self.key_operands.len());
-        let positions = columns.positions();
-        Some(Input { keys, arguments, positions: columns.pick(positions, chosen) })
+        let is_positional = self.grouping.measures.iter().any(|measure| measure.function.is_positional);
+        let positions = if is_positional { columns.positions() } else { &[] };
+        let rows = chosen.map_or(columns.rows(), <[_]>::len);
+        Some(Input { rows, keys, arguments, positions: columns.pick(positions, chosen) })
     }
 
-    pub(super) fn add(&mut self, &Input { keys, arguments, positions }: &Input<'_>, arena: &Arena) {
-        let groups = arena.bump().alloc_slice_fill_copy(positions.len(), 0);
+    pub(super) fn add(&mut self, &Input { rows, keys, arguments, positions }: &Input<'_>, arena: &Arena) {
+        let groups = arena.bump().alloc_slice_fill_copy(rows, 0);
         let mut look_up = |row: usize| {
             self.key.clear();
             keys.iter().for_each(|values| key::push(&values[row], &mut self.key));
@@ -130,6 +132,7 @@ impl Groups {
 
 /// The values that some rows of a block have for a grouping.
 pub(super) struct Input<'a> {
+    rows: usize,
     keys: &'a [Values<'a>],
     arguments: &'a [Values<'a>],
     positions: &'a [Position],

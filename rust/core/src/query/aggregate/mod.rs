@@ -33,6 +33,9 @@ use crate::{Error, Result};
 /// One group's state for one aggregate function. To add a function, implement this and list it in
 /// `functions.rs`.
 pub trait Aggregate: Default + Send + Sync + Serialize + DeserializeOwned + 'static {
+    /// Whether `update` looks at its `position`.
+    const IS_POSITIONAL: bool = false;
+
     /// Takes a plain value that is neither undefined nor an error. Returns false if it cannot be used.
     fn update(&mut self, value: Value<'_>, position: Position) -> bool;
 
@@ -46,7 +49,8 @@ pub trait Aggregate: Default + Send + Sync + Serialize + DeserializeOwned + 'sta
 trait States: Any + Send + Sync {
     fn add_group(&mut self);
     fn update(&mut self, group: usize, value: &Value<'_>, position: Position) -> bool;
-    /// Updates each row's group with its value, and tells how many values could not be used.
+    /// Updates each row's group with its value, and tells how many values could not be used. Only a positional
+    /// aggregate needs `positions`.
     fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64;
     /// Renumbers the groups: these are their old numbers, in the new order.
     fn arrange(&mut self, order: &[u32]);
@@ -68,8 +72,9 @@ impl<A: Aggregate> States for Vec<A> {
 
     fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64 {
         let mut unusable = 0;
-        for ((&group, value), &position) in groups.iter().zip(values).zip(positions) {
+        for (row, (&group, value)) in groups.iter().zip(values).enumerate() {
             if !value.is_undefined() {
+                let position = if A::IS_POSITIONAL { positions[row] } else { Position::default() };
                 unusable += u64::from(value.is_error() || !self[group].update(*value, position));
             }
         }
