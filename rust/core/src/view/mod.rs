@@ -1,7 +1,7 @@
 //! Views reshape the records of any format into rows with one schema.
 //!
 //! 1. [`extract`] boils each record down to the [`Facts`](facts::Facts) that the query needs, in parallel.
-//! 2. [`fold`] takes those in file order and only sorts them by job, which is the one serial step.
+//! 2. [`fold`] takes those in file order and only sorts them by job, which is little work.
 //! 3. Workers turn what was kept of each job into its rows, in parallel again.
 
 mod cells;

@@ -80,10 +80,9 @@ struct Reader<'t, 'v> {
 impl Reader<'_, '_> {
     #[inline(always)]
     fn gather(&mut self, frame: Frame) {
-        let is_wanted = self.wanted[frame.header.code % 1024].unwrap_or_else(|| self.ask(frame));
-        // It is stored even if it is not wanted, because that branch could not be predicted.
-        self.frames.push(frame);
-        self.frames.truncate(self.frames.len() - usize::from(!is_wanted));
+        if self.wanted[frame.header.code % 1024].unwrap_or_else(|| self.ask(frame)) {
+            self.frames.push(frame);
+        }
     }
 
     #[cold]

@@ -1,6 +1,7 @@
 //! What an accounting row says about its run.
 
-use hashbrown::HashMap;
+use std::hash::BuildHasher;
+
 use twox_hash::XxHash3_64;
 
 use super::fields::Fields;
@@ -122,23 +123,21 @@ impl Request {
 /// The categories that were read lately. Jobs that end at about one time have few between them.
 #[derive(Default)]
 pub struct Categories {
-    requests: HashMap<Box<[u8]>, Request>,
-    bytes: usize,
+    hasher: foldhash::quality::RandomState,
+    /// Each is known by its hash alone, which also gives its place.
+    requests: Vec<Option<(u64, Request)>>,
 }
 
 impl Categories {
-    const MAX_BYTES: usize = 64 << 10;
+    const PLACES: usize = 4096;
 
     #[inline]
     fn request(&mut self, category: &[u8]) -> Request {
-        if let Some(&request) = self.requests.get(category) {
-            return request;
+        self.requests.resize(Self::PLACES, None);
+        let hash = self.hasher.hash_one(category);
+        match &mut self.requests[hash as usize % Self::PLACES] {
+            Some((known, request)) if *known == hash => *request,
+            place => place.insert((hash, Request::of(category))).1,
         }
-        if self.bytes > Self::MAX_BYTES {
-            self.requests.clear();
-            self.bytes = 0;
-        }
-        self.bytes += category.len();
-        *self.requests.entry(category.into()).or_insert(Request::of(category))
     }
 }

@@ -39,16 +39,19 @@ impl<'a> Named<'a> {
     fn lend<'r, T>(&'r self, field: &Field<'r>, take: impl Fn(&Value<'r>) -> Option<T>) -> Option<T> {
         match field {
             Field::Value(value) => take(value),
-            field => take(&self.evaluate(field)),
+            field => {
+                let mut value = Value::Undefined;
+                self.evaluate(field, &mut value);
+                take(&value)
+            }
         }
     }
 
     #[inline(never)]
-    fn evaluate<'r>(&'r self, field: &Field<'r>) -> Value<'r> {
-        self.arena.field_plain(*field, self.attributes).unwrap_or_else(|abort| {
+    fn evaluate<'r>(&'r self, field: &Field<'r>, value: &mut Value<'r>) {
+        if let Err(abort) = self.arena.lend_plain(field, self.attributes, value) {
             self.abort.set(Some(abort));
-            Value::Error
-        })
+        }
     }
 }
 
@@ -59,7 +62,8 @@ impl Fields for Named<'_> {
     }
 
     fn own(&self, _: usize, name: &Name) -> Option<Value<'_>> {
-        Some(self.evaluate(&self.attributes.get(name, self.arena)?))
+        let value = self.arena.field_plain(self.attributes.get(name, self.arena)?, self.attributes);
+        value.inspect_err(|&abort| self.abort.set(Some(abort))).ok()
     }
 }
 

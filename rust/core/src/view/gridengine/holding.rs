@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 
-use super::Held;
+use super::entries::Held;
 use crate::view::job_id::JobId;
 
 const TALLIES: usize = 1 << 18;

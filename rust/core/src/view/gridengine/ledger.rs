@@ -2,9 +2,10 @@
 
 use std::collections::VecDeque;
 
+use super::entries::{Entries, Held, Role};
 use super::holding::Holding;
 use super::repeats::Repeats;
-use super::{Entries, Held, Job, Role, Settled};
+use super::settled::{Job, Settled};
 use crate::view::facts::Fact::*;
 use crate::view::facts::Facts;
 
@@ -32,13 +33,13 @@ impl Ledger {
             return;
         }
         self.repeats.enter(path);
-        for (index, entry) in entries.list.iter_mut().enumerate() {
+        for index in 0..entries.list.len() {
+            let entry = &mut entries.list[index];
             let is_part = entry.role.is_part_of_run();
             if !is_only_file && self.repeats.is_repeat(entry) {
                 entry.role = if is_part { entry.role } else { Role::Repeat };
             } else if is_part {
-                let (number, packed) = (self.rows_seen + index as u64, entries.facts.get(index).into());
-                self.held.of(entry.id).push(Held { number, entry: *entry, packed });
+                self.held.of(entry.id).push(entries.hold(self.rows_seen, index));
             }
         }
         let first = self.rows_seen;
@@ -54,19 +55,22 @@ impl Ledger {
         if !input_has_ended && self.rows_seen < first + entries.list.len() as u64 + LATEST_TASK {
             return None;
         }
-        let (first, entries) = self.waiting.pop_front()?;
+        let (first, mut entries) = self.waiting.pop_front()?;
         let mut jobs = Vec::new();
-        for (index, mut entry) in entries.list.iter().copied().enumerate() {
-            entry.time = if entry.time > 0.0 { entry.time } else { self.clock };
-            self.clock = entry.time;
+        for index in 0..entries.list.len() {
+            let entry = &mut entries.list[index];
+            if entry.time > 0.0 {
+                self.clock = entry.time;
+            } else {
+                entry.time = self.clock;
+            }
             if entry.role == Role::Last && !self.held.has(entry.id) {
                 match jobs.last_mut() {
                     Some(Job::Whole(indexes)) if indexes.end == index => indexes.end += 1,
                     _ => jobs.push(Job::Whole(index..index + 1)),
                 }
             } else if !entry.role.is_part_of_run() {
-                let packed = entries.facts.get(index).into();
-                self.gather(Held { number: first + index as u64, entry, packed }, &mut jobs);
+                self.gather(entries.hold(first, index), &mut jobs);
             }
         }
         Some(Settled { entries, jobs })

@@ -1,7 +1,8 @@
 //! Makes jobs of HTCondor's events and ads. The [`Shelves`] keep a dossier for each job in each file,
-//! [`identity`] finds the dossiers of one job, and [`Replay`] makes its runs from its events.
+//! [`identity`] finds the dossiers of one job, and [`replay`] makes its runs from its events.
 
 mod ads;
+mod builder;
 mod identity;
 mod note;
 mod notebook;
@@ -10,19 +11,13 @@ mod shelf;
 mod shelves;
 mod timeline;
 
-use bumpalo::Bump;
-
-use self::ads::{Ads, reconcile};
-use self::identity::{Witness, identify, zone_shift};
+use self::builder::Builder;
+use self::identity::{Witness, identify};
 pub use self::note::Happening;
-use self::note::Note;
 pub use self::notebook::{Notebook, Notes};
-use self::replay::Replay;
-use self::shelf::Dossiers;
+use self::shelf::{Dossier, Dossiers};
 pub use self::shelves::Shelves;
-use self::timeline::Timeline;
 use super::facts::Facts;
-use super::job_id::JobId;
 use super::rows::Rows;
 use crate::Result;
 
@@ -56,23 +51,9 @@ impl Filed {
 
     /// The jobs whose ids first appear in one piece of the notes, in that order.
     pub fn rows<'a>(&'a self, piece: usize, rows: &mut Rows<'a, '_>) -> Result<()> {
-        let length = self.notes.div_ceil(self.pieces() as u64);
-        let numbers = piece as u64 * length..(piece as u64 + 1) * length;
-        let mut firsts = Vec::with_capacity(DOSSIERS_PER_PIECE);
-        for shelf in &self.shelves {
-            let dossiers = shelf.beginning_in(&numbers).iter();
-            firsts.extend(dossiers.filter(|dossier| dossier.is_first).map(|dossier| (shelf, dossier)));
-        }
-        firsts.sort_by_key(|(_, dossier)| dossier.number);
-        let bump = rows.bump;
-        let mut builder = Builder {
-            replay: Replay::new(rows.wanted.facts, bump),
-            ads: Ads::default(),
-            timeline: Timeline::default(),
-            bump,
-        };
+        let mut builder = Builder::new(rows);
         let (mut witnesses, mut known) = (Vec::new(), Vec::new());
-        for (shelf, first) in firsts {
+        for (shelf, first) in self.firsts(piece) {
             if first.next.is_none() {
                 builder.alone(first.id, &shelf.notes[first.notes.clone()], rows)?;
                 continue;
@@ -94,54 +75,21 @@ impl Filed {
         }
         Ok(())
     }
-}
 
-/// Its memory serves one job after another.
-struct Builder<'a> {
-    replay: Replay<'a>,
-    ads: Ads<'a>,
-    timeline: Timeline<'a>,
-    bump: &'a Bump,
-}
-
-impl<'a> Builder<'a> {
-    fn alone(&mut self, id: JobId, notes: &'a [u8], rows: &mut Rows<'a, '_>) -> Result<()> {
-        let is_ad = Note::take(&mut { notes }).happening.is_ad();
-        let account = if is_ad {
-            self.ads.read(Note::all(notes), self.bump)
-        } else {
-            self.replay.play(Note::all(notes))
-        };
-        account.map_or(Ok(()), |(job, runs)| rows.job(id, job, runs))
-    }
-
-    fn together(&mut self, id: JobId, witnesses: &[Witness<'a>], rows: &mut Rows<'a, '_>) -> Result<()> {
-        self.timeline.events.clear();
-        let logs = || witnesses.iter().filter(|witness| witness.is_log);
-        let submitted = logs().find_map(|log| log.submitted);
-        for log in logs() {
-            let shift = log.submitted.zip(submitted).map_or(0.0, |(its, first)| zone_shift(its - first));
-            self.timeline.add(Note::all(log.notes).map(|note| Note { time: note.time - shift, ..note }));
+    /// The first dossier of each of those ids, with its shelf.
+    fn firsts(&self, piece: usize) -> Vec<(&Dossiers, &Dossier)> {
+        let length = self.notes.div_ceil(self.pieces() as u64);
+        let numbers = piece as u64 * length..(piece as u64 + 1) * length;
+        let mut firsts = Vec::with_capacity(DOSSIERS_PER_PIECE);
+        for shelf in &self.shelves {
+            let dossiers = shelf.beginning_in(&numbers).iter();
+            firsts.extend(dossiers.filter(|dossier| dossier.is_first).map(|dossier| (shelf, dossier)));
         }
-        let ads = witnesses.iter().filter(|witness| !witness.is_log).flat_map(|ad| Note::all(ad.notes));
-        let from_log = self.replay.play(self.timeline.events.iter().copied());
-        let account = match (from_log, self.ads.read(ads, self.bump)) {
-            (Some(log), Some(ads)) => {
-                let latest = |is_log| {
-                    witnesses.iter().filter(|w| w.is_log == is_log).map(|w| w.last).fold(0.0, f64::max)
-                };
-                let is_from_queue =
-                    witnesses.iter().any(|witness| !witness.is_log && witness.ended.is_some());
-                Some(reconcile(
-                    log,
-                    ads,
-                    is_from_queue,
-                    latest(false) > latest(true) + SAME_MOMENT,
-                    self.bump,
-                ))
-            }
-            (log, ads) => log.or(ads),
-        };
-        account.map_or(Ok(()), |(job, runs)| rows.job(id, job, runs))
+        firsts.sort_by_key(|(_, dossier)| dossier.number);
+        // Asked for all at once, their notes come into the cache side by side.
+        let lines =
+            firsts.iter().flat_map(|(shelf, dossier)| shelf.notes[dossier.notes.clone()].iter().step_by(64));
+        std::hint::black_box(lines.fold(0, |all, byte| all | byte));
+        firsts
     }
 }
