@@ -50,12 +50,12 @@ impl Cells for Starts<'_> {
 }
 
 impl<'t> Rows<'t> {
-    pub fn new(text: &'t [u8]) -> Rows<'t> {
+    pub(super) fn new(text: &'t [u8]) -> Rows<'t> {
         Rows { text, spans: Vec::new(), starts: Box::new([[0; WIDTH]; ROWS]), fields: 0 }
     }
 
     #[inline(always)]
-    pub fn push(&mut self, span: Range<usize>, masks: &Masks<impl Bits>, visitor: &mut dyn Visitor) {
+    pub(super) fn push(&mut self, span: Range<usize>, masks: &Masks<impl Bits>, visitor: &mut dyn Visitor) {
         /// For each byte of a mask, the places after its set bits.
         static AFTER: [[u16; 8]; 256] = {
             let (mut table, mut entry) = ([[0; 8]; 256], 0);
@@ -83,7 +83,7 @@ impl<'t> Rows<'t> {
     }
 
     #[inline(never)]
-    pub fn deliver(&mut self, visitor: &mut dyn Visitor) {
+    pub(super) fn deliver(&mut self, visitor: &mut dyn Visitor) {
         if !self.spans.is_empty() && !visitor.block(self) {
             for (span, cells) in self.each() {
                 visitor.record(
@@ -100,7 +100,16 @@ impl<'t> Rows<'t> {
         self.spans.iter().zip(self.starts.iter().map(|starts| Starts { starts, fields: self.fields }))
     }
 
-    fn index(&self, name: &Name) -> Option<usize> {
+    /// A field of a row, unless the rows are too short. Where `index` is a constant, all that is left of this
+    /// is the code for that field's type.
+    #[inline(always)]
+    pub fn value<'a>(&'a self, row: usize, index: usize, arena: &'a Arena) -> Option<Value<'a>> {
+        let (start, starts) = (self.spans[row].start, &self.starts[row % ROWS]);
+        let cell = (index < self.fields).then(|| Starts { starts, fields: self.fields }.cell(index))?;
+        Some(FIELDS[index].1.decode(self.text, start + cell.start..start + cell.end, arena))
+    }
+
+    pub fn index(&self, name: &Name) -> Option<usize> {
         TABLE.find(name).filter(|&index| index < self.fields && index < FIELDS.len())
     }
 
@@ -160,7 +169,7 @@ impl Block for Rows<'_> {
     }
 
     fn native(&self) -> Option<Native<'_>> {
-        Some(Native::Accounting)
+        Some(Native::Accounting(self))
     }
 
     fn shape(&self) -> Option<u64> {

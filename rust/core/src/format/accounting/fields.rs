@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use classad::{Arena, Attribute, Field, Name, Value, name_key};
+use classad::{Arena, Attribute, Field, Name, Value};
 
 use self::Type::*;
 use super::number::{any_real, commonest_real, integer, usual_real};
@@ -114,11 +114,18 @@ pub const AR_SUBMISSION_TIME: usize = position("ar_submission_time");
 pub const EXTRA: usize = position("extra");
 
 pub const fn position(name: &str) -> usize {
+    find_position(name).expect("a field of accounting(5)")
+}
+
+pub const fn find_position(name: &str) -> Option<usize> {
     let mut index = 0;
-    while name_key(FIELDS[index].0.as_bytes()) != name_key(name.as_bytes()) {
+    while index < FIELDS.len() {
+        if FIELDS[index].0.eq_ignore_ascii_case(name) {
+            return Some(index);
+        }
         index += 1;
     }
-    index
+    None
 }
 
 pub static TABLE: FieldTable = {

@@ -11,7 +11,8 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-use self::block::Rows;
+pub use self::block::Rows;
+pub use self::fields::find_position;
 use self::line::{Line, Lines};
 use self::row::Row;
 use self::split::Masks;

@@ -1,19 +1,19 @@
-//! The places where the fields of a record can be, from the most general to the quickest.
+//! The ways to get at a record's fields: by name, or at a place that is known when this is compiled.
 
-use std::cell::{Cell, OnceCell};
+use std::cell::Cell;
 
 use classad::{Abort, Arena, Attributes, Field, Name, Value};
 
 use super::keys::Key;
-use crate::engine::Rows;
+use crate::format::accounting;
 use crate::format::events::Event;
 
 pub trait Fields {
     /// Lends the plain value of the field called `name`, which has this key.
     fn read<'r, T>(&'r self, key: Key, name: &Name, take: impl Fn(&Value<'r>) -> Option<T>) -> Option<T>;
 
-    /// The plain value of a field that the query names itself, at this place among those.
-    fn own(&self, place: usize, name: &Name) -> Option<Value<'_>>;
+    /// The plain value of a field that the query names itself.
+    fn own(&self, name: &Name) -> Option<Value<'_>>;
 }
 
 /// Any record, asked for its fields by name.
@@ -61,13 +61,13 @@ impl Fields for Named<'_> {
         self.lend(self.attributes.get(name, self.arena).as_ref()?, take)
     }
 
-    fn own(&self, _: usize, name: &Name) -> Option<Value<'_>> {
+    fn own(&self, name: &Name) -> Option<Value<'_>> {
         let value = self.arena.field_plain(self.attributes.get(name, self.arena)?, self.attributes);
         value.inspect_err(|&abort| self.abort.set(Some(abort))).ok()
     }
 }
 
-/// An event of a classic log, in which the place of each field is known when this is compiled.
+/// An event of a classic log.
 pub struct Classic<'a, 't> {
     event: &'a Event<'t>,
     pub named: Named<'a>,
@@ -92,37 +92,25 @@ impl Fields for Classic<'_, '_> {
         )
     }
 
-    fn own(&self, place: usize, name: &Name) -> Option<Value<'_>> {
-        self.named.own(place, name)
+    fn own(&self, name: &Name) -> Option<Value<'_>> {
+        self.named.own(name)
     }
 }
 
-/// A row of a block. Each column is decoded when a row first needs it, and is empty if the rows lack it.
-pub struct Columnar<'a> {
-    rows: Rows<'a>,
+/// A row of a block of accounting.
+pub struct AccountingRow<'a> {
+    pub rows: &'a accounting::Rows<'a>,
     pub row: usize,
-    columns: [OnceCell<&'a [Value<'a>]>; Key::COUNT],
-    own: &'a [&'a [Value<'a>]],
+    pub arena: &'a Arena,
 }
 
-impl<'a> Columnar<'a> {
-    pub fn new(rows: &Rows<'a>, own: &[Name]) -> Columnar<'a> {
-        let own = rows.arena.bump().alloc_slice_fill_iter(own.iter().map(|name| column(rows, name)));
-        Columnar { rows: *rows, row: 0, columns: [const { OnceCell::new() }; Key::COUNT], own }
-    }
-}
-
-fn column<'a>(rows: &Rows<'a>, name: &Name) -> &'a [Value<'a>] {
-    rows.block.values(name, rows.arena).unwrap_or_default()
-}
-
-impl Fields for Columnar<'_> {
+impl Fields for AccountingRow<'_> {
     #[inline(always)]
-    fn read<'r, T>(&'r self, key: Key, name: &Name, take: impl Fn(&Value<'r>) -> Option<T>) -> Option<T> {
-        take(self.columns[key as usize].get_or_init(|| column(&self.rows, name)).get(self.row)?)
+    fn read<'r, T>(&'r self, key: Key, _: &Name, take: impl Fn(&Value<'r>) -> Option<T>) -> Option<T> {
+        take(&self.rows.value(self.row, key.in_accounting()?, self.arena)?)
     }
 
-    fn own(&self, place: usize, _: &Name) -> Option<Value<'_>> {
-        self.own[place].get(self.row).copied()
+    fn own(&self, name: &Name) -> Option<Value<'_>> {
+        self.rows.value(self.row, self.rows.index(name)?, self.arena)
     }
 }

@@ -3,7 +3,7 @@
 
 use classad::Name;
 
-use crate::format::events;
+use crate::format::{accounting, events};
 use crate::view::facts::{Fact, FactSet, set};
 
 macro_rules! keys {
@@ -16,6 +16,12 @@ macro_rules! keys {
 
         impl Key {
             pub const COUNT: usize = [$($(Key::$key,)*)*].len();
+
+            /// The place of the same field in an accounting row.
+            #[inline(always)]
+            pub fn in_accounting(self) -> Option<usize> {
+                match self { $($(Key::$key => const { accounting::find_position(stringify!($key)) },)*)* }
+            }
 
             /// The same field, as a classic event log knows it.
             #[inline(always)]

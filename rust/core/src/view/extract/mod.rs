@@ -12,15 +12,15 @@ use std::sync::Arc;
 use classad::{Abort, Arena, Name};
 use serde::{Deserialize, Serialize};
 
-use self::fields::{Classic, Columnar, Named};
+use self::fields::{AccountingRow, Classic, Named};
 use self::keys::{Key, Names};
 use self::record::Record;
 use super::columns::Wanted;
 use super::gridengine::Entries;
 use super::htcondor::{Notebook, Notes};
-use crate::engine::{Origin, Row, Rows, Sink};
+use crate::engine::{Block, Origin, Row, Rows, Sink};
 use crate::format::events::Events;
-use crate::format::{Kind, Native};
+use crate::format::{self, Kind, Native};
 
 /// What one piece of the input says about jobs.
 #[derive(Default, Serialize, Deserialize)]
@@ -98,10 +98,9 @@ impl Extractor {
     }
 
     #[inline(never)]
-    fn accounting(&mut self, rows: &Rows<'_>) {
-        let mut fields = Columnar::new(rows, &self.wanted.own);
-        for row in 0..rows.block.rows() {
-            fields.row = row;
+    fn accounting(&mut self, rows: &format::accounting::Rows<'_>, arena: &Arena) {
+        for row in 0..rows.rows() {
+            let fields = AccountingRow { rows, row, arena };
             let record = Record::new(&fields, &self.names, &self.wanted, &mut self.own);
             accounting::extract(&record, &mut self.categories, &mut self.entries);
         }
@@ -138,7 +137,7 @@ impl Sink for Extractor {
         self.enter(rows.origin, true);
         match native {
             Native::Events(events) => return self.events(events, rows.arena),
-            Native::Accounting => self.accounting(rows),
+            Native::Accounting(accounting) => self.accounting(accounting, rows.arena),
         }
         true
     }

@@ -92,9 +92,9 @@ impl<'r, F: Fields> Record<'r, F> {
 #[inline(never)]
 fn pack_own(fields: &impl Fields, names: &[Name], out: &mut Vec<u8>) -> bool {
     out.clear();
-    for (place, name) in names.iter().enumerate() {
+    for name in names {
         pack_len(0, out);
-        if let Some(value) = fields.own(place, name) {
+        if let Some(value) = fields.own(name) {
             let start = out.len();
             pack_value(value, out);
             let len = (out.len() - start) as u32;
