@@ -8,6 +8,8 @@ from support import DATA, rows, run
 
 import fastlog
 
+import fastlog
+
 FOLDER = DATA / "gridengine"
 SYNTHETIC = (FOLDER / "synthetic.acct").read_bytes()
 REAL = (FOLDER / "real.acct").read_bytes()
@@ -81,3 +83,11 @@ def test_a_file_cut_anywhere_gives_its_whole_rows_and_no_others():
     for cut in rng.sample(range(1000, len(REAL)), 300):
         count = sum(not line.startswith(b"#") for line in REAL[: cut + 1].split(b"\n")[:-1])
         assert list(fastlog.scan(REAL[:cut])) == whole[:count], cut
+
+
+@pytest.mark.parametrize(
+    "text", ['[{"qname": "q", "job_number": 1}]', '{\n  "qname": "q",\n  "job_number": 1\n}']
+)
+def test_reformatted_json_is_refused_with_its_cure(text):
+    with pytest.raises(fastlog.FormatError, match="one row on each line"):
+        list(fastlog.scan(text.encode()))

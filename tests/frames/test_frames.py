@@ -293,10 +293,10 @@ def test_large_batches_keep_their_nulls_and_text():
 
 def test_an_error_in_mid_stream_is_the_consumers_exception(tmp_path):
     path = tmp_path / "ads"
-    path.write_bytes(ads(1234))
+    path.write_bytes(b'{"MyType": "Job", "X": 123456789}\n')
     reader = pa.RecordBatchReader.from_stream(fastlog.scan(path))
     with path.open("r+b") as file:
-        file.write(ads('"a\0"'))
+        file.write(b'{"MyType": "Job", "X": "a\\u0000"}\n')
     with pytest.raises(pa.ArrowException, match="does not fit the column X"):
         reader.read_all()
 

@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Attributes};
+use classad::{Abort, Arena, Attributes, Listed};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Row, Sink, Wait};
 use fastlog_core::output::text::printable_lines;
 use fastlog_core::output::{Blocks, Framed};
 use fastlog_core::query::Relation;
-use fastlog_core::query::table::{self, Listed, Table};
+use fastlog_core::query::table::{self, Table};
 
 /// Shares out the numbers below `count` among the engine's workers, as the offsets of empty rows.
 pub fn numbers(context: &Arc<Context>, count: usize) -> Relation {

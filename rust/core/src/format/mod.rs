@@ -74,13 +74,16 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
 
 /// What an editor or a web page may have done to a file that is not recognised.
 pub fn likely_mishap(head: &[u8]) -> Option<&'static str> {
+    let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
     if head.contains(&0) {
         Some("it holds NUL bytes, so it is binary or UTF-16 without a byte-order mark")
     } else if has_only_carriage_returns(head) {
         Some("its lines end in CR alone, which `tr '\\r' '\\n'` mends")
+    } else if has("\u{a0}") {
+        Some("it holds no-break spaces, as if pasted from a page")
     } else {
-        memchr::memmem::find(head, "\u{a0}".as_bytes())
-            .map(|_| "it holds no-break spaces, as if pasted from a page")
+        (has("\"job_number\"") && has("\"qname\""))
+            .then_some("JSON accounting needs one row on each line, which `jq -c .` or, for an array, `jq -c '.[]'` gives")
     }
 }
 

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Name, Value, Verdict, name_key};
+use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Listed, Name, Value, Verdict, name_key};
 
 use super::chosen::Chosen;
 use super::plan::{self, Column, Step};
-use super::table::{Layout, Listed};
+use super::table::Layout;
 use super::watch::{self, Watch, Watcher};
 use super::{Heading, aggregate, limit, sort, time};
 use crate::engine::{Block, Context, Row, Rows, Sink, Sources, Stream};

@@ -2,7 +2,6 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
-pub use classad::Listed;
 use classad::{Abort, Arena, Attribute, Attributes, Field, Name, Value};
 
 use super::pack::{Unpacker, pack_bytes, pack_field, pack_len, pack_lent, pack_optional, pack_value};

@@ -23,10 +23,11 @@ pub trait Simd: Copy {
     /// The bytes that are less than `limit`, or not ASCII. `limit` is ASCII.
     fn below(self, block: &[u8; 32], limit: u8) -> u32;
 
-    /// Appends `base + i` for each byte `i` of `blocks` that is `\n`.
+    /// Appends `base + i` for each byte `i` of `blocks` that is `\n`, and tells whether any is NUL.
     #[inline(always)]
-    fn push_newlines(self, blocks: &[[u8; 64]], base: u32, positions: &mut Vec<u32>) {
+    fn push_newlines(self, blocks: &[[u8; 64]], base: u32, positions: &mut Vec<u32>) -> bool {
         push_newlines_by_masks(self, blocks, base, positions);
+        memchr::memchr(0, blocks.as_flattened()).is_some()
     }
 }
 
@@ -201,20 +202,22 @@ mod tests {
         }
 
         #[test]
-        fn every_newline_is_pushed(lines in prop::collection::vec(prop_oneof![0..9usize, 7..90usize], 0..200)) {
+        fn every_newline_is_pushed(lines in prop::collection::vec(prop_oneof![0..9usize, 7..90usize], 0..200), nul in 0..9000usize) {
             struct Newlines<'a>(&'a [[u8; 64]]);
             impl Kernel for Newlines<'_> {
-                type Output = Vec<u32>;
-                fn run<S: Simd>(self, simd: S) -> Vec<u32> {
+                type Output = (bool, Vec<u32>);
+                fn run<S: Simd>(self, simd: S) -> Self::Output {
                     let mut positions = vec![7];
-                    simd.push_newlines(self.0, 100, &mut positions);
-                    positions
+                    (simd.push_newlines(self.0, 100, &mut positions), positions)
                 }
             }
             let text: String = lines.into_iter().map(|len| "x".repeat(len) + "\n").collect();
-            let (blocks, _) = text.as_bytes().as_chunks();
+            let mut text = text.into_bytes();
+            text.get_mut(nul).into_iter().for_each(|byte| *byte = 0);
+            let (blocks, _) = text.as_chunks();
             let expected = memchr::memchr_iter(b'\n', blocks.as_flattened()).map(|at| 100 + at as u32);
-            prop_assert_eq!(dispatch(Newlines(blocks)), std::iter::once(7).chain(expected).collect::<Vec<u32>>());
+            let expected = (nul < 64 * blocks.len(), std::iter::once(7).chain(expected).collect());
+            prop_assert_eq!(dispatch(Newlines(blocks)), expected);
         }
 
         #[test]

@@ -118,7 +118,7 @@ impl Simd for Avx2 {
     /// Lines are nearly always 8 bytes or longer. So each 8 bytes are summed to the place of their newline, if
     /// any, and one permutation keeps those: half the work of taking a mask apart bit by bit.
     #[inline(always)]
-    fn push_newlines(self, blocks: &[[u8; 64]], mut base: u32, positions: &mut Vec<u32>) {
+    fn push_newlines(self, blocks: &[[u8; 64]], mut base: u32, positions: &mut Vec<u32>) -> bool {
         /// Added to each place, so that the sum of two newlines is told by its next bit.
         const PRESENT: u8 = 128;
         /// For each set of lanes, those lanes in the order of the text, which packing has interleaved.
@@ -134,6 +134,7 @@ impl Simd for Avx2 {
             table
         };
         let places: [[u8; 32]; 2] = [0, 32].map(|half| std::array::from_fn(|at| PRESENT + half + at as u8));
+        let mut has_nul = false;
         for run in blocks.chunks(16) {
             positions.reserve(run.len() * 8);
             let (memory, mut length) = (positions.as_mut_ptr(), positions.len());
@@ -141,12 +142,14 @@ impl Simd for Avx2 {
             // writes 8 entries, which were reserved, and keeps at most as many.
             unsafe {
                 let (zero, mut seen) = (_mm256_setzero_si256(), _mm256_setzero_si256());
+                let mut least = _mm256_set1_epi8(-1);
                 let mut bases = _mm256_set1_epi32(base.wrapping_sub(PRESENT.into()) as i32);
                 for block in run {
                     let mut sums = [zero; 2];
                     for ((sum, bytes), places) in sums.iter_mut().zip(block.as_chunks::<32>().0).zip(&places)
                     {
                         let bytes = _mm256_loadu_si256(bytes.as_ptr().cast());
+                        least = _mm256_min_epu8(least, bytes);
                         let newlines = _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8(b'\n' as i8));
                         let places = _mm256_and_si256(newlines, _mm256_loadu_si256(places.as_ptr().cast()));
                         *sum = _mm256_sad_epu8(places, zero);
@@ -160,6 +163,7 @@ impl Simd for Avx2 {
                     (seen, bases) =
                         (_mm256_or_si256(seen, lanes), _mm256_add_epi32(bases, _mm256_set1_epi32(64)));
                 }
+                has_nul |= _mm256_movemask_epi8(_mm256_cmpeq_epi8(least, zero)) != 0;
                 if _mm256_testz_si256(seen, _mm256_set1_epi32(!0xff)) == 1 {
                     positions.set_len(length);
                 } else {
@@ -168,5 +172,6 @@ impl Simd for Avx2 {
             }
             base = base.wrapping_add(64 * run.len() as u32);
         }
+        has_nul
     }
 }

@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Attributes, Name};
+use classad::{Abort, Arena, Attributes, Listed, Name};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Row, Sink, Wait};
 use fastlog_core::query::Query;
-use fastlog_core::query::table::{Layout, Listed};
+use fastlog_core::query::table::Layout;
 use hashbrown::{HashMap, HashSet};
 use jiff::tz::TimeZone;
 

@@ -13,11 +13,16 @@ use super::line::Line;
 /// Fields that are left out when unset. They get the value that the other dialects write.
 const NONE_IF_UNSET: [usize; 4] = [position("project"), position("granted_pe"), PE_TASKID, CATEGORY];
 
+/// The groups under `usage` that the scheduler itself writes.
+const STANDARD_GROUPS: [u64; 3] = [name_key(b"rusage"), name_key(b"eusage"), name_key(b"usage")];
+
 /// Where a value lies in the line, and how it is spelled.
 #[derive(Clone, Default)]
 struct Slot {
     cell: Range<usize>,
     spelling: Spelling,
+    /// It is in a group of the site's own, which may repeat a standard name.
+    is_sites: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -68,7 +73,7 @@ impl Object {
         self.others.clear();
         self.names.clear();
         let mut json = Jiter::new(line).with_allow_inf_nan();
-        if self.members(&mut json, 0).and_then(|()| json.finish()).is_err() {
+        if self.members(&mut json, 0, false).and_then(|()| json.finish()).is_err() {
             return Line::Damaged("the line is not one JSON object");
         }
         if self.others.len() > Self::MOST_OTHERS {
@@ -99,7 +104,7 @@ impl Object {
     }
 
     /// `depth` is 1 in `usage`, and 2 in its groups.
-    fn members(&mut self, json: &mut Jiter<'_>, depth: u8) -> Result<(), JiterError> {
+    fn members(&mut self, json: &mut Jiter<'_>, depth: u8, is_sites: bool) -> Result<(), JiterError> {
         let mut next = json.next_object_bytes()?;
         while let Some(name) = next {
             let key = name_key(name);
@@ -111,26 +116,32 @@ impl Object {
             }
             let peek = json.peek()?;
             if peek == Peek::Object && (depth == 1 || depth == 0 && key == const { name_key(b"usage") }) {
-                self.members(json, depth + 1)?;
+                let is_standard = STANDARD_GROUPS.contains(&key);
+                self.members(json, depth + 1, depth == 1 && !is_standard)?;
             } else {
-                let slot = Slot::read(json, peek)?;
-                // A site's group may repeat a standard name. The standard groups come first, and count.
+                let slot = Slot { is_sites, ..Slot::read(json, peek)? };
                 match known {
-                    Some(index) if self.known[index].spelling == Spelling::Absent => self.known[index] = slot,
-                    None if self.others.len() <= Self::MOST_OTHERS && self.other(key).is_none() => {
-                        self.others.push(Other {
-                            key,
-                            name: name_start..self.names.len(),
-                            slot,
-                            is_usage: depth > 0,
-                        });
-                    }
-                    _ => {}
+                    Some(index) => self.known[index].offer(slot),
+                    None => self.offer(Other {
+                        key,
+                        name: name_start..self.names.len(),
+                        slot,
+                        is_usage: depth > 0,
+                    }),
                 }
             }
             next = json.next_key_bytes()?;
         }
         Ok(())
+    }
+
+    fn offer(&mut self, new: Other) {
+        let has_room = self.others.len() <= Self::MOST_OTHERS;
+        match self.others.iter_mut().find(|other| other.key == new.key) {
+            Some(other) if other.slot.is_sites && !new.slot.is_sites => *other = new,
+            None if has_room => self.others.push(new),
+            _ => {}
+        }
     }
 
     fn other(&self, key: u64) -> Option<&Other> {
@@ -139,11 +150,24 @@ impl Object {
 }
 
 impl Slot {
+    /// A standard value counts before a site's, in whichever order the keys are.
+    #[inline]
+    fn offer(&mut self, new: Slot) {
+        let outranks = self.is_sites && !new.is_sites && new.spelling != Spelling::Absent;
+        if self.spelling == Spelling::Absent || outranks {
+            *self = new;
+        }
+    }
+
     fn read(json: &mut Jiter<'_>, peek: Peek) -> Result<Self, JiterError> {
         let start = json.current_index();
         let spelling = if peek == Peek::String {
             let length = json.known_bytes()?.len();
-            return Ok(Self { cell: start + 1..start + 1 + length, spelling: Spelling::String });
+            return Ok(Self {
+                cell: start + 1..start + 1 + length,
+                spelling: Spelling::String,
+                is_sites: false,
+            });
         } else if peek.is_num() {
             json.known_number_bytes(peek)?;
             Spelling::Number
@@ -151,7 +175,7 @@ impl Slot {
             json.known_skip(peek)?;
             if peek == Peek::Null { Spelling::Absent } else { Spelling::Raw }
         };
-        Ok(Self { cell: start..json.current_index(), spelling })
+        Ok(Self { cell: start..json.current_index(), spelling, is_sites: false })
     }
 
     fn decode<'a>(&self, kind: Type, line: &'a [u8], arena: &'a Arena) -> Option<Value<'a>> {

@@ -108,6 +108,16 @@ fn json_rows_are_flat_and_have_the_usual_defaults() {
 }
 
 #[test]
+fn a_standard_value_counts_before_a_sites_in_any_order() {
+    let (sites, standard) = (r#""a":{"cpu":9.5,"rss":9.5,"gpu":1.5}"#, r#""eusage":{"cpu":2.5,"rss":3.5}"#);
+    for groups in [[sites, standard], [standard, sites]] {
+        let found =
+            read(format!("{{\"job_number\":1,\"qname\":\"q\",\"usage\":{{{}}}}}\n", groups.join(",")));
+        assert_eq!(["cpu", "rss", "gpu"].map(|name| found.column(name)[0]), ["2.5", "3.5", "1.5"]);
+    }
+}
+
+#[test]
 fn colons_in_the_category_shift_nothing() {
     for tail in ["", STANDARD, ":0:0:NONE", UNIVA] {
         for category in

@@ -83,7 +83,8 @@ impl Index {
     pub fn admit(&mut self, line: usize, text: &[u8], arena: &Arena) -> bool {
         let Line::Attribute { name, value } = Line::of(text) else { return false };
         let spaced = text.strip_prefix(name).and_then(|rest| rest.strip_prefix(b" = "));
-        let admitted = spaced.is_some_and(|rest| rest.starts_with(value)) && is_whole(value, arena);
+        let admitted = spaced.is_some_and(|rest| rest.starts_with(value) && !rest.contains(&0))
+            && is_whole(value, arena);
         if admitted {
             Outline(self.tags[line], self.name_lens[line]) = Outline::of(name);
         }
@@ -108,7 +109,7 @@ impl Kernel for Indexer<'_> {
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) -> Index {
         let Indexer { text, start } = self;
-        let starts = line_starts(simd, &text[start..], start as u32);
+        let (starts, has_nul) = line_starts(simd, &text[start..], start as u32);
         let lines = starts.len() - 1;
         let (mut tags, mut name_lens) = (Vec::with_capacity(lines), Vec::with_capacity(lines));
         let mut samples = Samples { edges: [0; _], name_lens: [0; _], name_lasts: [0; _], signs: [0; _] };
@@ -122,22 +123,31 @@ impl Kernel for Indexer<'_> {
             tags.extend_from_slice(&samples.tags()[..batch.len() - 1]);
             name_lens.extend_from_slice(&samples.name_lens[..batch.len() - 1]);
         }
+        // A run of NUL bytes can leave a line that looks whole.
+        if has_nul {
+            for (tag, line) in tags.iter_mut().zip(starts.windows(2)) {
+                if memchr::memchr(0, &text[line[0] as usize..line[1] as usize - 1]).is_some() {
+                    *tag = UNUSUAL;
+                }
+            }
+        }
         Index { starts, tags, name_lens }
     }
 }
 
+/// Also whether the text has a NUL.
 #[inline(always)]
-fn line_starts<S: Simd>(simd: S, text: &[u8], base: u32) -> Vec<u32> {
+fn line_starts<S: Simd>(simd: S, text: &[u8], base: u32) -> (Vec<u32>, bool) {
     let mut starts = Vec::with_capacity(text.len() / 16);
     starts.push(base);
-    let (blocks, _) = text.as_chunks::<64>();
-    simd.push_newlines(blocks, base + 1, &mut starts);
+    let (blocks, tail) = text.as_chunks::<64>();
+    let has_nul = simd.push_newlines(blocks, base + 1, &mut starts) || tail.contains(&0);
     let rest = blocks.len() * 64;
     push_bits::<4>(simd.equal(&window(text, rest), b'\n'), base + rest as u32 + 1, &mut starts);
     if text.last().is_some_and(|&last| last != b'\n') {
         starts.push(base + text.len() as u32 + 1);
     }
-    starts
+    (starts, has_nul)
 }
 
 const BATCH: usize = 256;

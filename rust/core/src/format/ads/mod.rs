@@ -56,14 +56,6 @@ impl LongForm {
     fn read_from(&self, start: usize, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
         let mut index = Index::of(chunk.text, start);
         let (mut first, mut next, mut tidy) = (0, 0, true);
-        // A run of NUL bytes can leave a line that looks whole.
-        if memchr::memchr(0, &chunk.text[start..]).is_some() {
-            for number in 0..index.tags.len() {
-                if memchr::memchr(0, &chunk.text[index.span(number)]).is_some() {
-                    index.tags[number] = UNUSUAL;
-                }
-            }
-        }
         while let Some(skipped) = memchr::memchr(UNUSUAL, &index.tags[next..]) {
             let number = next + skipped;
             next = number + 1;
@@ -73,7 +65,7 @@ impl LongForm {
                 self.close(chunk, &index, first..number, banner, tidy, visitor);
                 (first, tidy) = (next, true);
             } else {
-                tidy = tidy && !text.contains(&0) && index.admit(number, text, visitor.arena());
+                tidy = tidy && index.admit(number, text, visitor.arena());
             }
         }
         let rest = first..index.tags.len();

@@ -3,10 +3,9 @@
 
 use std::ops::Range;
 
-use classad::{Arena, Expr, Field, Name, Syntax, Verdict};
+use classad::{Arena, Expr, Field, Listed, Name, Syntax, Verdict};
 
 use super::line::is_banner;
-use crate::query::table::Listed;
 use crate::vector::{Kernel, Simd, dispatch, push_bits, push_masks, window};
 
 const MAX_NAMES: usize = 2;
