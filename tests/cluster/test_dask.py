@@ -116,7 +116,9 @@ def test_every_output(same, tmp_path):
 
     for use in [written("csv"), written("json"), fastlog.Scan.fields, lambda scan: [*map(str, scan.ads())]]:
         same(HISTORY, use=use)
-    same(HISTORY, use=lambda scan: written("parquet")(scan) and list(fastlog.scan(tmp_path / "out.parquet")))
+    stored = fastlog.scan(tmp_path / "out.parquet")
+    for reading in (stored, stored.select("source_file", "record_type")):
+        same(HISTORY, use=lambda scan, reading=reading: written("parquet")(scan) and list(reading))
     pytest.importorskip("pyarrow")
     same(INPUTS["accounting"], use=fastlog.Scan.to_arrow)
 

@@ -2,6 +2,7 @@
 
 use crate::format::remark::is_remark;
 
+#[derive(Clone, Copy)]
 pub enum Line<'a> {
     Blank,
     /// A comment, a tool's title or a shell prompt.

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use classad::{Arena, Attribute, Attributes, Field, Name, Syntax, name_key};
 use hashbrown::HashMap;
-use memchr::memmem;
 
 use super::index::is_whole;
 use super::line::Line;
@@ -64,10 +63,19 @@ fn entries_of<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>
     let line_from =
         |at: usize| &text[at..memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len + 1)];
     let (mut entries, mut after_blank, mut restarts) = (Vec::<Entry<'a>>::new(), false, false);
+    // Each line is looked at as the next one before it is the current one.
+    let mut latest = (usize::MAX, &text[..0], Line::Blank);
+    let mut line_at = |at: usize| {
+        if latest.0 != at {
+            let raw = line_from(at);
+            latest = (at, raw, Line::of(raw));
+        }
+        (latest.1, latest.2)
+    };
     while at < text.len() {
-        let raw = line_from(at);
+        let (raw, line) = line_at(at);
         let mut next = at + raw.len();
-        let (name, value) = match Line::of(raw) {
+        let (name, value) = match line {
             _ if raw.contains(&0) => (&b""[..], Err("the ad holds NUL bytes")),
             Line::Blank | Line::Remark => {
                 (at, after_blank) = (next, true);
@@ -77,11 +85,11 @@ fn entries_of<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>
             Line::Attribute { name, value } => {
                 let mut value = Cow::Borrowed(value);
                 // Lines that are not attributes continue the value.
-                while let Line::Other(more) = Line::of(line_from(next))
+                while let (raw, Line::Other(more)) = line_at(next)
                     && !more.contains(&0)
                 {
                     value.to_mut().extend([b" ", more].into_iter().flatten());
-                    next += line_from(next).len();
+                    next += raw.len();
                 }
                 let parses = |value: &[u8]| classad::parse(value, Syntax::Old).is_ok();
                 let mut whole = if next == at + raw.len() { is_whole(&value, arena) } else { parses(&value) };
@@ -101,7 +109,7 @@ fn entries_of<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>
             }
         };
         let starts_over = matches!(
-            (Line::of(line_from(next)), entries.get(1)),
+            (line_at(next).1, entries.get(1)),
             (Line::Attribute { name, .. }, Some(second)) if name == second.name
         );
         let glued = glued_start(raw, entries.first(), value.is_err() || starts_over, arena)
@@ -119,8 +127,10 @@ fn glued_start(line: &[u8], first: Option<&Entry<'_>>, is_suspect: bool, arena: 
         let after_nuls = memchr::memrchr(0, line)? + 1;
         return line.starts_with(b"\0").then_some(after_nuls);
     };
-    let start = memmem::rfind(line, first.name)
-        .filter(|start| line[start + first.name.len()..].starts_with(b" = "))?;
+    let start = memchr::memrchr_iter(b'=', line).find_map(|sign| {
+        let before = line[..sign].strip_suffix(b" ")?.strip_suffix(first.name)?;
+        (line.get(sign + 1) == Some(&b' ')).then_some(before.len())
+    })?;
     let parses =
         matches!(Line::of(line), Line::Attribute { value, .. } if arena.parse(value, Syntax::Old).is_ok());
     (is_suspect || !parses).then_some(start)

@@ -3,31 +3,22 @@
 use std::sync::Arc;
 
 use classad::Abort;
-use serde::{Deserialize, Serialize};
 
 use super::task::{encode, garbled};
 use crate::Result;
 use crate::engine::{Feed, Origin, Row, Sink, Source};
-use crate::format::Kind;
 use crate::query::table::Layout;
-
-/// What a piece's rows are and where they come from. Their bytes follow it.
-#[derive(Default, Serialize, Deserialize)]
-struct Manifest {
-    ends: Vec<usize>,
-    /// The row from which each origin holds.
-    origins: Vec<(usize, Arc<str>, Kind)>,
-}
 
 pub struct Shipper {
     layout: Layout,
-    manifest: Manifest,
+    /// Where each row ends. A shipment is these, and then the rows.
+    ends: Vec<usize>,
     rows: Vec<u8>,
 }
 
 impl Shipper {
     pub fn new(layout: Layout) -> Shipper {
-        Shipper { layout, manifest: Manifest::default(), rows: Vec::new() }
+        Shipper { layout, ends: Vec::new(), rows: Vec::new() }
     }
 }
 
@@ -36,20 +27,14 @@ impl Sink for Shipper {
     type Batch = (u64, Result<Vec<u8>>);
 
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let (Manifest { ends, origins }, Origin { path, kind }) = (&mut self.manifest, row.origin);
-        if origins.last().is_none_or(|(_, last_path, last_kind)| (last_path, last_kind) != (path, kind)) {
-            origins.push((ends.len(), path.clone(), *kind));
-        }
-        self.layout.pack(row, &mut self.rows)?;
-        ends.push(self.rows.len());
-        Ok(())
+        self.layout.pack(row, &mut self.rows).map(|()| self.ends.push(self.rows.len()))
     }
 
     fn flush(&mut self) -> Option<Self::Batch> {
-        let manifest = Some(std::mem::take(&mut self.manifest)).filter(|rows| !rows.ends.is_empty())?;
-        let shipment = encode(&manifest).map(|head| [&head[..], &self.rows].concat());
+        let ends = Some(std::mem::take(&mut self.ends)).filter(|ends| !ends.is_empty())?;
+        let shipment = encode(&ends).map(|head| [&head[..], &self.rows].concat());
         self.rows.clear();
-        Some((manifest.ends.len() as u64, shipment))
+        Some((ends.len() as u64, shipment))
     }
 }
 
@@ -64,15 +49,10 @@ impl Source for Shipment {
     }
 
     fn read(&self, _: usize, feed: &mut Feed<'_>) -> Result<()> {
-        let (Manifest { ends, origins }, rows) = postcard::take_from_bytes(&self.bytes).map_err(garbled)?;
-        let (mut origins, mut origin, mut start) = (origins.into_iter().peekable(), Origin::default(), 0);
-        for (index, end) in ends.into_iter().enumerate() {
-            if let Some((_, path, kind)) = origins.next_if(|(from, ..)| *from == index) {
-                origin = Origin { path, kind };
-            }
-            feed.row(&origin, index as u64, &self.layout.unpack(&rows[start..end]))?;
-            start = end;
-        }
-        Ok(())
+        let (ends, rows): (Vec<usize>, _) = postcard::take_from_bytes(&self.bytes).map_err(garbled)?;
+        let (origin, mut start) = (Origin::default(), 0);
+        (0..).zip(ends).try_for_each(|(index, end)| {
+            feed.row(&origin, index, &self.layout.unpack(&rows[std::mem::replace(&mut start, end)..end]))
+        })
     }
 }
