@@ -129,7 +129,18 @@ impl<'r> Row<'r> {
 /// An integer, unless it has a fraction.
 #[inline(always)]
 fn number<'a>(number: f64) -> Value<'a> {
-    if number as i64 as f64 == number { Value::Int(number as i64) } else { Value::Real(number) }
+    // This leaves a number of any usual size, rounded, in the last bits, which is quicker than a cast.
+    const SHIFT: f64 = (3_u64 << 51) as f64;
+    let rounded = match number.abs() < SHIFT / 4.0 {
+        true => (number + SHIFT).to_bits().wrapping_sub(SHIFT.to_bits()) as i64,
+        false => cast(number),
+    };
+    if rounded as f64 == number { Value::Int(rounded) } else { Value::Real(number) }
+}
+
+#[cold]
+fn cast(number: f64) -> i64 {
+    number as i64
 }
 
 impl Attributes for Row<'_> {
@@ -146,5 +157,20 @@ impl Attributes for Row<'_> {
             all.push((name.as_bytes(), Field::Value(self.cell(column, arena))));
         }
         all.into_bump_slice()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_integers_unless_they_have_a_fraction() {
+        for whole in [0, 1, -7, 1_700_000_000, 1 << 50, -(1 << 51), 1 << 60] {
+            assert!(matches!(number(whole as f64), Value::Int(found) if found == whole));
+        }
+        for real in [0.5, -1.5, 1_700_000_000.25, 1e300] {
+            assert!(matches!(number(real), Value::Real(found) if found == real));
+        }
     }
 }
