@@ -113,8 +113,8 @@ pub trait Format: Send + Sync {
         None
     }
 
-    /// The last boundary in `text`, which starts at one.
-    fn last_boundary(&self, text: &[u8]) -> Option<usize> {
+    /// The last boundary in `text`, which starts at one, `offset` bytes into the file.
+    fn last_boundary(&self, text: &[u8], _offset: u64) -> Option<usize> {
         let mut end = memchr::memrchr(b'\n', text)?;
         loop {
             let start = memchr::memrchr(b'\n', &text[..end]).map_or(0, |newline| newline + 1);

@@ -59,7 +59,7 @@ fn boundaries(format: &dyn Format, text: &[u8]) -> Vec<usize> {
     let (mut cuts, mut start) = (Vec::new(), 0);
     if !format.has_edges() {
         for end in (0..text.len()).step_by(7) {
-            start += format.last_boundary(&text[start..end]).unwrap_or(0);
+            start += format.last_boundary(&text[start..end], start as u64).unwrap_or(0);
             cuts.push(start);
         }
         return cuts;

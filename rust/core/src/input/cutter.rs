@@ -39,7 +39,7 @@ impl Cutter {
             let text = buffer.bytes();
             if count < wanted {
                 break (text.len(), true);
-            } else if let Some(end) = file.format.last_boundary(text).filter(|&end| end > 0) {
+            } else if let Some(end) = file.format.last_boundary(text, self.offset).filter(|&end| end > 0) {
                 break (end, false);
             } else if text.len() > MAX_RECORD_BYTES {
                 return Err(file.too_large(self.offset, Some(self.line)));

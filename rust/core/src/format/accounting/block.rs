@@ -71,8 +71,10 @@ impl<'t> Rows<'t> {
             self.fields = masks.count();
         }
         let (starts, mut count, mut base) = (&mut self.starts[self.spans.len()], 1, [0; 8]);
-        for mask in masks.separators() {
-            for byte in mask.to_le_bytes() {
+        for &mask in masks.separators() {
+            // Shifts keep the mask in a register: loading its bytes would wait for each store before them.
+            for shift in (0..64).step_by(8) {
+                let byte = (mask >> shift) as u8;
                 let after = &AFTER[usize::from(byte)];
                 let places: [u16; 8] = std::array::from_fn(|at| base[at] + after[at]);
                 starts[count..][..8].copy_from_slice(&places);

@@ -24,8 +24,8 @@ impl Format for AdLog {
         self.0.edge(line)
     }
 
-    fn last_boundary(&self, text: &[u8]) -> Option<usize> {
-        self.0.last_boundary(text)
+    fn last_boundary(&self, text: &[u8], offset: u64) -> Option<usize> {
+        self.0.last_boundary(text, offset)
     }
 
     fn has_edges(&self) -> bool {

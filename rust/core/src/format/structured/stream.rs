@@ -81,7 +81,7 @@ impl AdStream {
         mut each: impl FnMut(&mut dyn Visitor, Range<usize>, &dyn Attributes),
     ) {
         let text = chunk.text;
-        let mut start = (self.title as u64).saturating_sub(chunk.offset).min(text.len() as u64) as usize;
+        let mut start = self.after_title(text, chunk.offset);
         if self.starts_inside_ad && chunk.offset == 0 && !text.is_empty() {
             visitor.damaged(0, Fault::Cut.why());
         }
@@ -97,6 +97,11 @@ impl AdStream {
             });
             start = end;
         }
+    }
+
+    /// Where to begin in a text that is `offset` bytes into the file.
+    fn after_title(&self, text: &[u8], offset: u64) -> usize {
+        (self.title as u64).saturating_sub(offset).min(text.len() as u64) as usize
     }
 
     fn scan<'t>(
@@ -196,12 +201,12 @@ impl Format for AdStream {
         line.starts_with(&self.edge.as_ref()?.needle()[1..]).then_some(Edge::Before)
     }
 
-    fn last_boundary(&self, text: &[u8]) -> Option<usize> {
+    fn last_boundary(&self, text: &[u8], offset: u64) -> Option<usize> {
         if let Some(edge) = &self.edge {
             return memmem::rfind(text, edge.needle()).map(|newline| newline + 1);
         }
         let mut boundary = None;
-        self.scan(text, 0, End::Buffer, &mut Vec::new(), &mut |piece| {
+        self.scan(text, self.after_title(text, offset), End::Buffer, &mut Vec::new(), &mut |piece| {
             if let Piece::Ad(span, _) = piece {
                 boundary = Some(span.end);
             }

@@ -190,6 +190,12 @@ fn deep_nesting_is_damage() {
     }
 }
 
+#[test]
+fn an_ad_that_seems_to_begin_in_the_title_is_no_boundary() {
+    let found = ads("see [ ClusterId = (\n[ ClusterId = 1 ] ) ] and some more [ ClusterId = 2 ]\n");
+    assert_eq!((found.column("ClusterId"), found.damaged.len()), (vec!["1", "2"], 1));
+}
+
 proptest! {
     #![proptest_config(crate::seeded(1000))]
 

@@ -52,7 +52,7 @@ pub fn whole_len(file: &Recognised, text: &[u8], offset: u64, writer: Writer, zo
     if !writer.is_active {
         return whole;
     }
-    let boundary = file.format.last_boundary(text).unwrap_or(0);
+    let boundary = file.format.last_boundary(text, offset).unwrap_or(0);
     let open_line = &text[last_line_start(text)..];
     let last = found.records.last().cloned().unwrap_or_default();
     let doubtful_from = if is_long_form(&*file.format) {

@@ -128,14 +128,14 @@ fn search_back(
     file: &Recognised,
     stored: &Storage,
     end: u64,
-    find: impl Fn(&[u8]) -> Option<usize>,
+    find: impl Fn(&[u8], u64) -> Option<usize>,
 ) -> Result<u64> {
     let mut reach = 8 << 10;
     loop {
         let start = end.saturating_sub(reach);
         let text = read(file, stored, start..end)?;
         let first_line = if start == 0 { Some(0) } else { memchr::memchr(b'\n', &text).map(|at| at + 1) };
-        match first_line.and_then(|line| Some(line + find(&text[line..])?)) {
+        match first_line.and_then(|line| Some(line + find(&text[line..], start + line as u64)?)) {
             Some(found) => return Ok(start + found as u64),
             None if start == 0 => return Ok(0),
             None if reach > MAX_RECORD_BYTES as u64 => return Err(file.too_large(start, None)),
@@ -147,7 +147,7 @@ fn search_back(
 /// The last boundary that the text before `end` shows, or the start of the file.
 fn boundary_before(file: &Recognised, stored: &Storage, end: u64) -> Result<u64> {
     match file.format.has_edges() {
-        true => search_back(file, stored, end, |text| file.format.last_boundary(text)),
+        true => search_back(file, stored, end, |text, offset| file.format.last_boundary(text, offset)),
         false => Ok(0),
     }
 }
@@ -155,7 +155,7 @@ fn boundary_before(file: &Recognised, stored: &Storage, end: u64) -> Result<u64>
 /// The start of a range that has the record at `offset`: a range has what follows the edge lines in it.
 pub fn line_before_record(file: &Recognised, stored: &Storage, offset: u64) -> Result<u64> {
     let newline = boundary_before(file, stored, offset)?.saturating_sub(1);
-    search_back(file, stored, newline, |text| Some(last_line_start(text)))
+    search_back(file, stored, newline, |text, _| Some(last_line_start(text)))
 }
 
 pub fn last_line_start(text: &[u8]) -> usize {

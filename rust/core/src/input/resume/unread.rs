@@ -28,8 +28,8 @@ impl Format for Unread {
         self.format.edge(line)
     }
 
-    fn last_boundary(&self, text: &[u8]) -> Option<usize> {
-        self.format.last_boundary(text)
+    fn last_boundary(&self, text: &[u8], offset: u64) -> Option<usize> {
+        self.format.last_boundary(text, offset)
     }
 
     fn has_edges(&self) -> bool {
