@@ -59,7 +59,7 @@ impl Block for Events<'_> {
     fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
         let are_terminations = || self.frames.iter().all(|frame| frame.header.code == 5);
         match Key::find(name.key())? {
-            // The first of these has a loop of its own, with the choice of field made outside it.
+            // Nearly every query asks for this one, so it has a loop of its own.
             Key::EventTypeNumber => self.column(Key::EventTypeNumber, name, arena),
             key if key.is_in_header() || (key.is_exit_status() && are_terminations()) => {
                 self.column(key, name, arena)

@@ -18,14 +18,23 @@ impl Notes {
         self.index.len()
     }
 
-    pub fn ids(&self) -> impl Iterator<Item = JobId> {
-        self.index.iter().map(|&(id, _)| id)
+    /// Makes `places` those of the notes whose ids are in this [bucket](JobId::bucket) of so many.
+    pub fn pick(&self, bucket: usize, buckets: usize, places: &mut Vec<usize>) {
+        places.resize(self.index.len(), 0);
+        let mut count = 0;
+        for (place, &(id, _)) in self.index.iter().enumerate() {
+            // It is stored even if it is not kept, because that branch could not be predicted.
+            places[count] = place;
+            count += usize::from(id.bucket(buckets) == bucket);
+        }
+        places.truncate(count);
     }
 
-    /// The bytes of a note.
+    /// The job and the bytes of a note.
     #[inline]
-    pub fn get(&self, place: usize) -> &[u8] {
-        &self.bytes[self.index[place].1..self.index.get(place + 1).map_or(self.bytes.len(), |&(_, end)| end)]
+    pub fn get(&self, place: usize) -> (JobId, &[u8]) {
+        let (id, start) = self.index[place];
+        (id, &self.bytes[start..self.index.get(place + 1).map_or(self.bytes.len(), |&(_, end)| end)])
     }
 
     /// The access point of the first submit event that names one.

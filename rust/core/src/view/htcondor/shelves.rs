@@ -15,7 +15,7 @@ use crate::view::columns::Wanted;
 const WORKERS_PER_SHELF: usize = 4;
 const MAX_SHELVES: usize = 16;
 /// Several shelves are filled in rounds, each with enough notes to be worth starting a thread for each shelf.
-const NOTES_PER_TURN: u64 = 8192;
+const NOTES_PER_SHELF: u64 = 8192;
 
 pub struct Shelves {
     context: Arc<Context>,
@@ -58,7 +58,7 @@ impl Shelves {
         self.count += notes.count() as u64;
         self.waiting.push(Batch { file: self.files.len() as u32 - 1, first, notes });
         match self.shelves.len() as u64 {
-            many @ 2.. if self.count - self.waiting[0].first < many * NOTES_PER_TURN => Ok(()),
+            many @ 2.. if self.count - self.waiting[0].first < many * NOTES_PER_SHELF => Ok(()),
             _ => self.fill(|_| {}, wait),
         }
     }
@@ -69,15 +69,16 @@ impl Shelves {
         Ok(Filed { shelves, files: self.files, notes: self.count })
     }
 
-    /// Gives each shelf its waiting notes, and `then` calls this on it.
+    /// Gives each shelf its waiting notes, and then calls `then` with it.
     fn fill(&mut self, then: fn(&mut Shelf), wait: Wait<'_>) -> Result<()> {
         let (shelves, waiting) = (self.shelves.clone(), std::mem::take(&mut self.waiting));
         let fill = move |index: usize| {
-            let mut shelf = lock(&shelves[index]);
+            let (mut shelf, mut places) = (lock(&shelves[index]), Vec::new());
             for Batch { file, first, notes } in &waiting {
-                for (place, id) in notes.ids().enumerate().filter(|(_, id)| id.bucket(shelves.len()) == index)
-                {
-                    shelf.add(id, *file, first + place as u64, notes.get(place));
+                notes.pick(index, shelves.len(), &mut places);
+                for &place in &places {
+                    let (id, note) = notes.get(place);
+                    shelf.add(id, *file, first + place as u64, note);
                 }
             }
             then(&mut shelf);
