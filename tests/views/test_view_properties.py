@@ -20,6 +20,8 @@ from views.builders import (
     write,
 )
 
+import fastlog
+
 TOTALS = "job_id status starts holds wall_time cpu_time"
 seeds = pytest.mark.parametrize("seed", range(12))
 
@@ -172,3 +174,14 @@ def test_records_read_in_blocks_give_what_they_give_one_by_one(name):
         one_by_one = view(name, path, columns=[*columns, "source_file"])
         expected = [{column: row[column] for column in columns} for row in one_by_one]
         assert view(name, path, columns=columns) == expected, path
+
+
+def test_costly_expressions_in_events_are_evaluated_or_refused_with_their_place():
+    def log(doublings):
+        lines = "".join(f"\nText{n + 1} = strcat(Text{n}, Text{n})" for n in range(doublings))
+        information = f'Job ad\nText0 = "{"w" * 4096}"{lines}\nOwner = substr(Text{doublings}, 0, 2)'
+        return "".join(submit(job, job) + event(28, job, information, job) for job in range(1, 41)).encode()
+
+    assert cells(jobs(log(7)), "job_id owner") == [(f"{job}.0", "ww") for job in range(1, 41)]
+    with pytest.raises(fastlog.LimitError, match=r":3\b"):
+        jobs(log(30))
