@@ -128,6 +128,22 @@ fn backtracking_is_bounded() {
 }
 
 #[test]
+fn a_pattern_cannot_name_a_huge_group_or_call_one_twice() {
+    let matched = |pattern: &str| evaluate(&format!(r#"regexp("{pattern}", "ab")"#), "").unwrap();
+    for reference in [r"(?#)*", r"\g<#>", r"\g{#}", r"\k<#>", "(?P=#)", "(?(#)b|c)", r"(?(?=\g<#>)b|c)"] {
+        assert_eq!(
+            matched(&format!("(a){}", reference.replace('#', "5557812345674"))),
+            "error",
+            "{reference}"
+        );
+    }
+    assert_eq!(matched(r"(a\g<0>*b\g<0>*c)"), "error");
+    for pattern in ["^(a)?(?(1)b|c)$", "^(?<n>a)?(?('n')b|c)$", "^(?<n>a)?(?(n)b|c)$", r"^(a|b)\g<1>$"] {
+        assert_eq!(matched(pattern), "true", "{pattern}");
+    }
+}
+
+#[test]
 fn a_20_mb_string_works() {
     let text = "word, ".repeat(3_500_000) + "\\\"end";
     let record = TextRecord::new(&format!("S = \"{text}\""));

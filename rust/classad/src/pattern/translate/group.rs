@@ -13,12 +13,12 @@ impl Translator<'_> {
             self.out.backtracks = true;
             format!("(?{kind}")
         } else if self.text.eat(b"<") || self.text.eat(b"P<") {
-            format!("(?P<{}>", self.text.until(b'>')?)
+            format!("(?P<{}>", self.group_name(b'>')?)
         } else if self.text.eat(b"'") {
-            format!("(?P<{}>", self.text.until(b'\'')?)
+            format!("(?P<{}>", self.group_name(b'\'')?)
         } else if self.text.eat(b"(") {
             self.out.backtracks = true;
-            format!("(?({})", self.text.until(b')')?)
+            format!("(?({})", self.condition()?)
         } else if matches!(self.text.rest, [b'P' | b'&' | b'R' | b'0'..=b'9', ..]) {
             return self.group_reference();
         } else if self.inline_options()? == b':' {
@@ -33,20 +33,41 @@ impl Translator<'_> {
         Some(())
     }
 
+    /// The group that a condition tests. `fancy-regex` would take a name without brackets for a pattern.
+    fn condition(&mut self) -> Option<String> {
+        let name = if self.text.eat(b"<") {
+            self.group_name(b'>').filter(|_| self.text.eat(b")"))?
+        } else if self.text.eat(b"'") {
+            self.group_name(b'\'').filter(|_| self.text.eat(b")"))?
+        } else {
+            self.group_name(b')')?
+        };
+        Some(if name == "DEFINE" { name } else { format!("<{name}>") })
+    }
+
+    /// A name or a number as PCRE2 allows them. `fancy-regex` sets memory aside by a group's number.
+    pub(super) fn group_name(&mut self, end: u8) -> Option<String> {
+        let name = self.text.until(end)?;
+        let is_word = name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+        (is_word || name.strip_prefix('-').unwrap_or(&name).parse::<u16>().is_ok()).then_some(name)
+    }
+
+    /// Recursion is written out 19 deep when compiled, so a second call could double it 19 times.
+    pub(super) fn call(&mut self, group: &str) -> Option<()> {
+        (!std::mem::replace(&mut self.has_call, true)).then(|| self.atom(&format!(r"\g<{group}>")))
+    }
+
     /// `(?P=name)` repeats a group's text; `(?P>name)`, `(?&name)`, `(?1)` and `(?R)` repeat its pattern.
     fn group_reference(&mut self) -> Option<()> {
         self.out.backtracks = true;
         if self.text.eat(b"P=") {
-            let name = self.text.until(b')')?;
-            self.back_reference(&name);
+            self.group_name(b')').map(|name| self.back_reference(&name))
         } else {
-            // Recursion is written out 19 deep when compiled, so a second call could double it 19 times.
-            (!std::mem::replace(&mut self.has_call, true)).then_some(())?;
             let named = self.text.eat(b"P>") || self.text.eat(b"&");
-            let name = self.text.until(b')')?;
-            self.atom(&format!(r"\g<{}>", if name == "R" && !named { "0" } else { &name }));
+            let name = self.group_name(b')')?;
+            self.call(if name == "R" && !named { "0" } else { &name })
         }
-        Some(())
     }
 
     /// Applies `imsx-imsx` and returns the `:` or `)` that ends it.

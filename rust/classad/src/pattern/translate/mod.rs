@@ -184,14 +184,14 @@ impl Translator<'_> {
             b'N' => self.atom("."),
             b'g' | b'k' => {
                 let (open, name) = match self.text.char()? as u8 {
-                    open @ b'{' => (open, self.text.until(b'}')?),
-                    open @ b'<' => (open, self.text.until(b'>')?),
-                    open @ b'\'' => (open, self.text.until(b'\'')?),
+                    open @ b'{' => (open, self.group_name(b'}')?),
+                    open @ b'<' => (open, self.group_name(b'>')?),
+                    open @ b'\'' => (open, self.group_name(b'\'')?),
                     digit @ b'1'..=b'9' if letter == b'g' => (b'{', char::from(digit).to_string()),
                     _ => return None,
                 };
                 match (letter, open) {
-                    (b'g', b'<' | b'\'') => self.atom(&format!(r"\g<{name}>")),
+                    (b'g', b'<' | b'\'') => self.call(&name)?,
                     _ => self.back_reference(&name),
                 }
             }
