@@ -8,8 +8,6 @@ from support import DATA, rows, run
 
 import fastlog
 
-import fastlog
-
 FOLDER = DATA / "gridengine"
 SYNTHETIC = (FOLDER / "synthetic.acct").read_bytes()
 REAL = (FOLDER / "real.acct").read_bytes()
