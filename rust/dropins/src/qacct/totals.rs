@@ -3,14 +3,13 @@
 //! Workers only decode and hash. The additions are made in file order, as qacct makes them, because any other
 //! order rounds differently and can change the last digit printed.
 
-use classad::Name;
+use classad::{Field, Name, Value};
 use fastlog_core::engine::Row;
 use fastlog_core::query::pack::Slices;
 use hashbrown::HashTable;
 
 use super::groups::Grouping;
 use super::table::{Groups, MEASURES, Usage, WALLCLOCK};
-use super::value;
 use crate::blocks::take_leaving_room;
 
 /// The rows of one piece.
@@ -42,9 +41,13 @@ impl Collector {
         keys.close();
         let mut usage = Usage::default();
         for (amount, field) in usage.iter_mut().zip(&self.measures) {
-            let value = value(row, field);
-            *unreadable += u64::from(value.is_error());
-            *amount = value.as_f64().unwrap_or(0.0);
+            // Read in place: moving a value that was just written stalls the processor.
+            match &row.fields.get(field, row.arena) {
+                Some(Field::Value(Value::Real(number))) => *amount = *number,
+                Some(Field::Value(Value::Error)) => *unreadable += 1,
+                Some(Field::Value(other)) => *amount = other.as_f64().unwrap_or(0.0),
+                _ => {}
+            }
         }
         // qacct counts only each row's whole seconds of wall time.
         usage[WALLCLOCK] = usage[WALLCLOCK] as i64 as f64;
