@@ -6,13 +6,10 @@
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
-use classad::Name;
-use fastlog_core::engine::Row;
+use classad::{Name, Value};
 use fastlog_core::query::order;
 use fastlog_core::query::pack::Slices;
 use foldhash::fast::RandomState;
-
-use super::value;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
@@ -41,10 +38,14 @@ impl Grouping {
         self.fields.is_empty()
     }
 
+    pub fn fields(&self) -> impl Iterator<Item = &Name> {
+        self.fields.iter().map(|(field, _)| field)
+    }
+
+    /// `values` are those of the [`fields`](Grouping::fields).
     #[inline]
-    pub fn write_key(&self, row: &Row<'_>, out: &mut Vec<u8>) {
-        for (field, kind) in &self.fields {
-            let value = value(row, field);
+    pub fn write_key<'a>(&self, values: impl Iterator<Item = Value<'a>>, out: &mut Vec<u8>) {
+        for ((_, kind), value) in self.fields.iter().zip(values) {
             if *kind == Kind::Number {
                 let mut digits = itoa::Buffer::new();
                 let digits = digits.format(value.as_i64().unwrap_or(0));

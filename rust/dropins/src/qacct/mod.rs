@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use classad::{Abort, Field, Name, Value};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Row, Sink, Stream, Wait};
+use fastlog_core::engine::{Context, Row, Rows, Sink, Stream, Wait};
 use fastlog_core::output::{Blocks, Framed};
 use fastlog_core::query::Query;
 
@@ -54,6 +54,14 @@ impl Sink for Worker {
             collector.add(row);
         }
         Ok(())
+    }
+
+    fn block(&mut self, rows: &Rows<'_>) -> bool {
+        self.wants_blocks() && self.collector.as_mut().is_some_and(|collector| collector.add_all(rows))
+    }
+
+    fn wants_blocks(&self) -> bool {
+        self.printer.is_none()
     }
 
     fn flush(&mut self) -> Option<Piece> {

@@ -3,13 +3,14 @@
 //! Workers only decode and hash. The additions are made in file order, as qacct makes them, because any other
 //! order rounds differently and can change the last digit printed.
 
-use classad::{Field, Name, Value};
-use fastlog_core::engine::Row;
+use classad::{Name, Value};
+use fastlog_core::engine::{Row, Rows};
 use fastlog_core::query::pack::Slices;
 use hashbrown::HashTable;
 
 use super::groups::Grouping;
 use super::table::{Groups, MEASURES, Usage, WALLCLOCK};
+use super::value;
 use crate::blocks::take_leaving_room;
 
 /// The rows of one piece.
@@ -34,19 +35,37 @@ impl Collector {
         Self { grouping, measures, usages: Usages::default(), scratch: Vec::new() }
     }
 
-    #[inline]
     pub fn add(&mut self, row: &Row<'_>) {
+        let keys = self.grouping.fields().map(|field| value(row, field));
+        self.grouping.write_key(keys, &mut self.usages.keys.bytes);
+        let amounts = self.measures.each_ref().map(|field| value(row, field));
+        self.end_row(amounts.each_ref());
+    }
+
+    /// Takes the rows a column at a time, unless the block lacks one.
+    pub fn add_all(&mut self, rows: &Rows<'_>) -> bool {
+        let fields = self.measures.iter().chain(self.grouping.fields());
+        let columns: Option<Vec<_>> = fields.map(|field| rows.block.values(field, rows.arena)).collect();
+        let Some(columns) = columns else { return false };
+        let (amounts, keys) = columns.split_at(MEASURES.len());
+        for row in 0..rows.block.rows() {
+            self.grouping.write_key(keys.iter().map(|column| column[row]), &mut self.usages.keys.bytes);
+            self.end_row(std::array::from_fn(|measure| &amounts[measure][row]));
+        }
+        true
+    }
+
+    /// The row's key has been written.
+    #[inline(always)]
+    fn end_row(&mut self, amounts: [&Value<'_>; MEASURES.len()]) {
         let Usages { keys, rows, unreadable } = &mut self.usages;
-        self.grouping.write_key(row, &mut keys.bytes);
         keys.close();
         let mut usage = Usage::default();
-        for (amount, field) in usage.iter_mut().zip(&self.measures) {
-            // Read in place: moving a value that was just written stalls the processor.
-            match &row.fields.get(field, row.arena) {
-                Some(Field::Value(Value::Real(number))) => *amount = *number,
-                Some(Field::Value(Value::Error)) => *unreadable += 1,
-                Some(Field::Value(other)) => *amount = other.as_f64().unwrap_or(0.0),
-                _ => {}
+        for (usage, amount) in usage.iter_mut().zip(amounts) {
+            match amount {
+                Value::Real(number) => *usage = *number,
+                Value::Error => *unreadable += 1,
+                other => *usage = other.as_f64().unwrap_or(0.0),
             }
         }
         // qacct counts only each row's whole seconds of wall time.
