@@ -85,10 +85,15 @@ class _Plugin:
     def __init__(self, session: Session) -> None:
         self._session = session
 
+    @pytest.fixture
+    def session(self) -> Session:
+        """Not a parameter: those are saved with each result, and this one holds every answer."""
+        return self._session
+
     def pytest_generate_tests(self, metafunc) -> None:
         cases = [
-            pytest.param(self._session, row, side, id=f"{row.key}, {side.name}")
+            pytest.param(row, side, id=f"{row.key}, {side.name}")
             for row in self._session.rows
             for side in (Peer(OURS, row.ours), *row.peers)
         ]
-        metafunc.parametrize(("session", "row", "side"), cases)
+        metafunc.parametrize(("row", "side"), cases)
