@@ -277,10 +277,10 @@ class Scan:
     def _query(self) -> _core.Query:
         return _core.Query(self._plan, self._progress)
 
-    def _columnar_query(self) -> _core.Query:
+    def _columnar_query(self, piece_bytes: int) -> _core.Query:
         """Each piece becomes an array for every column, so larger ones than usual are quicker."""
         return _core.Query(
-            {**self._plan, "chunk_bytes": self._plan.get("chunk_bytes") or 1 << 20}, self._progress
+            {**self._plan, "chunk_bytes": self._plan.get("chunk_bytes") or piece_bytes}, self._progress
         )
 
     def _reading(self) -> _plan.Delivery:
@@ -289,14 +289,15 @@ class Scan:
     def _frame(self, schema: Schema | None = None) -> _core.Frame:
         """One reading of the input. Iterating over it gives Arrow batches."""
         self._promise = None  # It may hold the checkpoint's lock.
-        return _core.Frame(self._columnar_query(), schema, self._plan["tz"] is not None)
+        return _core.Frame(self._columnar_query(1 << 20), schema, self._plan["tz"] is not None)
 
     def _blocks(self, format: str, terminal: bool = False) -> _core.Blocks:
         if format != "parquet":
             return self._query().text(format, terminal)
         if terminal:
             raise QueryError("Parquet is not for a terminal; write it to a file with -o")
-        return _core.parquet(self._columnar_query())
+        # Less than for a frame, so that an export stays within 100 MB beside the row group that it holds.
+        return _core.parquet(self._columnar_query(512 << 10))
 
 
 def _frozen(value: Any, tz: str | None) -> Any:
