@@ -4,11 +4,10 @@ use std::sync::{Arc, LazyLock};
 
 use classad::{Abort, Attribute, Field, Name, Value};
 
-use super::layout::{Fixed, KINDS, Layout, OTHER, RESPELLED};
+use super::layout::{Fixed, Layout, OTHER, RESPELLED, word_for};
 use super::spelling;
 use crate::Result;
 use crate::engine::{Numbers, Row, Rows, Sink};
-use crate::format::Kind;
 use crate::output::arrow::{Misfit, Piece, Table};
 use crate::query::Heading;
 use crate::query::census::{Kinds, Names};
@@ -131,10 +130,6 @@ impl Encoder {
     }
 }
 
-fn word_for(kind: Kind) -> Value<'static> {
-    Value::Str(KINDS.iter().find(|(known, _)| *known == kind).map_or("", |(_, word)| word).as_bytes())
-}
-
 impl Sink for Encoder {
     type Batch = Result<Piece>;
 
@@ -159,7 +154,7 @@ impl Sink for Encoder {
         let cells = [
             (Fixed::SourceFile, Value::Str(path)),
             (Fixed::RecordType, record_type),
-            (Fixed::Kind, word_for(kind)),
+            (Fixed::Kind, Value::Str(word_for(kind))),
             (Fixed::Order, Value::Str(&self.order)),
             (Fixed::Others, if others.is_empty() { Value::Undefined } else { Value::List(&others) }),
         ];
@@ -187,7 +182,7 @@ impl Sink for Encoder {
         }
         let cells = [
             (Fixed::SourceFile, Value::Str(rows.origin.path.as_bytes())),
-            (Fixed::Kind, word_for(rows.origin.kind)),
+            (Fixed::Kind, Value::Str(word_for(rows.origin.kind))),
             (Fixed::Order, Value::Str(&self.order)),
         ];
         for (fixed, value) in cells {

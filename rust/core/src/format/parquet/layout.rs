@@ -41,8 +41,14 @@ pub const OTHER: u16 = u16::MAX;
 /// Added to a number: the name follows, because it differs in case from the column's.
 pub const RESPELLED: u16 = 1 << 15;
 
-pub const KINDS: [(Kind, &str); 3] =
-    [(Kind::Ads, "ads"), (Kind::Events, "events"), (Kind::Accounting, "accounting")];
+/// What [`Fixed::Kind`] holds.
+pub fn word_for(kind: Kind) -> &'static [u8] {
+    match kind {
+        Kind::Ads => b"ads",
+        Kind::Events => b"events",
+        Kind::Accounting => b"accounting",
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {

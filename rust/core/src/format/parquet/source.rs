@@ -8,7 +8,7 @@ use classad::{Arena, Expr};
 
 use super::file::ParquetFile;
 use super::group::Group;
-use super::layout::{Fixed, KINDS};
+use super::layout::{Fixed, word_for};
 use super::prune;
 use super::record::{Record, Records, Shortcut};
 use crate::Result;
@@ -128,8 +128,8 @@ fn origins(
         let end = kinds.run_end(start, paths.run_end(start, rows));
         let path = paths.text(start).filter(|path| !path.is_empty());
         let path = path.map_or_else(|| file.path.clone(), |path| String::from_utf8_lossy(path).into());
-        let kind = KINDS.iter().find(|(_, word)| kinds.text(start) == Some(word.as_bytes()));
-        let kind = kind.map(|&(kind, _)| kind).unwrap_or_default();
+        let kind =
+            Kind::ALL.into_iter().find(|&kind| kinds.text(start) == Some(word_for(kind))).unwrap_or_default();
         runs.extend(
             wanted.is_none_or(|wanted| wanted == kind).then_some((Origin { path, kind }, start..end)),
         );

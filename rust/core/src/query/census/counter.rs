@@ -23,14 +23,16 @@ struct Shaped {
     is_settled: bool,
 }
 
+impl Shaped {
+    /// Whether it tells of a row of this shape at this position, which must be a later one.
+    fn foretells(&self, shape: Option<u64>, position: Position) -> bool {
+        Some(self.shape) == shape && self.position < position
+    }
+}
+
 impl Counter {
     pub fn new(detail: Detail) -> Counter {
         Counter { names: Names::default(), census: Census::default(), detail, last: None }
-    }
-
-    /// The last row, if it was earlier than `position` and had this shape.
-    fn earlier(&self, shape: Option<u64>, position: Position) -> Option<&Shaped> {
-        self.last.as_ref().filter(|last| Some(last.shape) == shape && last.position < position)
     }
 
     fn needs_only_types(&self) -> bool {
@@ -57,7 +59,9 @@ impl Sink for Counter {
     fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
         self.census.rows += 1;
         let shape = if self.wants_blocks() { row.fields.shape() } else { None };
-        if self.needs_only_types() && self.earlier(shape, row.position).is_some_and(|last| last.is_settled) {
+        if self.needs_only_types()
+            && self.last.as_ref().is_some_and(|last| last.is_settled && last.foretells(shape, row.position))
+        {
             return Ok(());
         }
         let (fields, mut slot, mut is_settled) = (row.fields.all(row.arena), Value::Undefined, true);
@@ -98,10 +102,8 @@ impl Sink for Counter {
     }
 
     fn block(&mut self, rows: &Rows<'_>) -> bool {
-        let Some(Shaped { numbers, is_settled, .. }) = self
-            .last
-            .as_ref()
-            .filter(|last| last.position < rows.position(0) && Some(last.shape) == rows.block.shape())
+        let Some(Shaped { numbers, is_settled, .. }) =
+            self.last.as_ref().filter(|last| last.foretells(rows.block.shape(), rows.position(0)))
         else {
             return false;
         };
