@@ -15,15 +15,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fastlog.archiving import archive
     from fastlog.classad import ClassAd
-    from fastlog.reports.gather import summary
-    from fastlog.reports.model import Summary
+    from fastlog.reports.gather import Summary, summary
     from fastlog.scanning import Scan, scan
 else:
     # Each command imports only what it uses, which keeps start-up near that of a bare Python.
     _HOMES = {
         "ClassAd": "classad",
         "Scan": "scanning",
-        "Summary": "reports.model",
+        "Summary": "reports.gather",
         "archive": "archiving",
         "scan": "scanning",
         "summary": "reports.gather",

@@ -10,8 +10,8 @@ import pytest
 from support import output, run
 
 import fastlog
+from fastlog._sections import Answers
 from fastlog.plots import kinds
-from fastlog.reports.sections import Answers
 
 KINDS = [["starts"], ["states"], ["usage"], ["memory"], ["hist", "wall_time"], ["hist", "status"]]
 MONDAY = 1_767_571_200

@@ -7,11 +7,11 @@ import sys
 from collections import Counter
 
 from fastlog import FormatError, QueryError, scan
+from fastlog._record import plain
 from fastlog.cli import options, terminal
+from fastlog.display.style import GREEN, ORANGE, RED, Style
+from fastlog.display.words import label, width
 from fastlog.reports.diff import Change, changes
-from fastlog.reports.record import plain
-from fastlog.reports.style import GREEN, ORANGE, RED, Style
-from fastlog.reports.words import label, width
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,9 +6,9 @@ import argparse
 import os
 
 from fastlog import FastlogError, QueryError, _core
+from fastlog._sections import Answers
 from fastlog.cli import options, terminal
 from fastlog.plots import kinds
-from fastlog.reports.sections import Answers
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -61,8 +61,8 @@ def run(argv: list[str]) -> int:
     if args.output:
         _save(plot, args)
     else:
+        from fastlog.display.style import Style
         from fastlog.plots import terminal as characters
-        from fastlog.reports.style import Style
 
         style = Style.of_stdout()
         chart, _ = _chart(plot, args, characters.most_columns(style))

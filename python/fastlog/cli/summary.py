@@ -33,7 +33,8 @@ def run(argv: list[str]) -> int:
     if args.format == "json":
         terminal.show_json(result.to_dict())
     else:
-        from fastlog.reports import screen, style
+        from fastlog.display import style
+        from fastlog.reports import screen
 
         terminal.show(screen.render(result, style.Style.of_stdout()) + "\n")
     return 0

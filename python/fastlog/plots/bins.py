@@ -7,9 +7,9 @@ from array import array
 from bisect import bisect_left
 from itertools import accumulate
 
+from fastlog.display import words
+from fastlog.display.style import BLUE
 from fastlog.plots.charts import Columns, Series, thinned
-from fastlog.reports import words
-from fastlog.reports.style import BLUE
 
 _MOST_BINS = 24
 # Even bins would put most values in the first when the greatest is this many times the median.

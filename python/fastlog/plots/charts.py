@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 
-from fastlog.reports import words
-from fastlog.reports.record import Record
+from fastlog._record import Record
+from fastlog.display import words
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,14 +42,14 @@ class Bars(Record):
     """A row for each label, in which each series is drawn over the longer ones that follow it.
 
     `mark` is a value at which to draw a line, `unit` follows the numbers on the axis, and each of the
-    `remarks` stands beside its row.
+    `captions` stands beside its row.
     """
 
     title: str
     note: str
     labels: list[str]
     series: list[Series]
-    remarks: list[str]
+    captions: list[str]
     mark: float | None
     unit: str
 

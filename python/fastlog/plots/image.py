@@ -9,8 +9,8 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from fastlog.display.words import cut
 from fastlog.plots.charts import Bars, scale
-from fastlog.reports.words import cut
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,9 +86,9 @@ def _bars(chart: Bars, axes: Axes) -> list[Any]:
     axes.set_yticks(rows, [cut(name, 40) for name in chart.labels], color=_INK)
     axes.set_xticks([value for value, _ in levels], [name + chart.unit for _, name in levels])
     axes.set(xlim=(0, (chart.reach() or 1) * 1.01), ylim=(len(rows) - 0.4, -0.6))
-    for row, remark in zip(rows, chart.remarks):
+    for row, caption in zip(rows, chart.captions):
         axes.annotate(
-            remark, (1, row), (8, 0), axes.get_yaxis_transform(), "offset points", va="center", color=_FAINT
+            caption, (1, row), (8, 0), axes.get_yaxis_transform(), "offset points", va="center", color=_FAINT
         )
     if chart.mark is not None:
         axes.axvline(chart.mark, color=_INK, linestyle="--", linewidth=1)

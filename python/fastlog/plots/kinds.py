@@ -8,18 +8,17 @@ from bisect import bisect_left
 from operator import sub
 
 from fastlog import _core
+from fastlog._sections import Section
+from fastlog.display.style import BLUE, MIST, OF_STATUS, PALETTE, SKY
+from fastlog.display.words import counted, label, number, percent, size
 from fastlog.plots import bins
 from fastlog.plots.charts import Bars, Columns, Series
 from fastlog.plots.periods import Axis
-from fastlog.reports import resources
-from fastlog.reports.sections import Section
-from fastlog.reports.style import BLUE, MIST, OF_STATUS, PALETTE, SKY
-from fastlog.reports.words import counted, label, number, percent, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from fastlog._sections import Answers, Row
     from fastlog.plots.charts import Chart
-    from fastlog.reports.sections import Answers, Row
 
 # Where the runs' own times are not recorded, the last run ends with the job and the others begin with it.
 # These use no functions, which the engine would evaluate row by row.
@@ -172,14 +171,18 @@ class Memory(Plot):
     LONGEST = 200
 
     def __init__(self) -> None:
-        self.sections = [resources.BY_REQUEST["memory"]]
+        self.sections = [
+            Section(
+                "memory_requested_mb", where="memory_requested_mb > 0", used="distribution(memory_used_mb)"
+            )
+        ]
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
-        every = resources.requests(answers, "memory")
-        commonest = sorted(every, key=lambda request: -request[1].count)[: self.MOST_REQUESTS]
-        jobs = sum(used.count for _, used, _ in every)
+        every = [(amount, used) for amount, used in answers[self.sections[0]].tuples() if used]
+        commonest = sorted(every, key=lambda request: -request[1]["count"])[: self.MOST_REQUESTS]
+        jobs = sum(used["count"] for _, used in every)
         # Requests that follow use, as they may after a hold, make many rare sizes.
-        common = [request for request in commonest if request[1].count >= jobs / 200] or commonest
+        common = [request for request in commonest if request[1]["count"] >= jobs / 200] or commonest
         shown = sorted(common, key=lambda request: request[0])
         if not shown:
             return None
@@ -187,7 +190,7 @@ class Memory(Plot):
             Series(
                 name=name,
                 colour=colour,
-                values=[min(100 * getattr(used, figure) / amount, self.LONGEST) for amount, used, _ in shown],
+                values=[min(100 * used[figure] / amount, self.LONGEST) for amount, used in shown],
             )
             for name, figure, colour in (
                 ("median", "median", BLUE),
@@ -198,14 +201,14 @@ class Memory(Plot):
         note = "by size of request"
         if len(shown) < len(every):
             note += (
-                f"; {percent(1 - sum(used.count for _, used, _ in shown) / jobs)} of jobs have rarer sizes"
+                f"; {percent(1 - sum(used['count'] for _, used in shown) / jobs)} of jobs have rarer sizes"
             )
         return Bars(
             title="Memory used, as a share of the request",
             note=note,
-            labels=[size(amount) for amount, _, _ in shown],
+            labels=[size(amount) for amount, _ in shown],
             series=series,
-            remarks=[f"{counted(used.count, 'job')}, max {size(used.max)}" for _, used, _ in shown],
+            captions=[f"{counted(used['count'], 'job')}, max {size(used['max'])}" for _, used in shown],
             mark=100,
             unit="%",
         )
@@ -252,7 +255,7 @@ class Histogram(Plot):
             note=note,
             labels=[name for name, _ in counts],
             series=[Series(name=f"{self._noun}s", colour=BLUE, values=[rows for _, rows in counts])],
-            remarks=[number(rows) for _, rows in counts],
+            captions=[number(rows) for _, rows in counts],
             mark=None,
             unit="",
         )

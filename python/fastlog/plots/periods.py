@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_right
 
+from fastlog.display.words import number
 from fastlog.errors import LimitError
 from fastlog.plots.charts import thinned
-from fastlog.reports.words import number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from html import escape
 
+from fastlog.display.words import cut, number
 from fastlog.plots.charts import Bars, scale
-from fastlog.reports.words import cut, number
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,15 +56,15 @@ def _columns(chart: Columns) -> Iterator[str]:
 
 def _bars(chart: Bars, height: int) -> Iterator[str]:
     left = 8 + _CHARACTER * max(map(len, chart.labels))
-    right, floor = _WIDTH - 8 - _CHARACTER * max(map(len, chart.remarks)), height - _BOTTOM
+    right, floor = _WIDTH - 8 - _CHARACTER * max(map(len, chart.captions)), height - _BOTTOM
     per_unit = (right - left) / (chart.reach() or 1)
     for value, name in scale(chart.reach(), 4):
         if value <= chart.reach():
             x = left + value * per_unit
             yield _line(x, _TOP, x, floor) + _text(x, floor + 16, name + chart.unit, "middle")
-    for row, (name, remark) in enumerate(zip(chart.labels, chart.remarks)):
+    for row, (name, caption) in enumerate(zip(chart.labels, chart.captions)):
         y = _TOP + row * _ROW
-        yield _text(left - 6, y + 17, name, "end") + _text(right + 8, y + 17, remark, "start")
+        yield _text(left - 6, y + 17, name, "end") + _text(right + 8, y + 17, caption, "start")
         for series in reversed(chart.series):
             tip = f"{series.name}: {number(series.values[row])}{chart.unit}"
             yield _box(left, y + 4, max(series.values[row], 0) * per_unit, _ROW - 8, series, tip)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from itertools import accumulate, groupby
 
+from fastlog.display.style import bar
+from fastlog.display.words import cut, number, pad, width
 from fastlog.plots.charts import Bars, Columns, scale
-from fastlog.reports.style import bar
-from fastlog.reports.words import cut, number, pad, width
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
+    from fastlog.display.style import Style
     from fastlog.plots.charts import Chart, Series, Ticks
-    from fastlog.reports.style import Style
 
     # A character, and the place of the series that it belongs to.
     Cell = tuple[str, "int | None"]
@@ -134,17 +134,17 @@ def _rows(chart: Columns, canvas: _Canvas) -> Iterator[str]:
 
 def _bars(chart: Bars, canvas: _Canvas) -> Iterator[str]:
     names = [cut(name, canvas.width // 3) for name in chart.labels]
-    margin, beside = max(map(width, names)), max(map(len, chart.remarks))
+    margin, beside = max(map(width, names)), max(map(len, chart.captions))
     length = max(canvas.width - margin - beside - 5, 10)
     per_unit = length / (chart.reach() or 1)
-    for name, remark, *values in zip(names, chart.remarks, *(series.values for series in chart.series)):
+    for name, caption, *values in zip(names, chart.captions, *(series.values for series in chart.series)):
         cells = canvas.stack([value * per_unit for value in values], _EIGHTHS)
         if chart.mark is None:
-            yield f"{pad(name, margin, '>')}  {remark:>{beside}}  {canvas.text(cells)}"
+            yield f"{pad(name, margin, '>')}  {caption:>{beside}}  {canvas.text(cells)}"
             continue
         cells += [(" ", None)] * (length + 1 - len(cells))
         cells[int(chart.mark * per_unit)] = "│", None
-        yield f"{pad(name, margin, '>')}  {canvas.text(cells)}  {remark}"
+        yield f"{pad(name, margin, '>')}  {canvas.text(cells)}  {caption}"
     if chart.mark is not None:
         ticks = [(value * per_unit, name + chart.unit) for value, name in scale(chart.reach(), 4)]
         ticks = [tick for tick in ticks if tick[0] < length + 1]

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from fastlog._record import Record
 from fastlog.classad import ClassAd
-from fastlog.reports.record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from fastlog.display.words import counted, label, number, percent, size
 from fastlog.reports import resources
 from fastlog.reports.model import Finding
-from fastlog.reports.words import counted, label, number, percent, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fastlog.reports.model import Request, Resource, Summary
+    from fastlog.reports.model import Figures, Request, Resource
 
 MOST = 6
 ENOUGH_JOBS = 5
 
 
-def of(summary: Summary) -> list[Finding]:
+def of(summary: Figures) -> list[Finding]:
     texts = {
         "held": _held(summary),
         "often_held": _often_held(summary),
@@ -32,7 +32,7 @@ def of(summary: Summary) -> list[Finding]:
     return [Finding(kind=kind, text=text) for kind, text in texts.items() if text][:MOST]
 
 
-def _held(summary: Summary) -> str | None:
+def _held(summary: Figures) -> str | None:
     if not (held := summary.statuses.get("held")):
         return None
     text = f"{counted(held, 'job')} {'is' if held == 1 else 'are'} on hold"
@@ -43,14 +43,14 @@ def _held(summary: Summary) -> str | None:
     return text + "."
 
 
-def _often_held(summary: Summary) -> str | None:
+def _often_held(summary: Figures) -> str | None:
     for hold in summary.holds:
         if hold.code and (released := hold.jobs - hold.held_now) >= max(ENOUGH_JOBS, 0.1 * summary.jobs):
             return f"{number(released)} jobs were held at some point with code {hold.code} ({hold.cause})."
     return None
 
 
-def _failures(summary: Summary) -> str | None:
+def _failures(summary: Figures) -> str | None:
     failed = summary.statuses.get("failed", 0)
     finished = failed + summary.statuses.get("succeeded", 0)
     if failed < 3 or failed < 0.1 * finished:
@@ -64,7 +64,7 @@ def _failures(summary: Summary) -> str | None:
     return text + "."
 
 
-def _failing_host(summary: Summary) -> str | None:
+def _failing_host(summary: Figures) -> str | None:
     if not summary.failing_hosts:
         return None
     worst, *others = summary.failing_hosts
@@ -124,14 +124,14 @@ def _unused(resource: Resource | None, name: str, least_saving_mb: int) -> str |
     )
 
 
-def _wasted_time(summary: Summary) -> str | None:
+def _wasted_time(summary: Figures) -> str | None:
     wasted, hours = summary.usage.wasted_core_hours, summary.usage.core_hours
     if not wasted or not hours or wasted < max(1, 0.1 * hours):
         return None
     return f"{percent(wasted / hours)} of the core hours went to runs that were stopped before they finished."
 
 
-def _bouncing(summary: Summary) -> str | None:
+def _bouncing(summary: Figures) -> str | None:
     bouncing = [restart for restart in summary.restarts if restart.starts >= 5]
     jobs = sum(restart.jobs for restart in bouncing)
     # In a large pool a few jobs are always unlucky.
@@ -143,7 +143,7 @@ def _bouncing(summary: Summary) -> str | None:
     return f"{number(jobs)} jobs bounced between idle and running 5 times or more; {worst}."
 
 
-def _idle_cores(summary: Summary) -> str | None:
+def _idle_cores(summary: Figures) -> str | None:
     busy, each = summary.usage.cpu_efficiency, summary.cpu_efficiency
     if busy is None or each is None or each.count < ENOUGH_JOBS or (summary.usage.core_hours or 0) < 1:
         return None
@@ -155,7 +155,7 @@ def _idle_cores(summary: Summary) -> str | None:
     )
 
 
-def _short_jobs(summary: Summary) -> str | None:
+def _short_jobs(summary: Figures) -> str | None:
     succeeded = summary.statuses.get("succeeded", 0)
     if summary.short_jobs < max(20, 0.25 * succeeded):
         return None

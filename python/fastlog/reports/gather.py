@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from fastlog import _sources
+from fastlog._record import plain
+from fastlog._sections import Answers, Section
 from fastlog.errors import QueryError
 from fastlog.reports import findings, outcomes, resources, troubles
-from fastlog.reports.model import Group, Summary
+from fastlog.reports.model import Figures, Group
 from fastlog.reports.resources import spread
-from fastlog.reports.sections import Answers, Section
 from fastlog.scanning import Scan, scan
 
 TYPE_CHECKING = False
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from fastlog.reports.sections import Answer
+    from fastlog._sections import Answer
     from fastlog.scanning import Source
 
 # Of the JSON form. It goes up only if a name goes away or changes its meaning.
@@ -43,6 +44,19 @@ _OF_A_GROUP = {
     **{name: resources.SPREADS[name] for name in ("memory_used", "memory_requested")},
     **_TIMES,
 }
+
+
+class Summary(Figures):
+    """How a set of jobs did. It prints as `fastlog summary` does, and its attributes are the JSON's names."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain dicts and lists, as `--format json` prints them."""
+        return {name: plain(getattr(self, name)) for name in Figures.__annotations__}
+
+    def __repr__(self) -> str:
+        from fastlog.reports import screen
+
+        return screen.render(self)
 
 
 def summary(

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from fastlog import _core
-from fastlog.reports.words import counted, duration, label, number, percent, size
+from fastlog.display.words import counted, duration, label, number, percent, size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence
 
-    from fastlog.reports.model import Group, Resource, Spread, Summary
+    from fastlog.reports.model import Figures, Group, Resource, Spread
 
 NO_JOBS = "No jobs were found. The input holds none (ads of machines are not jobs), or the filters left none."
 SPREAD_HEADER = ("", "min", "median", "95%", "max")
@@ -50,7 +50,7 @@ class Block:
         self.shares = shares
 
 
-def headline(summary: Summary) -> str:
+def headline(summary: Figures) -> str:
     jobs, first, last = counted(summary.jobs, "job"), summary.first_end_time, summary.last_end_time
     if first is None or last is None:
         return jobs
@@ -63,7 +63,7 @@ def headline(summary: Summary) -> str:
     return f"{jobs}, ended from {began} to {ended}"
 
 
-def paragraphs(summary: Summary, most_rows: int) -> list[list[Block]]:
+def paragraphs(summary: Figures, most_rows: int) -> list[list[Block]]:
     """The blocks that have anything to show, with those that belong together in one list."""
     times = [
         *_spread("waiting", summary.wait_time, duration),
@@ -93,7 +93,7 @@ def paragraphs(summary: Summary, most_rows: int) -> list[list[Block]]:
     return [blocks for blocks in shown if blocks]
 
 
-def _statuses(summary: Summary) -> Block:
+def _statuses(summary: Figures) -> Block:
     unknown = summary.jobs - sum(summary.statuses.values())
     counts = {**summary.statuses, **({"unknown": unknown} if unknown else {})}
     rows = [(status, number(jobs), percent(jobs / summary.jobs)) for status, jobs in counts.items()]
@@ -143,7 +143,7 @@ def _resource(title: str, resource: Resource | None) -> Block:
     return _spreads(title, rows, [f"suggested request: {size(resource.suggested_mb)}{caveat}"])
 
 
-def _usage(summary: Summary) -> Block:
+def _usage(summary: Figures) -> Block:
     usage, used, lost = summary.usage, [], []
     if usage.core_hours:
         busy = "" if usage.cpu_efficiency is None else f", {percent(usage.cpu_efficiency)} busy"
@@ -162,14 +162,14 @@ def _hours(hours: float, of: str) -> str:
     return counted(hours * per_hour, f"{of} {unit}")
 
 
-def _transfer(summary: Summary) -> Block:
+def _transfer(summary: Figures) -> Block:
     totals = {"of input received": summary.bytes_received, "of output sent": summary.bytes_sent}
     return Block(
         "Transfer", phrases=[[f"{size(total / 2**20)} {way}" for way, total in totals.items() if total]]
     )
 
 
-def _holds(summary: Summary, most: int) -> Block:
+def _holds(summary: Figures, most: int) -> Block:
     most += len(summary.holds) == most + 1
     rows = [
         (
@@ -182,7 +182,7 @@ def _holds(summary: Summary, most: int) -> Block:
     return Block("Holds", rows, TROUBLE_ALIGN, phrases=[_more(len(summary.holds) - most, "cause")])
 
 
-def _restarts(summary: Summary, most: int) -> Block:
+def _restarts(summary: Figures, most: int) -> Block:
     worst, rest = summary.restarts[: most - 2], summary.restarts[most - 2 :]
     rows = [
         (
@@ -200,7 +200,7 @@ def _restarts(summary: Summary, most: int) -> Block:
     return Block("Restarts", rows, TROUBLE_ALIGN)
 
 
-def _hosts(summary: Summary, most: int) -> Block:
+def _hosts(summary: Figures, most: int) -> Block:
     rows = [
         (counted(host.failed, "job"), f"failed out of {number(host.jobs)}", f"on {label(host.name)}")
         for host in summary.failing_hosts[:most]
@@ -232,7 +232,7 @@ def _tenths(hours: float | None) -> str | None:
     return None if hours is None else "<0.1" if 0 < hours < 0.05 else f"{hours:,.1f}"
 
 
-def groups(summary: Summary) -> tuple[Block, list[int]]:
+def groups(summary: Figures) -> tuple[Block, list[int]]:
     """The table of `--by`, and the places of the columns that matter least, in the order to drop them."""
     clock, columns = _core.Clock(summary.tz), []
     for name in summary.by:

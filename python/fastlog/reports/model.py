@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fastlog.reports.record import Record, plain
+from fastlog._record import Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Finding(Record):
     text: str
 
 
-class Summary(Record):
+class Figures(Record):
     """How a set of jobs did. Times are epoch seconds, durations are seconds, and `_mb` is 2^20 bytes."""
 
     version: int
@@ -123,12 +123,3 @@ class Summary(Record):
     time_keys: list[str]
     groups: list[Group]
     findings: list[Finding]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Plain dicts and lists, as `--format json` prints them."""
-        return {name: plain(getattr(self, name)) for name in Summary.__annotations__}
-
-    def __repr__(self) -> str:
-        from fastlog.reports import screen
-
-        return screen.render(self)

@@ -8,14 +8,14 @@ from __future__ import annotations
 import math
 from collections import Counter, namedtuple
 
+from fastlog._sections import Section
 from fastlog.reports.model import Usage
-from fastlog.reports.sections import Section
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from fastlog.reports.sections import Answer
+    from fastlog._sections import Answer
 
 Tally = namedtuple("Tally", "status exit_code signal cpus gpus unmeasured jobs short wall wasted busy")
 

@@ -5,19 +5,19 @@ from __future__ import annotations
 from html import escape
 
 from fastlog import __version__
+from fastlog.display.style import GREY, OF_STATUS
+from fastlog.display.words import counted, cut, label
 from fastlog.plots import kinds, svg
 from fastlog.reports import layout
-from fastlog.reports.style import GREY, OF_STATUS
-from fastlog.reports.words import counted, cut, label
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from fastlog._plan import Plan
+    from fastlog._sections import Answers
     from fastlog.reports.layout import Block
-    from fastlog.reports.model import Summary
-    from fastlog.reports.sections import Answers
+    from fastlog.reports.model import Figures
 
 _MOST_ROWS = 12
 _MOST_SOURCES = 5
@@ -69,7 +69,7 @@ def plots(by: list[str]) -> list[kinds.Plot]:
     return [kinds.Starts(), kinds.States(), kinds.Usage(key), kinds.Memory()]
 
 
-def render(summary: Summary, plots: list[kinds.Plot], answers: Answers, plan: Plan) -> str:
+def render(summary: Figures, plots: list[kinds.Plot], answers: Answers, plan: Plan) -> str:
     title = escape(layout.headline(summary))
     cards = "\n".join(_cards(summary, plots, answers)) if summary.jobs else _card(f"<p>{layout.NO_JOBS}</p>")
     return f"""<!DOCTYPE html>
@@ -104,7 +104,7 @@ def _provenance(plan: Plan) -> str:
     return "; ".join([f"From {', '.join(sources)}", *filters])
 
 
-def _cards(summary: Summary, plots: list[kinds.Plot], answers: Answers) -> Iterator[str]:
+def _cards(summary: Figures, plots: list[kinds.Plot], answers: Answers) -> Iterator[str]:
     if summary.findings:
         items = "".join(f"<li>{escape(finding.text)}</li>" for finding in summary.findings)
         yield _card(f"<h2>Findings</h2><ul>{items}</ul>", wide=True)

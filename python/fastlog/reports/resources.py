@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from fastlog.reports import troubles, words
+from fastlog._sections import Section
+from fastlog.display import words
+from fastlog.reports import troubles
 from fastlog.reports.model import Request, Resource, Spread
-from fastlog.reports.sections import Section
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fastlog.reports.sections import Answers, Row
+    from fastlog._sections import Answers, Row
 
 # With fewer jobs than this, the 95th percentile is little more than a guess.
 ENOUGH_FOR_P95 = 20

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
+from fastlog.display.style import GREY, OF_STATUS, Style, bar
+from fastlog.display.words import counted, cut, pad, width, wrap
 from fastlog.reports import layout
-from fastlog.reports.style import GREY, OF_STATUS, Style, bar
-from fastlog.reports.words import counted, cut, pad, width, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
     from fastlog.reports.layout import Block
-    from fastlog.reports.model import Summary
+    from fastlog.reports.model import Figures
 
 _GUTTER = 12
 _MOST_ROWS = 4
@@ -19,7 +19,7 @@ _WIDEST_PROSE = 100
 _WIDEST_KEY = 40
 
 
-def render(summary: Summary, style: Style | None = None) -> str:
+def render(summary: Figures, style: Style | None = None) -> str:
     style = style or Style()
     if not summary.jobs:
         return "\n".join(wrap(layout.NO_JOBS.split(), style.width))
@@ -50,7 +50,7 @@ def _paragraph(blocks: list[Block], style: Style) -> Iterator[str]:
             yield (" " * _GUTTER if place else style.bold(block.title.ljust(_GUTTER))) + line
 
 
-def _findings(summary: Summary, style: Style) -> Iterator[str]:
+def _findings(summary: Figures, style: Style) -> Iterator[str]:
     yield style.bold("Findings")
     for finding in summary.findings:
         for place, line in enumerate(wrap(_words(finding.text), min(style.width, _WIDEST_PROSE) - 2)):
@@ -68,7 +68,7 @@ def _words(text: str) -> list[str]:
     return words
 
 
-def _groups(summary: Summary, style: Style) -> Iterator[str]:
+def _groups(summary: Figures, style: Style) -> Iterator[str]:
     block, spare = layout.groups(summary)
     rows = [*zip(*(heading.split("\n") for heading in block.header)), *block.rows]
     if style.is_terminal:

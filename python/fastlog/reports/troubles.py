@@ -6,12 +6,12 @@ import math
 from collections import Counter
 from itertools import groupby
 
+from fastlog._sections import Section
 from fastlog.reports.model import Hold, Host, Restart
-from fastlog.reports.sections import Section
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fastlog.reports.sections import Answers
+    from fastlog._sections import Answers
 
 HOLDS = Section(
     "hold_code",
