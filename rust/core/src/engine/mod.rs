@@ -11,6 +11,7 @@ mod feed;
 mod report;
 mod schedule;
 mod stream;
+mod threads;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64};
@@ -43,9 +44,8 @@ pub struct Context {
 
 impl Context {
     pub fn new(threads: Option<usize>, zone: TimeZone, strict: bool) -> Arc<Context> {
-        let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
         Arc::new(Context {
-            threads: threads.max(1),
+            threads: threads::count(threads),
             zone,
             strict,
             report: SharedReport::default(),

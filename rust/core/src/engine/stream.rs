@@ -9,6 +9,7 @@ use classad::Arena;
 
 use super::feed::{Control, Findings};
 use super::schedule::{Schedule, Task, weight};
+use super::threads::STACK_BYTES;
 use super::{Buffer, Context, Feed, Place, Report, Sink, Source, Sources};
 use crate::{Error, Result};
 
@@ -16,9 +17,6 @@ use crate::{Error, Result};
 pub type Wait<'a> = &'a mut dyn FnMut() -> Result<()>;
 
 const TICK: Duration = Duration::from_millis(20);
-
-/// Deeply nested expressions recurse. The pages are only touched if they do.
-const STACK_BYTES: usize = 64 << 20;
 
 /// The reader is woken for each of the first batches, which may be all that it wants, and then less often.
 const EAGER_BATCHES: usize = 4;
@@ -58,6 +56,7 @@ struct State<B> {
     schedule: Schedule<Box<Outcome<B>>>,
     totals: Vec<B>,
     crash: Option<Error>,
+    most_workers: usize,
     started: usize,
     running: usize,
     idle: usize,
@@ -72,12 +71,13 @@ impl<B: Send + 'static> Stream<B> {
         sources: &Arc<dyn Sources>,
         sink: impl Fn() -> S + Send + Sync + 'static,
     ) -> Self {
-        let schedule = Schedule::new(sources.count(), 2 * context.threads + 4);
+        let schedule = Schedule::new(sources.count(), window(context.threads));
         let totals = Vec::new();
         let state = State {
             schedule,
             totals,
             crash: None,
+            most_workers: context.threads,
             started: 0,
             running: 0,
             idle: 0,
@@ -94,6 +94,16 @@ impl<B: Send + 'static> Stream<B> {
             cancelled: AtomicBool::new(false),
         };
         Stream { shared: Arc::new(shared), last_tick: Instant::now(), failure: None, process: None }
+    }
+
+    /// Uses no more than `workers` threads, to bound the memory of a sink whose batches are large.
+    /// Call it before the first batch is asked for.
+    pub fn with_most_workers(self, workers: usize) -> Self {
+        let mut state = self.shared.lock();
+        state.most_workers = state.most_workers.min(workers);
+        state.schedule = Schedule::new(self.shared.sources.count(), window(state.most_workers));
+        drop(state);
+        self
     }
 
     pub fn next(&mut self, wait: Wait<'_>) -> Result<Option<B>> {
@@ -178,6 +188,11 @@ impl<B: Send + 'static> Stream<B> {
     }
 }
 
+/// How many pieces the workers may be ahead of the reader.
+fn window(workers: usize) -> usize {
+    workers + workers.min(4) + 4
+}
+
 /// Calls `wait` if that is due.
 pub fn tick(last: &mut Instant, wait: Wait<'_>) -> Result<()> {
     if last.elapsed() >= TICK {
@@ -215,7 +230,7 @@ impl<B: Send + 'static> Shared<B> {
         } else if state.schedule.claimable().is_none() {
         } else if state.idle > 0 {
             self.task_available.notify_one();
-        } else if state.started < self.context.threads {
+        } else if state.started < state.most_workers {
             let shared = self.clone();
             let thread = std::thread::Builder::new().name("fastlog".into()).stack_size(STACK_BYTES);
             state.started += 1;

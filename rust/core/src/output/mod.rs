@@ -17,6 +17,9 @@ use crate::engine::{Row, Sink, Stream, Wait};
 use crate::query::census::Names;
 use crate::query::{Heading, Query};
 
+/// Each printer holds about 6 MB of text, and one thread has to write it all out.
+const MOST_PRINTERS: usize = 8;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextFormat {
     Table,
@@ -93,7 +96,9 @@ pub fn printed<P: Print>(
     terminal: bool,
     printer: impl Fn() -> P + Send + Sync + 'static,
 ) -> Stream<Vec<u8>> {
-    query.run(move || Printed { printer: printer(), out: Vec::new(), terminal })
+    query
+        .run(move || Printed { printer: printer(), out: Vec::new(), terminal })
+        .with_most_workers(MOST_PRINTERS)
 }
 
 struct Printed<P> {
