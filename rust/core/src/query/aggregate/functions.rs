@@ -1,5 +1,8 @@
 //! The aggregate functions.
 
+#[path = "reports/mod.rs"]
+mod reports;
+
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
@@ -35,7 +38,7 @@ const fn function<A: Aggregate>(name: &'static str, usage: &'static str, keeps_u
     }
 }
 
-static FUNCTIONS: [Function; 13] = [
+static FUNCTIONS: [Function; 11] = [
     function::<Count>("count", "count() or count(x)", false),
     function::<Sum>("sum", "sum(x)", false),
     function::<Mean>("mean", "mean(x)", true),
@@ -47,22 +50,28 @@ static FUNCTIONS: [Function; 13] = [
     function::<CountDistinct>("count_distinct", "count_distinct(x)", false),
     function::<Outermost<false>>("first", "first(x)", true),
     function::<Outermost<true>>("last", "last(x)", true),
+];
+
+/// These serve `summary` and `plot`. Users are not told of them.
+static FOR_REPORTS: [Function; 6] = [
     function::<Distribution>("distribution", "distribution(x)", false),
     function::<Timeline>("timeline", "timeline({weight, {from, to, ...}})", false),
+    function::<reports::Causes>("by_cause", "by_cause({message, job_id, is_current})", false),
+    function::<reports::Programs>("by_program", "by_program({owner, command, ...})", false),
+    function::<reports::Requests>("by_request", "by_request({requested, used})", false),
+    function::<reports::Examples>("first_sorted", "first_sorted({x, ...})", false),
 ];
 
 pub fn find(name: &Name) -> Option<&'static Function> {
-    FUNCTIONS.iter().find(|function| name.matches(function.name.as_bytes()))
+    FUNCTIONS.iter().chain(&FOR_REPORTS).find(|function| name.matches(function.name.as_bytes()))
 }
 
 pub fn is_function(name: &Name) -> bool {
     find(name).is_some()
 }
 
-/// Those that users are told of. The last two serve reports and plots.
 pub fn usages() -> String {
-    let documented = &FUNCTIONS[..FUNCTIONS.len() - 2];
-    documented.iter().map(|function| function.usage).collect::<Vec<_>>().join(", ")
+    FUNCTIONS.iter().map(|function| function.usage).collect::<Vec<_>>().join(", ")
 }
 
 impl Function {

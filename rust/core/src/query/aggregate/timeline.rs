@@ -20,7 +20,8 @@ const MAX_WEIGHT: f64 = 1e12;
 /// The start of the year 9000.
 const MAX_TIME: f64 = 221_845_392_000.0;
 
-/// Takes `{weight, {from, to, from, to, ...}}`, where a last span with no end goes on for ever.
+/// Takes `{weight, {from, to, from, to, ...}}`, where a last span with no end goes on for ever; or
+/// `{from, to, area}`, which spreads the area evenly over the span, and over a second at least.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Timeline {
     coarseness: usize,
@@ -49,6 +50,20 @@ impl Change {
 }
 
 impl Timeline {
+    #[inline]
+    fn add_spans(&mut self, weight: Option<f64>, times: &[Value<'_>]) -> bool {
+        let Some(weight) = weight.filter(|weight| weight.abs() < MAX_WEIGHT) else { return false };
+        if !times.iter().all(|time| seconds(time).is_some()) {
+            return false;
+        }
+        let mut step = i128::from((weight / WEIGHT_UNIT).round() as i64);
+        for time in times.iter().filter_map(seconds) {
+            self.add(time as i64, Change { step, lag: 0 });
+            step = -step;
+        }
+        true
+    }
+
     #[inline]
     fn add(&mut self, time: i64, change: Change) {
         let late = time.rem_euclid(SLOT_SECONDS[self.coarseness]);
@@ -93,24 +108,26 @@ impl Timeline {
     }
 }
 
+fn seconds(time: &Value<'_>) -> Option<f64> {
+    time.as_f64().filter(|time| (0.0..MAX_TIME).contains(time))
+}
+
 fn pack(slots: impl Iterator<Item = (i64, Change)>, packed: Vec<u8>) -> Vec<u8> {
     slots.fold(packed, |packed, slot| postcard::to_extend(&slot, packed).expect("a vector has room"))
 }
 
 impl Aggregate for Timeline {
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
-        let Value::List([weight, Value::List(times)]) = value else { return false };
-        let seconds = |time: &Value<'_>| time.as_f64().filter(|time| (0.0..MAX_TIME).contains(time));
-        let Some(weight) = weight.as_f64().filter(|weight| weight.abs() < MAX_WEIGHT) else { return false };
-        if !times.iter().all(|time| seconds(time).is_some()) {
-            return false;
+        match value {
+            Value::List([weight, Value::List(times)]) => self.add_spans(weight.as_f64(), times),
+            Value::List([from, to, area]) => {
+                let (Some(from), Some(to)) = (seconds(from), seconds(to)) else { return false };
+                let (from, to) = (from as i64, (to as i64).max(from as i64 + 1));
+                let weight = area.as_f64().map(|area| area / (to - from) as f64);
+                self.add_spans(weight, &[Value::Int(from), Value::Int(to)])
+            }
+            _ => false,
         }
-        let mut step = i128::from((weight / WEIGHT_UNIT).round() as i64);
-        for time in times.iter().filter_map(seconds) {
-            self.add(time as i64, Change { step, lag: 0 });
-            step = -step;
-        }
-        true
     }
 
     fn merge(&mut self, other: Self) {
