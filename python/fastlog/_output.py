@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import io
 import os
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager
 
+from fastlog import _core, _signals
 from fastlog.errors import QueryError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import BinaryIO
+    from collections.abc import Iterator
+    from typing import Any
 
 _FORMAT_OF_SUFFIX = {
     ".csv": "csv",
@@ -25,27 +27,37 @@ def format_of(path: str) -> str | None:
     return _FORMAT_OF_SUFFIX.get(os.path.splitext(path)[1].lower())
 
 
+class _File(io.BufferedIOBase):
+    def __init__(self, draft: _core.Draft) -> None:
+        self._draft = draft
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self._draft.write(block := bytes(data))
+        return len(block)
+
+
 @contextmanager
-def replacing(path: str, is_input: Callable[[str], bool] = lambda _: False) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` if the block ends well and `path` was not an input."""
+def replacing(path: str, query: Any) -> Iterator[io.BufferedIOBase]:
+    """A file that takes the place of `path` if the block ends well and `path` is no input of `query`.
+
+    Only those who can read all of the inputs can read it.
+    """
+    query = getattr(query, "__self__", query)
     if os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as device:
             yield device
         return
     target = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(target), f".fastlog-{os.urandom(6).hex()}")
-    try:
-        with open(draft, "xb") as file:
-            with suppress(FileNotFoundError):
-                os.chmod(draft, os.stat(target).st_mode)
-            yield file
-        if is_input(target):
+    hidden = f".fastlog-{os.urandom(6).hex()}"
+    with _signals.deferred(), closing(_core.Draft(target, hidden, path)) as draft:
+        try:
+            yield _File(draft)
+        except OSError as error:
+            error.filename = error.filename or path
+            raise
+        if query.reads(target):
             raise QueryError(f"{path} is also an input; write to another file")
-        os.replace(draft, target)
-    except OSError as error:
-        if error.filename in (None, draft):
-            error.filename = path
-        raise
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(draft)
+        draft.publish(query)

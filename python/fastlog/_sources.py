@@ -75,6 +75,11 @@ def _block(file: IO[Any]) -> bytes:
     return block.encode(errors="surrogateescape") if isinstance(block, str) else bytes(block)
 
 
+def path_to(temporary: IO[bytes]) -> str:
+    """A path that opens a `TemporaryFile` again. On Unix it has no name, so no signal can leave it behind."""
+    return temporary.name if isinstance(temporary.name, str) else f"/dev/fd/{temporary.fileno()}"
+
+
 class Saved:
     """The content of an open file, in a temporary one that is removed with this object."""
 
@@ -82,18 +87,17 @@ class Saved:
         import tempfile
         import weakref
 
-        descriptor, self.saved_at = tempfile.mkstemp(prefix="fastlog-")
-        weakref.finalize(self, _remove, self.saved_at, os.getpid())
-        with open(descriptor, "wb") as copy:
-            copy.writelines(blocks)
-            copy.writelines(iter(lambda: _block(rest), b""))
+        copy = tempfile.TemporaryFile(prefix="fastlog-")  # noqa: SIM115
+        weakref.finalize(self, copy.close)
+        self.saved_at = path_to(copy)
+        copy.writelines(blocks)
+        copy.writelines(iter(lambda: _block(rest), b""))
+        copy.flush()
+        self._copy = copy
 
     def __reduce__(self) -> tuple[type[bytes], tuple[bytes]]:
-        with open(self.saved_at, "rb") as copy:
-            return bytes, (copy.read(),)
+        import mmap
 
-
-def _remove(path: str, owner: int) -> None:
-    # A forked child has the object too.
-    if os.getpid() == owner and os.path.exists(path):
-        os.unlink(path)
+        # Unlike a read, a map does not share a position with other threads and processes.
+        with mmap.mmap(self._copy.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            return bytes, (content[:],)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fastlog import _core, _plan, _sources
+from fastlog import _core, _plan, _signals, _sources
 from fastlog.scanning import scan
 
 TYPE_CHECKING = False
@@ -29,6 +29,8 @@ def archive(
     It waits for any other run on the same folder. The options are those of `fastlog.scan`.
     """
     records = scan(paths, type=type, tz=tz, year=year, threads=threads, strict=strict)
-    added, query = _core.archive(records._plan, _sources.expanded(to), progress)
+    with _signals.deferred():
+        added, query, notices = _core.archive(records._plan, _sources.expanded(to), progress)
     _plan.warn(query)
+    _plan.issue(None, notices)
     return added

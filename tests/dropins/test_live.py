@@ -68,6 +68,8 @@ def test_a_pool_is_listed_in_the_order_that_it_sends(site):
         (["-m", "2", "-scan", "9", "-since", "1.0"], ["-since", "1.0", "-limit", "2", "-scanlimit", "9"]),
         (["-ep", "-dir", "-forw"], ["-epochs", "-directory", "-forwards"]),
         (["-tr:io"], ["-epochs", "-type", "INPUT,OUTPUT"]),
+        (["-ep", "-type", "all"], ["-epochs", "-type", "ALL"]),
+        (["-forw", "-type", "job"], ["-type", "JOB", "-forwards"]),
         (["-startd"], ["-startd"]),
         (
             ["1.1", "alice", "-c", "ExitCode==0"],

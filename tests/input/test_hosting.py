@@ -92,10 +92,11 @@ def test_a_large_open_file_is_kept_on_disk_for_as_long_as_the_scan(large, tmp_pa
     tracemalloc.stop()
     assert peak < large.stat().st_size / 2
     assert count(scan) == count(pickle.loads(pickle.dumps(scan))) == 100 * len(ADS)
-    assert len(os.listdir(tmp_path)) == 1
+    saved_at = scan._plan["sources"][0].saved_at
+    assert os.path.getsize(saved_at) == large.stat().st_size
+    assert not os.listdir(tmp_path)  # It has no name, so a signal cannot leave it behind.
     del scan
-    gc.collect()
-    assert os.listdir(tmp_path) == []
+    assert not os.path.exists(saved_at)
 
 
 def test_several_threads_share_a_scan():

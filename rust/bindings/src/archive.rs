@@ -9,7 +9,7 @@ use crate::error::{check_signals, detached, to_python};
 use crate::plan::PlanSpec;
 use crate::query::Query;
 
-/// How many records were added, and the query that read them, for its notices.
+/// How many records were added, the query that read them, and the notices that the query does not have.
 #[pyfunction]
 #[pyo3(signature = (plan, folder, progress, part_bytes = PART_BYTES))]
 pub fn archive(
@@ -18,11 +18,11 @@ pub fn archive(
     folder: PathBuf,
     progress: Option<Py<PyAny>>,
     part_bytes: u64,
-) -> PyResult<(u64, Query)> {
+) -> PyResult<(u64, Query, Vec<String>)> {
     let mut plan = plan.build()?;
     let archive = detached(py, || Archive::open(&folder, &mut check_signals))?;
     archive.resume(&mut plan).map_err(to_python)?;
     let query = Query::of(py, &plan, progress)?;
-    let added = query.detached(py, |wait| archive.add(&query.core, part_bytes, wait))?;
-    Ok((added, query))
+    let (added, notices) = query.detached(py, |wait| archive.add(&query.core, part_bytes, wait))?;
+    Ok((added, query, notices))
 }

@@ -40,7 +40,7 @@ impl Checkpoint {
     pub fn commit(&self, query: &query::Query, wait: Wait<'_>) -> Result<Option<u64>> {
         let Some(checkpoint) = lock(&self.held).take() else { return Ok(None) };
         let (ledger, limited_rows) = query.ledger_and_limited_rows(wait)?;
-        lock(&checkpoint).advance(ledger).map(|()| limited_rows)
+        lock(&checkpoint).advance(ledger, |path| query.readers(path)).map(|()| limited_rows)
     }
 }
 

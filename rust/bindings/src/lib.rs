@@ -7,6 +7,7 @@ mod checkpoint;
 mod clock;
 mod cluster;
 mod condor;
+mod draft;
 mod error;
 mod plan;
 mod qacct;
@@ -28,6 +29,7 @@ mod _core {
         checkpoint::Checkpoint,
         clock::Clock,
         cluster::{divide, work},
+        draft::Draft,
         plan::check,
         query::{Blocks, Query},
         rows::{Ads, Rows},

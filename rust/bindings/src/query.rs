@@ -36,6 +36,10 @@ impl Query {
         Query { core: Arc::new(core), progress: progress.map(Arc::new), checkpoint: None }
     }
 
+    pub fn has_checkpoint(&self) -> bool {
+        self.checkpoint.is_some()
+    }
+
     /// [`Query::commit`], for a caller without the GIL.
     pub fn commit_detached(&self) -> fastlog_core::Result<()> {
         let commit = |checkpoint: &Arc<Checkpoint>| checkpoint.commit(&self.core, &mut || Ok(())).map(drop);

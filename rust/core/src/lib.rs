@@ -1,6 +1,7 @@
 //! The engine: input, formats, views, queries and output.
 
 pub mod archive;
+pub mod draft;
 pub mod engine;
 mod error;
 pub mod format;

@@ -8,13 +8,12 @@ import subprocess
 import tempfile
 from contextlib import contextmanager
 
-from fastlog import FastlogError, _core, _plan
+from fastlog import FastlogError, _core, _plan, _sources
 from fastlog.cli import terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
-    from typing import BinaryIO
 
 #: Set for the tools that fastlog runs, in case one of them is a wrapper that runs fastlog.
 _NESTED = "FASTLOG_RUNS_CONDOR_TOOL"
@@ -38,30 +37,20 @@ def live(tool: str, arguments: Sequence[str | bytes], instead: str) -> Iterator[
         raise FastlogError(
             f"a live pool is read through {tool}, which {problem}; to read files, use {instead}"
         )
-    with _temporary() as file:
+    with tempfile.TemporaryFile() as file:
         # The whole answer comes first, so that a pool which fails half way leaves no half result.
         done = subprocess.run([program, "-long", *arguments], stdout=file, env={**os.environ, _NESTED: "1"})
         if done.returncode != 0:
             raise FastlogError(f"{tool} failed with status {done.returncode}")
-        yield file.name
+        yield _sources.path_to(file)
 
 
 @contextmanager
 def userlog(path: str) -> Iterator[str]:
     """The path of a file with the job ads that an event log implies, in the order of their ids."""
     query = _core.Query(_plan.plan([path], type="events"), terminal.progress())
-    with _temporary() as file:
+    with tempfile.TemporaryFile() as file:
         file.writelines(_core.userlog_ads(query))
         file.flush()
         _plan.warn(query)
-        yield file.name
-
-
-@contextmanager
-def _temporary() -> Iterator[BinaryIO]:
-    """Unlike a `NamedTemporaryFile`, it can be opened a second time on any system."""
-    with (
-        tempfile.TemporaryDirectory(prefix="fastlog-") as folder,
-        open(os.path.join(folder, "ads"), "wb") as file,
-    ):
-        yield file
+        yield _sources.path_to(file)

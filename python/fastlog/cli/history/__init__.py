@@ -70,8 +70,8 @@ def _list_live(options: Options) -> None:
 
     constraint = _core.History(options).constraint()
     arguments: list[str | bytes] = [*options.pool, *filter(None, [options.chosen_by])]
-    if options.record_types not in (["JOB"], ["EPOCH"], []):
-        arguments += ["-type", ",".join(options.record_types)]
+    if options.asked_types:
+        arguments += ["-type", ",".join(options.asked_types)]
     arguments += ["-directory"] if options.directory else []
     arguments += options.since_arguments if options.backwards else ["-forwards"]
     arguments += ["-constraint", constraint] if constraint else []

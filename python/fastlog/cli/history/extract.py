@@ -17,7 +17,7 @@ def extract(
     if os.path.isfile(path) and any(_is_same(path, source) for source in inputs):
         raise QueryError(f"{path} is also an input; write to another file")
     count, runs = 0, []
-    with replacing(path, blocks.query.reads) as file, tempfile.TemporaryFile() as held:
+    with replacing(path, blocks.query) as file, tempfile.TemporaryFile() as held:
         for block in blocks:
             try:
                 terminal.write([block])

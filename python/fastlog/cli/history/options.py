@@ -71,6 +71,8 @@ class Options:
         #: The setting that names the history, and the option that chose it.
         self.setting, self.chosen_by = "HISTORY", ""
         self.record_types: list[str] = []
+        #: The types as they were asked for, before `ALL` and the default are worked out.
+        self.asked_types: list[str] = []
         self.needs_format = False
         self.default_table = "jobs"
         self.backwards = True
@@ -196,6 +198,7 @@ class Options:
 
     def _choose_defaults(self) -> None:
         request = self.request
+        self.asked_types = self.record_types
         # Like the original, -forwards lists every type of record unless one is asked for.
         if not self.record_types and self.backwards:
             self.record_types = ["EPOCH" if self.chosen_by == "-epochs" else "JOB"]

@@ -1,10 +1,11 @@
 //! The archive's folder: its lock, the names of its parts, and files that appear in it whole.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crate::draft::Draft;
 use crate::engine::Wait;
 use crate::{Error, Result};
 
@@ -41,9 +42,9 @@ impl Folder {
             }
             std::thread::sleep(Duration::from_millis(20));
         }
-        let folder = Folder { path: path.to_owned(), _lock: lock };
-        folder.remove_draft();
-        Ok(folder)
+        // What a run that was killed has left.
+        _ = fs::remove_file(path.join(DRAFT));
+        Ok(Folder { path: path.to_owned(), _lock: lock })
     }
 
     /// What must not be taken for input: the whole folder, unless it has logs in it too.
@@ -68,86 +69,8 @@ impl Folder {
         Ok(numbers)
     }
 
-    /// A file to write a part in. Where the system allows, it has no name, so that a killed run leaves nothing.
-    pub fn unnamed(&self) -> io::Result<Unnamed> {
-        match nameless::create(&self.path) {
-            Some(file) => Ok(Unnamed { file, is_named: false }),
-            None => Ok(Unnamed { file: File::create_new(self.path.join(DRAFT))?, is_named: true }),
-        }
-    }
-
-    /// Puts the file at `path` in one step that outlasts a power cut.
-    pub fn publish(&self, Unnamed { file, is_named }: &Unnamed, path: &Path) -> io::Result<()> {
-        let draft = self.path.join(DRAFT);
-        if let Ok(replaced) = path.metadata() {
-            file.set_permissions(replaced.permissions())?;
-        }
-        file.sync_all()?;
-        if !is_named {
-            nameless::link(file, &draft)?;
-        }
-        fs::rename(draft, path)?;
-        if cfg!(unix) { File::open(&self.path)?.sync_all() } else { Ok(()) }
-    }
-
-    fn remove_draft(&self) {
-        _ = fs::remove_file(self.path.join(DRAFT));
-    }
-}
-
-impl Drop for Folder {
-    fn drop(&mut self) {
-        self.remove_draft();
-    }
-}
-
-pub struct Unnamed {
-    file: File,
-    is_named: bool,
-}
-
-impl Write for Unnamed {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-#[cfg(target_os = "linux")]
-mod nameless {
-    use std::os::fd::AsRawFd;
-
-    use rustix::fs::{AtFlags, CWD, Mode, OFlags};
-
-    use super::*;
-
-    pub fn create(folder: &Path) -> Option<File> {
-        let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
-        let file = rustix::fs::open(folder, flags, Mode::from_raw_mode(0o666)).ok()?.into();
-        descriptor(&file).exists().then_some(file)
-    }
-
-    pub fn link(file: &File, path: &Path) -> io::Result<()> {
-        Ok(rustix::fs::linkat(CWD, descriptor(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
-    }
-
-    fn descriptor(file: &File) -> PathBuf {
-        format!("/proc/self/fd/{}", file.as_raw_fd()).into()
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod nameless {
-    use super::*;
-
-    pub fn create(_: &Path) -> Option<File> {
-        None
-    }
-
-    pub fn link(_: &File, _: &Path) -> io::Result<()> {
-        Err(io::ErrorKind::Unsupported.into())
+    /// A file to write a part in.
+    pub fn draft(&self, number: u32) -> io::Result<Draft> {
+        Draft::new(&self.part(number), DRAFT)
     }
 }

@@ -15,9 +15,9 @@ pub use folder::is_part;
 use part::{Draft, Part, State};
 
 use crate::Result;
+use crate::draft::Readers;
 use crate::engine::Wait;
-use crate::format::parquet::{DETAIL, Encoder, Layout};
-use crate::output::arrow::Batches;
+use crate::format::parquet::{self, DETAIL, Encoder, Layout};
 use crate::query::{Plan, Query};
 
 /// A part takes no more records once it is this large. Each run copies the last part.
@@ -50,17 +50,25 @@ impl Archive {
         Ok(())
     }
 
-    /// Stores the records of a query whose plan was [resumed](Archive::resume), and tells how many there were.
-    pub fn add(mut self, query: &Query, part_bytes: u64, wait: Wait<'_>) -> Result<u64> {
+    /// Stores the records of a query whose plan was [resumed](Archive::resume), and tells how many there were,
+    /// with notices about the archive's columns.
+    pub fn add(mut self, query: &Query, part_bytes: u64, wait: Wait<'_>) -> Result<(u64, Vec<String>)> {
         let census = query.census_in(DETAIL, wait)?;
         let mut layout = self.last.as_ref().map(|part| part.layout.clone()).unwrap_or_default();
+        let before = layout.clone();
         layout.grow(&census, &mut self.state.others);
         let mut added = 0;
         if census.rows > 0 || (self.last.is_some() && query.ledger(wait)? != self.state.ledger) {
             added = self.append(query, &layout, census.rows > 0, part_bytes, wait)?;
         }
         self.align(query, &layout, wait)?;
-        Ok(added)
+        Ok((added, layout.notices_since(&before)))
+    }
+
+    /// Those who can read the input and the last part. A new part repeats that one's names of files.
+    fn readers(&self, query: &Query) -> Readers {
+        let last = self.folder.part(self.last.as_ref().map_or(1, |last| last.number));
+        query.readers(&last).and(last.metadata().map_or(Readers::Everyone, |file| Readers::of(&file)))
     }
 
     fn append(
@@ -71,6 +79,7 @@ impl Archive {
         part_bytes: u64,
         wait: Wait<'_>,
     ) -> Result<u64> {
+        let readers = self.readers(query);
         let draft_of = |number| Draft::new(&self.folder, number, layout, query.context());
         let mut draft = match &self.last {
             Some(last) if last.file.size() < part_bytes || !has_rows => {
@@ -80,13 +89,13 @@ impl Archive {
             }
             last => draft_of(last.as_ref().map_or(1, |last| last.number + 1))?,
         };
-        let mut batches = Batches::joining(query.run(Encoder::maker(layout)));
+        let mut batches = parquet::batches(query.run(Encoder::maker(layout)));
         let (mut added, mut stored_to) = (0, None);
         while let Some(batch) = batches.next(wait)? {
             if let Some(end) = stored_to.filter(|_| draft.has_reached(part_bytes)) {
                 self.state.ledger = query.ledger_before(end, wait)?;
                 let next = draft.number + 1;
-                draft.commit(&self.state)?;
+                draft.commit(&self.state, readers)?;
                 draft = draft_of(next)?;
             }
             added += batch.num_rows() as u64;
@@ -94,7 +103,7 @@ impl Archive {
             stored_to = Some(batches.end);
         }
         self.state.ledger = query.ledger(wait)?;
-        draft.commit(&self.state).map(|()| added)
+        draft.commit(&self.state, readers).map(|()| added)
     }
 
     /// Gives every part the columns of the newest, because other tools expect one schema in a folder. The
@@ -112,7 +121,7 @@ impl Archive {
             let mut draft = Draft::new(&self.folder, part.number, layout, query.context())?;
             draft.carry(&part, false, wait)?;
             // It gets the newest columns, so it must also know which names never get one.
-            draft.commit(&State { others: self.state.others.clone(), ..part.state()? })?;
+            draft.commit(&State { others: self.state.others.clone(), ..part.state()? }, Readers::Everyone)?;
         }
         Ok(())
     }

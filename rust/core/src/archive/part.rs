@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::sync::Arc;
 
-use super::folder::{Folder, Unnamed};
+use super::folder::Folder;
+use crate::draft::{self, Readers};
 use crate::engine::{Context, Stream, Wait};
-use crate::format::parquet::{Encoder, Layout, ParquetFile, RowGroups, Writer};
+use crate::format::parquet::{self, Encoder, Layout, ParquetFile, RowGroups, Writer};
 use crate::input::{Ledger, Storage};
-use crate::output::arrow::Batches;
 use crate::{Error, Result};
 
 const LEDGER: &str = "fastlog.ledger";
@@ -59,7 +59,7 @@ fn foreign(file: &ParquetFile) -> Error {
 /// Nobody sees a draft until it is committed.
 pub struct Draft<'a> {
     pub number: u32,
-    pub writer: Writer<Unnamed>,
+    pub writer: Writer<draft::Draft>,
     folder: &'a Folder,
     layout: &'a Layout,
     context: Arc<Context>,
@@ -68,8 +68,12 @@ pub struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub fn new(folder: &'a Folder, number: u32, layout: &'a Layout, query: &Context) -> Result<Draft<'a>> {
         let path = folder.part(number).to_string_lossy().into_owned();
-        let writer =
-            Writer::of_records(folder.unnamed().map_err(Error::io(&path))?, &path, layout, query.threads)?;
+        let writer = Writer::of_records(
+            folder.draft(number).map_err(Error::io(&path))?,
+            &path,
+            layout,
+            query.threads,
+        )?;
         // Reading old parts is no part of the query's progress.
         let context = Context::new(Some(query.threads), query.zone.clone(), false);
         Ok(Draft { number, writer, folder, layout, context })
@@ -85,7 +89,7 @@ impl<'a> Draft<'a> {
             self.writer.copy_group(&old.file, index)?;
         }
         let rest = RowGroups::whole(old.file.clone(), copied..groups.len());
-        let mut batches = Batches::joining(Stream::new(&self.context, &rest, Encoder::maker(self.layout)));
+        let mut batches = parquet::batches(Stream::new(&self.context, &rest, Encoder::maker(self.layout)));
         while let Some(batch) = batches.next(wait)? {
             self.writer.push(batch)?;
         }
@@ -96,14 +100,14 @@ impl<'a> Draft<'a> {
         self.writer.is_between_groups() && self.writer.bytes_written() as u64 >= bytes
     }
 
-    pub fn commit(mut self, state: &State) -> Result<()> {
+    pub fn commit(mut self, state: &State, readers: Readers) -> Result<()> {
         self.writer.attach(LEDGER, state.ledger.to_json().as_bytes())?;
         self.writer.attach(OTHERS, &serde_json::to_vec(&state.others).unwrap_or_default())?;
         self.writer.finish()?;
         let path = self.folder.part(self.number);
         self.writer
             .output()
-            .and_then(|file| self.folder.publish(file, &path))
+            .and_then(|file| file.publish_durably(readers))
             .map_err(Error::io(&path.to_string_lossy()))
     }
 }

@@ -11,6 +11,7 @@ use super::decode::{self, Reader};
 use super::listing::Listed;
 use super::storage::Storage;
 use super::{Part, lock};
+use crate::draft::Readers;
 use crate::engine::Feed;
 use crate::format::HEAD_BYTES;
 use crate::{Error, Result};
@@ -22,6 +23,7 @@ pub struct Entry {
     pub named: bool,
     /// It is a pipe or bytes: it has no name that could be opened again, and it does not grow.
     pub is_transient: bool,
+    pub is_stdin: bool,
     pub part: Option<Box<Part>>,
     /// See [`Listed::serial`].
     pub serial: Option<u64>,
@@ -31,6 +33,8 @@ pub struct Entry {
     /// The length on the first pass, for a file that is opened anew on each.
     pub len: OnceLock<u64>,
     pub passed_over: AtomicBool,
+    /// Who could read it when it was opened.
+    pub readers: OnceLock<Readers>,
 }
 
 enum Pipe {
@@ -55,9 +59,10 @@ impl Entry {
 
     /// After `< FILE` it is read as that file would be, in parallel.
     pub fn stdin() -> Entry {
+        let stdin = Entry { is_stdin: true, ..Entry::transient("<stdin>") };
         match Storage::stdin() {
-            Some(stored) => Entry { stored: stored.into(), ..Entry::transient("<stdin>") },
-            None => Entry { pipe: Mutex::new(Some(Pipe::Stdin)), ..Entry::transient("<stdin>") },
+            Some(stored) => Entry { stored: stored.into(), ..stdin },
+            None => Entry { pipe: Mutex::new(Some(Pipe::Stdin)), ..stdin },
         }
     }
 

@@ -8,10 +8,11 @@ use hashbrown::{HashMap, HashSet};
 
 use super::content::{Content, WHOLE};
 use super::entry::Entry;
-use super::identity::{Identity, identity, identity_at, repeats};
+use super::identity::{Identity, identity, repeats};
 use super::resume::Watched;
 use super::storage::Storage;
 use super::{Location, ReadOptions, decode, listing, lock, rotation};
+use crate::draft::Readers;
 use crate::engine::{Feed, Source, Sources};
 use crate::format::parquet;
 use crate::query::Demand;
@@ -85,13 +86,6 @@ impl Files {
         self.entries.iter().map(|entry| Some(entry.stored.get()?.len)).sum()
     }
 
-    /// Whether `path` is a file that was opened and not passed over.
-    pub fn includes(&self, path: &Path) -> bool {
-        let Some(identity) = identity_at(path) else { return false };
-        let reader = lock(&self.readers).get(&identity).map(|&index| &self.entries[index]);
-        reader.is_some_and(|entry| entry.len.get() != Some(&0) && !entry.passed_over.load(Ordering::Relaxed))
-    }
-
     /// `None` for a pipe that has not been saved, and if another entry reads the same file.
     pub(super) fn reopen(&self, index: usize) -> Result<Option<Storage>> {
         let entry = &self.entries[index];
@@ -99,6 +93,7 @@ impl Files {
             return Ok(entry.stored.get().cloned());
         }
         let (mut stored, metadata) = Storage::open(&entry.path).map_err(|error| entry.failed(error))?;
+        entry.readers.get_or_init(|| Readers::of(&metadata));
         if let Some(part) = &entry.part {
             return part.fit(stored).map(Some);
         }

@@ -10,6 +10,7 @@ mod identity;
 mod listing;
 mod parts;
 mod plain;
+mod protection;
 mod ranged;
 mod recognised;
 mod resume;

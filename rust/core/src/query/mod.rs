@@ -122,6 +122,11 @@ impl Query {
         self.files.includes(path)
     }
 
+    /// Those who can read all of the input, and so may read an output at `output`.
+    pub fn readers(&self, output: &std::path::Path) -> crate::draft::Readers {
+        self.files.readers(output)
+    }
+
     /// What the user should be told about the input read so far.
     pub fn report(&self) -> Report {
         let mut report = self.context().report.get();

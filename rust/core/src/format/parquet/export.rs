@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{DETAIL, Encoder, Layout, Writer};
+use super::{DETAIL, Encoder, Layout, Writer, batches};
 use crate::engine::Wait;
 use crate::output::Blocks;
 use crate::output::arrow::{self, Batches};
@@ -20,10 +20,7 @@ pub fn export(query: &Query, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
     } else {
         let mut layout = Layout::default();
         layout.grow(&query.census_in(DETAIL, wait)?, &mut BTreeSet::new());
-        (
-            Batches::joining(query.run(Encoder::maker(&layout))),
-            Writer::of_records(Vec::new(), NAME, &layout, threads)?,
-        )
+        (batches(query.run(Encoder::maker(&layout))), Writer::of_records(Vec::new(), NAME, &layout, threads)?)
     };
     Ok(Box::new(Export { batches: Some(batches), writer }))
 }

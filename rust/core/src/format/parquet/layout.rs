@@ -164,6 +164,23 @@ impl Layout {
         }));
     }
 
+    /// Tells of the columns that hold numbers or booleans as text, and were not text in the `earlier` layout.
+    pub fn notices_since(&self, earlier: &Layout) -> Vec<String> {
+        let is_text = |attribute: &Attribute| attribute.data_type() == DataType::Utf8;
+        let became_text = |&(number, attribute): &(usize, &Attribute)| {
+            is_text(attribute)
+                && [Kinds::BOOL, Kinds::INT, Kinds::REAL].into_iter().any(|kind| attribute.kinds.has(kind))
+                && !earlier.attributes.get(number).is_some_and(is_text)
+        };
+        let notice = |(_, Attribute { name, .. }): (usize, &Attribute)| {
+            format!(
+                "{name} has values of several types, so its column in the archive is now text; \
+                 fastlog's answers stay the same, but other tools must cast it to compare numbers"
+            )
+        };
+        self.attributes.iter().enumerate().filter(became_text).map(notice).collect()
+    }
+
     /// Numbers the attributes, which also numbers the columns of their values.
     pub fn names(&self) -> Names {
         let mut names = Names::default();

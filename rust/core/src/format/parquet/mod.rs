@@ -18,11 +18,11 @@ use std::sync::Arc;
 
 pub use encode::Encoder;
 pub use export::export;
-pub use file::ParquetFile;
+pub use file::{ParquetFile, holds_records};
 pub use layout::Layout;
 pub use source::{RowGroups, backwards};
 pub use spelling::DETAIL;
-pub use writer::Writer;
+pub use writer::{Writer, batches};
 
 use crate::Result;
 use crate::engine::{Feed, Source};
@@ -42,7 +42,7 @@ pub fn open(
 ) -> Result<Option<Arc<dyn Source>>> {
     // Jobs write Parquet too, so in a folder only whole records count.
     let may_be_output = hints.unnamed && hints.kind.is_none() && !crate::archive::is_part(path.as_ref());
-    if may_be_output && !file::holds_records(&stored) {
+    if may_be_output && !holds_records(&stored) {
         feed.report().passed_over.add(1, || path.to_owned());
         return Ok(None);
     }

@@ -19,6 +19,8 @@ use parquet::file::writer::SerializedFileWriter;
 
 use super::file::{ParquetFile, failure};
 use super::layout::{self, Layout};
+use crate::engine::Stream;
+use crate::output::arrow::{Batches, Piece};
 use crate::{Error, Result};
 
 /// A row group is full at any of these. A reader decodes whole columns of one at a time.
@@ -26,8 +28,16 @@ const GROUP_ROWS: usize = 1 << 15;
 const GROUP_CELLS: usize = 6 << 20;
 const GROUP_BYTES: usize = 128 << 20;
 
+/// Each thread that makes or encodes rows holds about 10 MB, and the whole must stay under 100 MB.
+const MOST_WORKERS: usize = 3;
+
 /// Long enough for most paths and expressions, so that statistics show when a column has only one.
 const STATISTIC_BYTES: usize = 200;
+
+/// The batches to push to a [`Writer`], made by no more workers than its memory allows.
+pub fn batches(pieces: Stream<Result<Piece>>) -> Batches {
+    Batches::joining(pieces.with_most_workers(MOST_WORKERS))
+}
 
 pub struct Writer<W: Write + Send> {
     file: SerializedFileWriter<W>,
@@ -142,7 +152,7 @@ impl<W: Write + Send> Writer<W> {
         };
         std::thread::scope(|scope| {
             let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-            let threads: Vec<_> = (1..self.threads.min(16)).filter_map(spawn).collect();
+            let threads: Vec<_> = (1..self.threads.min(MOST_WORKERS)).filter_map(spawn).collect();
             work()?;
             threads
                 .into_iter()

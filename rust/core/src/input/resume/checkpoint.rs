@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::Ledger;
+use crate::draft::{Draft, Readers};
 use crate::input::ReadOptions;
 use crate::{Error, Result};
 
@@ -60,9 +61,10 @@ impl Checkpoint {
         options.excluded.extend(self.file.as_ref().map(|file| file.path.clone()));
     }
 
-    pub fn advance(&mut self, ledger: Ledger) -> Result<()> {
+    /// `readers` tells who may read a checkpoint at a path.
+    pub fn advance(&mut self, ledger: Ledger, readers: impl FnOnce(&Path) -> Readers) -> Result<()> {
         if let Some(file) = self.file.as_mut().filter(|file| !file.is_written || ledger != *self.ledger) {
-            file.replace(&ledger.to_json()).map_err(Error::io(&file.label))?;
+            file.replace(&ledger.to_json(), readers(&file.path)).map_err(Error::io(&file.label))?;
             file.is_written = true;
         }
         self.ledger = Arc::new(ledger);
@@ -71,18 +73,13 @@ impl Checkpoint {
 }
 
 impl Locked {
-    fn replace(&self, text: &str) -> io::Result<()> {
+    fn replace(&self, text: &str, readers: Readers) -> io::Result<()> {
         // The lock makes one name enough, so a run that was killed leaves nothing that piles up.
-        let draft = beside(&self.path, "new");
-        _ = fs::remove_file(&draft);
-        let mut file = File::create_new(&draft)?;
-        if let Ok(old) = self.path.metadata() {
-            file.set_permissions(old.permissions())?;
-        }
-        file.write_all(text.as_bytes())?;
-        file.write_all(b"\n")?;
-        file.sync_all()?;
-        fs::rename(&draft, &self.path)
+        let hidden = beside(&self.path, "new");
+        let mut draft = Draft::new(&self.path, &hidden.file_name().unwrap_or_default().to_string_lossy())?;
+        draft.write_all(text.as_bytes())?;
+        draft.write_all(b"\n")?;
+        draft.publish_durably(readers)
     }
 }
 

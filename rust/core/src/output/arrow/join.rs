@@ -15,7 +15,7 @@ use memmap2::MmapMut;
 const HUGE_PAGE: usize = 2 << 20;
 const ALIGNMENT: usize = 64;
 
-/// `pieces` have one schema, and their arrays are not slices of others.
+/// `pieces` have one schema.
 pub fn join(pieces: &[RecordBatch]) -> Result<RecordBatch, ArrowError> {
     let (schema, rows) = (pieces[0].schema(), pieces.iter().map(RecordBatch::num_rows).sum());
     let bytes: usize = pieces.iter().map(RecordBatch::get_array_memory_size).sum();
@@ -41,9 +41,7 @@ pub fn join(pieces: &[RecordBatch]) -> Result<RecordBatch, ArrowError> {
             }
             [offsets, text] => {
                 let offsets = OffsetBuffer::new(ScalarBuffer::from(buffer(offsets)));
-                // SAFETY: these are whole string arrays, so valid, laid end to end with their offsets moved on.
-                #[expect(unsafe_code)]
-                Ok(Arc::new(unsafe { StringArray::new_unchecked(offsets, buffer(text), nulls(arrays)) }))
+                Ok(Arc::new(StringArray::try_new(offsets, buffer(text), nulls(arrays))?))
             }
             _ => arrow_select::concat::concat(arrays),
         }
@@ -83,14 +81,15 @@ impl Slab {
                     let mut base = 0;
                     slab.append(&0_i32.to_ne_bytes());
                     for array in strings() {
+                        let shift = base - array.offsets()[0];
                         let cells = slab.extend(4 * array.len()).as_chunks_mut().0.iter_mut();
                         cells
                             .zip(&array.offsets()[1..])
-                            .for_each(|(cell, end)| *cell = (base + end).to_ne_bytes());
-                        base += array.values().len() as i32;
+                            .for_each(|(cell, end)| *cell = (shift + end).to_ne_bytes());
+                        base += text_of(array).len() as i32;
                     }
                 });
-                vec![offsets, self.buffer(|slab| strings().for_each(|array| slab.append(array.values())))]
+                vec![offsets, self.buffer(|slab| strings().for_each(|array| slab.append(text_of(array))))]
             }
             _ => Vec::new(),
         }
@@ -111,6 +110,11 @@ impl Slab {
     fn append(&mut self, bytes: &[u8]) {
         self.extend(bytes.len()).copy_from_slice(bytes);
     }
+}
+
+/// The bytes that the array's rows use. A slice of another array has more in its buffer.
+fn text_of(array: &StringArray) -> &[u8] {
+    &array.values()[array.offsets()[0] as usize..array.offsets()[array.len()] as usize]
 }
 
 fn nulls(arrays: &[&dyn Array]) -> Option<NullBuffer> {
