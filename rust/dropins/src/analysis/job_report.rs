@@ -10,12 +10,12 @@ use fastlog_core::output::Framed;
 
 use super::Options;
 use super::attributes::References;
-use super::clauses::Clauses;
+use super::conditions::{self, Counts};
+use super::line_breaks::break_lines;
 use super::matching::Matcher;
 use super::pool::{Group, Job, Pool, requirements};
-use super::reduction::{self, Counts};
+use super::steps::{self, Steps};
 use super::tally::{KindTally, Outcome, Tally};
-use super::wrap::write_wrapped;
 use crate::blocks::in_parallel;
 use crate::queue::state::{JobId, State};
 
@@ -116,13 +116,12 @@ impl Report {
     fn explain(&self, group: &Group, arena: &Arena, out: &mut Vec<u8>) {
         let (pool, Group { ad, kind, .. }) = (&self.matcher.pool, group);
         let (JobId { cluster, proc }, tally) = (pool.first(group).id, &self.tally.kinds[*kind]);
-        let clauses = Clauses::of(ad, &[]);
+        let steps = Steps::of(ad, &[]);
         if let Some(expr) = ad.written(requirements()) {
             _ = write!(out, "The Requirements expression for job {cluster}.{proc:03} is\n\n    ");
-            let mut text = Vec::new();
-            write_wrapped(expr, self.options.width, &mut text);
-            out.extend([&text[..], b"\n\n"].concat());
-            clauses.write_numbered(out);
+            out.extend(break_lines(&steps::text(expr), self.options.width));
+            out.extend_from_slice(b"\n\n");
+            steps.write_list(out);
         }
 
         _ = write!(out, "Job {cluster}.{proc:03} defines the following attributes:\n\n");
@@ -142,18 +141,19 @@ impl Report {
             }
         }
 
-        let counts = Counts {
-            heading: "Slots",
-            now: self.matcher.tests_of[*kind].iter().map(|&test| self.tally.clauses[test]).collect(),
-            drained: (tally.drained.count > 0).then(|| tally.drained_clauses.clone()),
-            targets: self.tally.slots + tally.drained.count,
+        let matched: &Vec<u64> =
+            &self.matcher.tests_of[*kind].iter().map(|&test| self.tally.clauses[test]).collect();
+        let total = self.tally.slots + tally.drained.count;
+        let counts = match tally.drained.count {
+            0 => Counts::Slots { matched, total },
+            _ => Counts::SlotsAndDrained { matched, drained: &tally.drained_clauses, total },
         };
         _ = write!(
             out,
             "\nThe Requirements expression for job {cluster}.{proc:03} reduces to these conditions:\n\n"
         );
-        if !clauses.tests.is_empty() {
-            reduction::write(&clauses, ad, &counts, arena, out);
+        if !steps.tests.is_empty() {
+            conditions::write_table(&steps, ad, &counts, arena, out);
         }
     }
 

@@ -7,8 +7,8 @@ use classad::{Arena, Expr, Name, Syntax};
 use hashbrown::{HashMap, HashSet};
 
 use super::ad::{Ad, Conjunct, any_name, mentions};
-use super::clauses::Clauses;
 use super::pool::{Pool, requirements, within_limits};
+use super::steps::Steps;
 use super::truth::{self, Form, Test, Truth};
 
 /// How many names deep a slot's `&&` is taken apart: `Requirements`, `START`, and a site's own parts of it.
@@ -45,7 +45,7 @@ impl Matcher {
         let (mut test_numbers, mut leaf_numbers) = (HashMap::new(), HashMap::new());
         let mut compiled: HashMap<Vec<u8>, (usize, Arc<Expr>, HashSet<Name>)> = HashMap::new();
         for (number, kind) in pool.kinds.iter().enumerate() {
-            let clauses = Clauses::of(&kind.ad, &[]);
+            let clauses = Steps::of(&kind.ad, &[]);
             let mut own: Vec<usize> = Vec::new();
             for test in &clauses.tests {
                 let form = match test.form {
@@ -102,7 +102,7 @@ impl Matcher {
     /// Passes each kind's number, and the values that a slot's own `clauses` have against it.
     pub fn evaluate_clauses(
         &self,
-        clauses: &Clauses,
+        clauses: &Steps,
         slot: &Ad,
         arena: &Arena,
         mut each: impl FnMut(usize, &[Truth]),

@@ -1,23 +1,23 @@
 //! Why a job is not running: `condor_q -analyze` and `-better-analyze`.
 //!
 //! [`pool`] reads the jobs and slots, keeping what matching can depend on. [`matching`] compares every slot
-//! with every kind of job, and [`clauses`] and [`reduction`] find the conditions that decide. The two
+//! with every kind of job, and [`steps`] and [`conditions`] find the conditions that decide. The two
 //! reports put that into words, from the job's side and from the slot's.
 
 mod ad;
 mod attributes;
-mod clauses;
+mod conditions;
 mod drain;
 mod job_report;
+mod line_breaks;
 mod matching;
 mod pool;
-mod reduction;
 mod remarks;
 mod settled;
 mod slot_report;
+mod steps;
 mod tally;
 mod truth;
-mod wrap;
 
 use fastlog_core::Result;
 use fastlog_core::engine::Wait;

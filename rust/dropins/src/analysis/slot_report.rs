@@ -8,12 +8,12 @@ use fastlog_core::output::Framed;
 use super::Options;
 use super::ad::Ad;
 use super::attributes::References;
-use super::clauses::Clauses;
+use super::conditions::{self, Counts};
+use super::line_breaks::break_lines;
 use super::matching::{Matcher, Verdicts};
 use super::pool::{Pool, Slot, requirements, start, within_limits};
-use super::reduction::{self, Counts};
+use super::steps::{self, Steps};
 use super::truth::Truth;
-use super::wrap::write_wrapped;
 use crate::blocks::in_parallel;
 use crate::text::fitted;
 
@@ -141,16 +141,16 @@ impl Report {
         let Some(expr) = ad.written(requirements()) else { return };
         let (pool, spelled_out) = (&self.matcher.pool, [requirements(), start(), within_limits()]);
         out.extend_from_slice(b"\nThe Requirements expression for this slot is\n\n    ");
-        let mut text = Vec::new();
-        write_wrapped(expr, self.width, &mut text);
+        // To match condor_q, the text so far is broken into lines again after each addition.
+        let mut text = break_lines(&steps::text(expr), self.width);
         for (name, expr) in spelled_out[1..].iter().filter_map(|name| Some((name, ad.written(name)?))) {
             _ = write!(text, "\n\n  {name} is\n    ");
-            write_wrapped(expr, self.width, &mut text);
+            text = break_lines(&[text, steps::text(expr)].concat(), self.width);
         }
         out.append(&mut text);
         out.extend_from_slice(b"\n\n");
-        let clauses = Clauses::of(ad, &spelled_out[1..]);
-        clauses.write_numbered(out);
+        let steps = Steps::of(ad, &spelled_out[1..]);
+        steps.write_list(out);
 
         out.extend_from_slice(b"This slot defines the following attributes:\n\n");
         let references = References::of_requirements(ad);
@@ -167,13 +167,13 @@ impl Report {
         out.extend_from_slice(
             b"\nThe Requirements expression for this slot reduces to these conditions:\n\n",
         );
-        let mut now = vec![0; clauses.tests.len()];
-        self.matcher.evaluate_clauses(&clauses, ad, arena, |kind, truths| {
+        let mut now = vec![0; steps.tests.len()];
+        self.matcher.evaluate_clauses(&steps, ad, arena, |kind, truths| {
             for (count, truth) in now.iter_mut().zip(truths) {
                 *count += self.weights[kind].autoclusters * u64::from(truth.holds());
             }
         });
-        let counts = Counts { heading: "Clusters", now, drained: None, targets: pool.groups.len() as u64 };
-        reduction::write(&clauses, ad, &counts, arena, out);
+        let counts = Counts::Autoclusters { matched: &now, total: pool.groups.len() as u64 };
+        conditions::write_table(&steps, ad, &counts, arena, out);
     }
 }
