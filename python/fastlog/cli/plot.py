@@ -110,5 +110,5 @@ def _save(plot: kinds.Plot, args: argparse.Namespace) -> None:
     from fastlog.plots import image
 
     chart, answers = _chart(plot, args, image.MOST_COLUMNS)
-    with _output.replacing(args.output, answers.query.reads) as file:
+    with _output.replacing(args.output, answers.query) as file:
         image.write(chart, file, format)

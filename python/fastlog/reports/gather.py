@@ -96,7 +96,7 @@ def summary(
     plots = page.plots(by)
     answers = Answers(jobs, [*sections, *(section for plot in plots for section in plot.sections)])
     result = _summary(answers, grouped, tallied)
-    with _output.replacing(_sources.expanded(html), answers.query.reads) as file:
+    with _output.replacing(_sources.expanded(html), answers.query) as file:
         file.write(page.render(result, plots, answers, jobs._plan).encode())
     return result
 
