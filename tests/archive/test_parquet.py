@@ -45,9 +45,13 @@ STRUCTURED = (
 )
 
 
+#: The files of the test data that hold no records. Any other that gives none is a failure.
+NO_RECORDS = ["*.md", "*.jsonl", "*.cpf", "*.checkpoint", "header-only.acct", "12-resume-part2.log"]
+
+
 def corpus():
     for path in sorted(DATA.rglob("*")):
-        if path.is_file() and "expected" not in path.parts and path.suffix not in (".md", ".jsonl"):
+        if path.is_file() and "expected" not in path.parts and not any(map(path.match, NO_RECORDS)):
             yield pytest.param(path, id=str(path.relative_to(DATA)))
 
 
@@ -80,12 +84,7 @@ def check_same_answers(source, tmp_path):
 )
 def test_the_answers_are_those_of_the_text(source, tmp_path):
     clock = [name for name in ("time()", "CurrentTime", "random(") if name.encode() in content_of(source)]
-    try:
-        first = list(fastlog.scan(source).limit(1))
-    except fastlog.FormatError:
-        first = []
-    if not first:
-        return
+    assert list(fastlog.scan(source).limit(1))
     # A second may tick between two reads of an ad that looks at the clock.
     for attempts_left in reversed(range(5 if clock else 1)):
         try:
@@ -227,6 +226,24 @@ def test_a_result_with_columns_is_a_plain_table(tmp_path):
     assert pl.read_parquet(tmp_path / "piped").to_dicts() == rows(*query) == rows(tmp_path / "piped")
 
 
+@pytest.mark.parametrize("library", ["polars", "pyarrow.parquet", "duckdb"])
+@pytest.mark.parametrize("columns", [[], ["Load", "Name"]], ids=["records", "table"])
+def test_other_libraries_read_and_filter_reals(tmp_path, library, columns):
+    """Older Polars refuses reals whose statistics are declared to be in IEEE 754 total order."""
+    module, path = pytest.importorskip(library), str(tmp_path / "ads.parquet")
+    loads = ["-0.0", "0.5", "-2.5", 'real("NaN")', "undefined"]
+    ads = "".join(f'Load = {load}\nName = "n{at}"\nNothing = undefined\n\n' for at, load in enumerate(loads))
+    scan = fastlog.scan(ads.encode())
+    (scan.select(*columns) if columns else scan).write(path)
+    if library == "polars":
+        names = module.scan_parquet(path).filter(module.col("Load") <= 0).collect()["Name"].to_list()
+    elif library == "duckdb":
+        names = module.read_parquet(path).filter("Load <= 0").df()["Name"].to_list()
+    else:
+        names = module.read_table(path, filters=[("Load", "<=", 0)])["Name"].to_pylist()
+    assert names == ["n0", "n2"]
+
+
 def test_other_writers_files_are_rows(tmp_path):
     pa = pytest.importorskip("pyarrow")
     cells = {
@@ -286,8 +303,8 @@ def test_a_damaged_file_is_an_error(tmp_path):
 
 
 def test_a_later_format_version_is_refused(tmp_path):
-    path = tmp_path / "ads.parquet"
-    fastlog.scan(b"A = 1\n").write(path)
-    path.write_bytes(path.read_bytes().replace(b'"version":1', b'"version":2'))
+    path, pa = tmp_path / "ads.parquet", pytest.importorskip("pyarrow")
+    table = pa.table({"A": [1]}, metadata={"fastlog.layout": '{"version":2}'})
+    pytest.importorskip("pyarrow.parquet").write_table(table, path)
     with pytest.raises(fastlog.FormatError, match=r"format version 2.*upgrade"):
         list(fastlog.scan(path))

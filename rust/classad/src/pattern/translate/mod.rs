@@ -1,5 +1,8 @@
 //! Rewriting a PCRE2 pattern in the syntax of the `regex` and `fancy-regex` crates.
 //!
+//! PCRE2 itself is not used, because plain patterns must match in linear time. Its Rust crate also takes only
+//! UTF-8 patterns, cannot limit or count the steps of a match, and would add a C library to the build.
+//!
 //! Every literal comes out escaped, so nothing that is special only to those crates gets through.
 
 mod class;

@@ -1,6 +1,6 @@
 //! An open Parquet file: its footer, and its columns one row group at a time.
 
-use std::io::{BufReader, Read};
+use std::io::{Cursor, Read};
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, new_null_array};
@@ -21,8 +21,9 @@ use parquet::file::reader::{ChunkReader, Length};
 use parquet::file::statistics::Statistics;
 use parquet::schema::types::SchemaDescriptor;
 
+use super::checksums;
 use super::layout::{self, Layout};
-use crate::input::{Cursor, Storage};
+use crate::input::Storage;
 use crate::query::Demand;
 use crate::{Error, Result};
 
@@ -31,7 +32,9 @@ pub struct ParquetFile {
     /// `None` for a plain table.
     pub layout: Option<Layout>,
     pub schema: SchemaRef,
-    pub(super) bytes: Chunks,
+    stored: Storage,
+    /// Older files and those of other tools have none.
+    pub has_checksums: bool,
     /// The columns that answer to names.
     pub(super) columns: HashMap<Name, usize>,
     /// The column of each attribute's source text, if it has one.
@@ -44,8 +47,8 @@ pub struct ParquetFile {
 impl ParquetFile {
     /// Most of a footer is statistics. With a `demand`, those are decoded only where they may be of use.
     pub fn open(path: &str, stored: Storage, demand: Option<&Demand>) -> Result<ParquetFile> {
-        let bytes = Chunks(stored);
-        let metadata = Arc::new(decode(path, || metadata(&bytes, demand))?);
+        let (metadata, has_checksums) = decode(path, || metadata(&stored, demand))?;
+        let metadata = Arc::new(metadata);
         let layout = value(&metadata, layout::KEY).map(Layout::from_json).transpose();
         let layout =
             layout.map_err(|why| Error::format(path, format!("the archive cannot be read: {why}")))?;
@@ -78,11 +81,21 @@ impl ParquetFile {
             leaves[written.get_column_root_idx(leaf)] = Some(leaf);
         }
         let text_columns = layout.as_ref().map(Layout::text_columns).unwrap_or_default();
-        Ok(ParquetFile { path: path.into(), layout, schema, bytes, columns, text_columns, leaves, reader })
+        Ok(ParquetFile {
+            path: path.into(),
+            layout,
+            schema,
+            stored,
+            has_checksums,
+            columns,
+            text_columns,
+            leaves,
+            reader,
+        })
     }
 
     pub fn size(&self) -> u64 {
-        self.bytes.0.len
+        self.stored.len
     }
 
     pub fn row_groups(&self) -> &[RowGroupMetaData] {
@@ -103,41 +116,86 @@ impl ParquetFile {
             return Ok(new_null_array(&DataType::Null, rows));
         }
         decode(&self.path, || {
-            let mut batches =
-                ParquetRecordBatchReaderBuilder::new_with_metadata(self.bytes.clone(), self.reader.clone())
-                    .with_projection(ProjectionMask::roots(self.reader.parquet_schema(), [column]))
-                    .with_row_groups(vec![group])
-                    .with_batch_size(rows)
-                    .build()?;
+            let written = self.reader.parquet_schema();
+            let leaves =
+                (0..written.num_columns()).filter(|&leaf| written.get_column_root_idx(leaf) == column);
+            let mut batches = ParquetRecordBatchReaderBuilder::new_with_metadata(
+                self.load(group, leaves)?,
+                self.reader.clone(),
+            )
+            .with_projection(ProjectionMask::roots(written, [column]))
+            .with_row_groups(vec![group])
+            .with_batch_size(rows)
+            .build()?;
             let batch = batches.next().transpose()?.filter(|batch| batch.num_rows() == rows);
             let array = batch.and_then(|batch| batch.columns().first().cloned());
             array.ok_or_else(|| ParquetError::General("a column is shorter than its row group".into()))
         })
     }
 
+    /// Reads the chunks of some leaf columns, and checks them.
+    pub(super) fn load(
+        &self,
+        group: usize,
+        leaves: impl IntoIterator<Item = usize>,
+    ) -> Result<Loaded, ParquetError> {
+        let chunks = self.row_groups()[group].columns();
+        let load = |leaf: usize| {
+            let (start, len) = chunks[leaf].byte_range();
+            let bytes = read(&self.stored, start, len)?;
+            let what = || format!("column {} of row group {group}", chunks[leaf].column_path().string());
+            self.check(&bytes, checksums::KEY, group * chunks.len() + leaf, what)?;
+            Ok((start, bytes))
+        };
+        leaves.into_iter().map(load).collect::<Result<_, _>>().map(Loaded)
+    }
+
+    fn check(
+        &self,
+        bytes: &[u8],
+        key: &str,
+        place: usize,
+        what: impl FnOnce() -> String,
+    ) -> Result<(), ParquetError> {
+        match self.has_checksums {
+            true => {
+                checksums::check(bytes, value(self.reader.metadata(), key).unwrap_or_default(), place, what)
+            }
+            false => Ok(()),
+        }
+    }
+
     /// What [`Writer::attach`](super::Writer::attach) stored.
     pub fn attachment(&self, key: &str) -> Result<Option<Bytes>> {
         let place = value(self.reader.metadata(), key).and_then(|place| place.split_once('+'));
         let place = place.and_then(|(start, len)| start.parse().ok().zip(len.parse().ok()));
-        place.map(|(start, len)| self.bytes.get_bytes(start, len)).transpose().map_err(failure(&self.path))
+        let load = |(start, len)| {
+            let bytes = read(&self.stored, start, len)?;
+            self.check(&bytes, &format!("{key}.checksum"), 0, || key.to_owned()).map(|()| bytes)
+        };
+        place.map(load).transpose().map_err(failure(&self.path))
     }
 }
 
 /// Whether the footer has a layout, which takes no decoding to tell.
 pub fn holds_records(stored: &Storage) -> bool {
-    footer(&Chunks(stored.clone()))
-        .is_ok_and(|footer| memchr::memmem::rfind(&footer, layout::KEY.as_bytes()).is_some())
+    footer(stored).is_ok_and(|(_, footer)| memchr::memmem::rfind(&footer, layout::KEY.as_bytes()).is_some())
 }
 
-fn footer(bytes: &Chunks) -> Result<Bytes, ParquetError> {
-    let cut_short = || ParquetError::EOF("the file is cut short".into());
-    let end = bytes.len().checked_sub(8).ok_or_else(cut_short)?;
-    let len = FooterTail::try_from(&bytes.get_bytes(end, 8)?[..])?.metadata_length();
-    bytes.get_bytes(end.checked_sub(len as u64).ok_or_else(cut_short)?, len)
+/// The bytes where the footer's checksum would be, and the footer.
+fn footer(stored: &Storage) -> Result<(Bytes, Bytes), ParquetError> {
+    let end = stored.len.checked_sub(8).ok_or_else(cut_short)?;
+    let len = FooterTail::try_from(&read(stored, end, 8)?[..])?.metadata_length() as u64;
+    let start = end.checked_sub(len).ok_or_else(cut_short)?;
+    let before = start.min(checksums::SEAL_BYTES as u64);
+    let mut footer = read(stored, start - before, before + len)?;
+    Ok((footer.split_to(before as usize), footer))
 }
 
-fn metadata(bytes: &Chunks, demand: Option<&Demand>) -> Result<ParquetMetaData, ParquetError> {
-    let footer = footer(bytes)?;
+/// The decoded footer, and whether the file has checksums.
+fn metadata(stored: &Storage, demand: Option<&Demand>) -> Result<(ParquetMetaData, bool), ParquetError> {
+    let (before, footer) = footer(stored)?;
+    let is_sealed = checksums::is_sealed(&before, &footer)?;
     let mut options = ParquetMetaDataOptions::new();
     if let Some(demand) = demand {
         let schema = ParquetMetaDataReader::decode_schema(&footer)?;
@@ -152,10 +210,14 @@ fn metadata(bytes: &Chunks, demand: Option<&Demand>) -> Result<ParquetMetaData, 
         options.set_schema(schema);
     }
     let metadata = ParquetMetaDataReader::decode_metadata_with_options(&footer, Some(&options))?;
+    let creator = metadata.file_metadata().created_by().unwrap_or_default();
+    if !is_sealed && creator.starts_with(checksums::CREATOR) {
+        return Err(checksums::damaged("its footer"));
+    }
     // Memory is set aside by these counts.
     let mut rows = metadata.row_groups().iter().map(|group| u32::try_from(group.num_rows()).ok());
     match rows.try_fold(0, |total, rows| Some(total + i64::from(rows?))) {
-        Some(total) if total == metadata.file_metadata().num_rows() => Ok(metadata),
+        Some(total) if total == metadata.file_metadata().num_rows() => Ok((metadata, is_sealed)),
         _ => Err(ParquetError::General("its counts of rows do not agree".into())),
     }
 }
@@ -200,34 +262,51 @@ pub(super) fn failure(path: &str) -> impl FnOnce(ParquetError) -> Error {
         ParquetError::External(cause) => cause
             .downcast()
             .map_or_else(|other| Error::format(path, other.to_string()), |cause| Error::io(path)(*cause)),
+        ParquetError::General(why) => Error::format(path, why),
         other => Error::format(path, other.to_string()),
     }
 }
 
-/// Storage as the library reads it.
-#[derive(Clone)]
-pub(super) struct Chunks(Storage);
+fn cut_short() -> ParquetError {
+    ParquetError::EOF("the file is cut short".into())
+}
 
-impl Length for Chunks {
-    fn len(&self) -> u64 {
-        self.0.len
+fn read(stored: &Storage, start: u64, len: u64) -> Result<Bytes, ParquetError> {
+    if start.saturating_add(len) > stored.len {
+        return Err(cut_short());
+    }
+    let mut bytes = vec![0; len as usize];
+    stored.reader_at(start).read_exact(&mut bytes)?;
+    Ok(bytes.into())
+}
+
+/// Column chunks in memory, each with its offset in the file. The library reads them as it would the file.
+pub(super) struct Loaded(Vec<(u64, Bytes)>);
+
+impl Loaded {
+    /// From `offset` to the end of the chunk that it is in.
+    fn rest(&self, offset: u64) -> Result<Bytes, ParquetError> {
+        let holds = |(start, bytes): &&(u64, Bytes)| (*start..=start + bytes.len() as u64).contains(&offset);
+        let (start, bytes) =
+            self.0.iter().filter(holds).max_by_key(|(start, _)| start).ok_or_else(cut_short)?;
+        Ok(bytes.slice((offset - start) as usize..))
     }
 }
 
-impl ChunkReader for Chunks {
-    type T = BufReader<Cursor>;
+impl Length for Loaded {
+    fn len(&self) -> u64 {
+        self.0.iter().map(|(start, bytes)| start + bytes.len() as u64).max().unwrap_or(0)
+    }
+}
 
-    /// This is how a page's header is read, which is short.
+impl ChunkReader for Loaded {
+    type T = Cursor<Bytes>;
+
     fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
-        Ok(BufReader::with_capacity(256, self.0.reader_at(start)))
+        self.rest(start).map(Cursor::new)
     }
 
     fn get_bytes(&self, start: u64, len: usize) -> Result<Bytes, ParquetError> {
-        if start.saturating_add(len as u64) > self.0.len {
-            return Err(ParquetError::EOF("the file is cut short".into()));
-        }
-        let mut bytes = vec![0; len];
-        self.0.reader_at(start).read_exact(&mut bytes)?;
-        Ok(bytes.into())
+        self.rest(start)?.get_bytes(0, len)
     }
 }

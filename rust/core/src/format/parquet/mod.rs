@@ -3,6 +3,7 @@
 //! A file that has a [`Layout`] holds whole records, and gives them back as they were. Any other is a table.
 
 mod cells;
+mod checksums;
 mod encode;
 mod export;
 mod file;

@@ -13,11 +13,14 @@ use parquet::arrow::arrow_writer::{
 use parquet::basic::{Compression, ZstdLevel};
 use parquet::column::writer::ColumnCloseResult;
 use parquet::errors::ParquetError;
-use parquet::file::metadata::{KeyValue, RowGroupMetaData};
+use parquet::file::FOOTER_SIZE;
+use parquet::file::metadata::{ColumnChunkMetaData, KeyValue, RowGroupMetaData};
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::ColumnDescPtr;
 
-use super::file::{ParquetFile, failure};
+use super::checksums::{self, Summing};
+use super::file::{Loaded, ParquetFile, failure};
 use super::layout::{self, Layout};
 use crate::engine::Stream;
 use crate::output::arrow::{Batches, Piece};
@@ -40,7 +43,7 @@ pub fn batches(pieces: Stream<Result<Piece>>) -> Batches {
 }
 
 pub struct Writer<W: Write + Send> {
-    file: SerializedFileWriter<W>,
+    file: SerializedFileWriter<Summing<W>>,
     encoders: ArrowRowGroupWriterFactory,
     schema: SchemaRef,
     /// For messages.
@@ -63,6 +66,7 @@ impl<W: Write + Send> Writer<W> {
 
     fn new(out: W, path: &str, schema: SchemaRef, layout: Option<&Layout>, threads: usize) -> Result<Self> {
         let properties = WriterProperties::builder()
+            .set_created_by(format!("{}{}", checksums::CREATOR, env!("CARGO_PKG_VERSION")))
             .set_compression(Compression::ZSTD(ZstdLevel::try_new(3).unwrap_or_default()))
             .set_statistics_enabled(EnabledStatistics::Chunk)
             .set_statistics_truncate_length(Some(STATISTIC_BYTES))
@@ -74,7 +78,7 @@ impl<W: Write + Send> Writer<W> {
         let options = ArrowWriterOptions::new()
             .with_properties(properties.build())
             .with_skip_arrow_metadata(layout.is_some());
-        let writer = ArrowWriter::try_new_with_options(out, schema.clone(), options);
+        let writer = ArrowWriter::try_new_with_options(Summing::new(out), schema.clone(), options);
         let (file, encoders) = writer.and_then(ArrowWriter::into_serialized_writer).map_err(failure(path))?;
         Ok(Writer {
             file,
@@ -119,15 +123,36 @@ impl<W: Write + Send> Writer<W> {
             return Ok(());
         }
         let mut write = || {
-            let mut chunks = self.encode(|column, encoders| {
+            let chunks = self.encode(|column, encoders| {
                 let mut arrays = batches.iter().map(|batch| batch.column(column));
                 arrays.try_for_each(|array| feed(encoders, self.schema.field(column), array)).map(|()| true)
             })?;
-            let mut group = self.file.next_row_group()?;
-            chunks.drain(..).flatten().try_for_each(|chunk| chunk.append_to_row_group(&mut group))?;
-            group.close().map(drop)
+            self.write_group(chunks.into_iter().flatten().map(|chunk| Chunk::Encoded(chunk.into())).collect())
         };
         write().map_err(failure(&self.path))
+    }
+
+    fn write_group(&mut self, chunks: Vec<Chunk<'_>>) -> Result<(), ParquetError> {
+        self.file.flush()?;
+        self.file.inner_mut().expected.extend(chunks.iter().map(Chunk::len));
+        let mut group = self.file.next_row_group()?;
+        for chunk in chunks {
+            match chunk {
+                Chunk::Encoded(chunk) => chunk.append_to_row_group(&mut group)?,
+                Chunk::Copied { metadata, rows, bytes } => {
+                    let closed = ColumnCloseResult {
+                        bytes_written: metadata.compressed_size() as u64,
+                        rows_written: rows,
+                        metadata: metadata.clone(),
+                        bloom_filter: None,
+                        column_index: None,
+                        offset_index: None,
+                    };
+                    group.append_column(&bytes, closed)?;
+                }
+            }
+        }
+        group.close().map(drop)
     }
 
     /// The chunks of each column: one for each of its leaves, or none if `fill` says false.
@@ -176,7 +201,7 @@ impl<W: Write + Send> Writer<W> {
         self.end_group()?;
         let (old, schema) = (&source.row_groups()[index], self.schema.clone());
         let old_chunks: HashMap<_, _> =
-            old.columns().iter().map(|chunk| (chunk.column_path(), chunk)).collect();
+            old.columns().iter().enumerate().map(|(leaf, chunk)| (chunk.column_path(), leaf)).collect();
         let old_fields: HashMap<_, _> =
             source.schema.fields().iter().map(|field| (field.name(), field)).collect();
         let mut write = || {
@@ -190,27 +215,20 @@ impl<W: Write + Send> Writer<W> {
             })?;
             let leaves = self.file.schema_descr().clone();
             let mut nulls: Vec<_> = nulls.into_iter().map(Vec::into_iter).collect();
-            let mut group = self.file.next_row_group()?;
-            for (leaf, column) in leaves.columns().iter().enumerate() {
+            let chunk = |(leaf, column): (usize, &ColumnDescPtr)| {
                 match (nulls[leaves.get_column_root_idx(leaf)].next(), old_chunks.get(column.path())) {
-                    (Some(chunk), _) => chunk.append_to_row_group(&mut group)?,
-                    (None, Some(&chunk)) => {
-                        let closed = ColumnCloseResult {
-                            bytes_written: chunk.compressed_size() as u64,
-                            rows_written: old.num_rows() as u64,
-                            metadata: chunk.clone(),
-                            bloom_filter: None,
-                            column_index: None,
-                            offset_index: None,
-                        };
-                        group.append_column(&source.bytes, closed)?;
-                    }
-                    (None, None) => {
-                        return Err(ParquetError::General(format!("no column {}", column.path())));
-                    }
+                    (Some(chunk), _) => Ok(Chunk::Encoded(chunk.into())),
+                    (None, Some(&leaf)) => Ok(Chunk::Copied {
+                        metadata: old.column(leaf),
+                        rows: old.num_rows() as u64,
+                        // Checked first, or damage would get a new checksum.
+                        bytes: source.load(index, [leaf])?,
+                    }),
+                    (None, None) => Err(ParquetError::General(format!("no column {}", column.path()))),
                 }
-            }
-            group.close().map(drop)
+            };
+            let chunks = leaves.columns().iter().enumerate().map(chunk).collect::<Result<_, _>>()?;
+            self.write_group(chunks)
         };
         write().map_err(failure(&self.path))
     }
@@ -222,19 +240,62 @@ impl<W: Write + Send> Writer<W> {
             key.into(),
             format!("{}+{}", self.bytes_written(), bytes.len()),
         ));
+        self.file.append_key_value_metadata(KeyValue::new(format!("{key}.checksum"), checksums::of(bytes)));
         self.file.write_all(bytes).map_err(Error::io(&self.path))
     }
 
     pub fn finish(&mut self) -> Result<()> {
         self.end_group()?;
-        self.file.finish().map(drop).map_err(failure(&self.path))
+        self.write_footer().map_err(failure(&self.path))
+    }
+
+    fn write_footer(&mut self) -> Result<(), ParquetError> {
+        self.file.flush()?;
+        let list = std::mem::take(&mut self.file.inner_mut().list);
+        self.file.append_key_value_metadata(KeyValue::new(checksums::KEY.into(), list));
+        self.file.inner_mut().held = Some(Vec::new());
+        self.file.finish()?;
+        // With no page indexes, all that is left is the footer, its length and the magic number.
+        let mut end = self.file.inner_mut().held.take().unwrap_or_default();
+        let footer_len = end.len() - FOOTER_SIZE;
+        use_type_defined_orders(&mut end[..footer_len], self.file.schema_descr().num_columns());
+        let out = &mut self.file.inner_mut().out;
+        out.write_all(&checksums::seal(&end[..footer_len]))?;
+        Ok(out.write_all(&end)?)
     }
 
     /// Where the bytes go, with all that was written so far.
     pub fn output(&mut self) -> io::Result<&mut W> {
         self.file.flush()?;
-        Ok(self.file.inner_mut())
+        Ok(&mut self.file.inner_mut().out)
     }
+}
+
+/// One leaf column of a row group.
+enum Chunk<'a> {
+    Encoded(Box<ArrowColumnChunk>),
+    Copied { metadata: &'a ColumnChunkMetaData, rows: u64, bytes: Loaded },
+}
+
+impl Chunk<'_> {
+    fn len(&self) -> usize {
+        match self {
+            Chunk::Encoded(chunk) => chunk.close().metadata.compressed_size() as usize,
+            Chunk::Copied { metadata, .. } => metadata.compressed_size() as usize,
+        }
+    }
+}
+
+/// The library has no option but to declare reals to be in IEEE 754 total order, and Polars up to 1.42 refuses
+/// such a file. The statistics hold for the older, type-defined order too, since they leave out NaN.
+///
+/// In Thrift's compact encoding the footer ends with three bytes for each column's order, and a zero.
+fn use_type_defined_orders(footer: &mut [u8], leaves: usize) {
+    const TOTAL_ORDER: [u8; 3] = [0x2c, 0, 0];
+    const TYPE_DEFINED: [u8; 3] = [0x1c, 0, 0];
+    let end = footer.len() - 1;
+    let orders = footer[end - 3 * leaves..end].as_chunks_mut().0.iter_mut();
+    orders.filter(|order| **order == TOTAL_ORDER).for_each(|order| *order = TYPE_DEFINED);
 }
 
 fn feed(
