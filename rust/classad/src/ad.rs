@@ -7,7 +7,7 @@ use hashbrown::hash_table::Entry;
 
 use crate::{Arena, Expr, Literal, Name, ParseError, Syntax, Value, name_key, parse};
 
-/// An attribute's definition, in whichever form its record has to hand.
+/// An attribute's definition, in the form that is cheapest for its record to give.
 #[derive(Clone, Copy, Debug)]
 pub enum Field<'a> {
     Value(Value<'a>),
@@ -25,9 +25,9 @@ pub trait Attributes {
     /// Every attribute, in order and without duplicate names.
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>];
 
-    /// A number that is the same only for records with the same names in the same order, in which each
-    /// field that has a value has it of the same type. Integers are exact as reals, and times
-    /// are dates, with or without a fraction.
+    /// An id of the record's layout, if the format knows it. Records with equal ids have the same names in
+    /// the same order, and each defined field has the same type. Their integers convert exactly to reals, and
+    /// their times are valid dates, with or without a fraction.
     fn shape(&self) -> Option<u64> {
         None
     }

@@ -1,4 +1,4 @@
-//! Questions about an expression that need no ad.
+//! Static analysis of an expression: the names that it reads, the functions that it calls, and substitution.
 
 use hashbrown::HashSet;
 

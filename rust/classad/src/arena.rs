@@ -118,7 +118,8 @@ impl Arena {
         })
     }
 
-    /// Compiles each distinct pattern once, and asks `pay` for the estimated bytes of a new one.
+    /// Compiles each distinct pattern once. For a new one, `pay` is called with its estimated bytes, and may
+    /// refuse.
     pub(crate) fn pattern(
         &self,
         source: &[u8],
@@ -215,8 +216,9 @@ impl Arena {
         self.plain(self.field(field, ad)?)
     }
 
-    /// [`field_plain`](Arena::field_plain) for loops over many fields. It lends the value where it is, or in
-    /// `slot`: moving a value that was just written stalls the processor for longer than decoding takes.
+    /// [`field_plain`](Arena::field_plain) for loops over many fields. Returns a reference to the field's own
+    /// value, or to `slot`, because moving a value that was just written stalls the processor for longer than
+    /// decoding takes.
     #[inline(always)]
     pub fn lend_plain<'a, 'v>(
         &'a self,
@@ -235,7 +237,7 @@ impl Arena {
         Ok(slot)
     }
 
-    /// [`eval_plain`](Arena::eval_plain) into `out`, for the reason that [`lend_plain`](Arena::lend_plain) gives.
+    /// [`eval_plain`](Arena::eval_plain) into `out`, which avoids the cost of moving the result.
     #[inline(always)]
     pub fn store_plain<'a>(
         &'a self,
@@ -310,7 +312,7 @@ impl Arena {
     }
 }
 
-/// Whether the text between a string's quotes is the string itself.
+/// Whether the text between a string's quotes needs no unescaping.
 fn is_verbatim(inner: &[u8], syntax: Syntax) -> bool {
     match syntax {
         Syntax::Old => memchr::memchr(b'"', inner).is_none(),

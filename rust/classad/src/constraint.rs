@@ -1,4 +1,4 @@
-//! Whether an expression selects an ad, which is the question asked most often.
+//! A fast path for the commonest evaluation: whether a constraint selects an ad.
 
 use crate::lexer::short_literal;
 use crate::operators::binary;
@@ -7,7 +7,7 @@ use crate::{Abort, Arena, Attributes, BinaryOp, Expr, Field, Literal, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     True,
-    /// Also undefined.
+    /// False or undefined.
     False,
     /// An error, or a value that is neither a boolean nor a number.
     Invalid,

@@ -1,11 +1,11 @@
-//! Records that are only a list of fields, and the nested ads that can be read as one without the parser.
+//! A record that is a plain list of fields, and a fast reader for nested ads that hold only literals.
 
 use bumpalo::collections::Vec;
 
 use crate::lexer::{is_name_byte, keyword};
 use crate::{Arena, Attribute, Attributes, Field, Name, Syntax};
 
-/// Each name is compared with those before it.
+/// Larger ads go to the parser, because the check for repeated names here is quadratic.
 const MAX_MEMBERS: usize = 64;
 
 /// A record whose names are distinct.
@@ -27,8 +27,8 @@ impl Attributes for Listed<'_> {
     }
 }
 
-/// Reads `[ Name = literal; ... ]`. HTCondor keeps statistics so, and they differ from job to job, so the
-/// cache of parsed texts does not help with them.
+/// Reads `[ Name = literal; ... ]` without the parser. HTCondor stores statistics in such ads, and they
+/// differ from job to job, so the cache of parsed expressions would not help.
 pub(crate) fn literal_ad<'a>(text: &'a [u8], syntax: Syntax, arena: &'a Arena) -> Option<Listed<'a>> {
     let mut rest = text.strip_prefix(b"[")?.strip_suffix(b"]")?.trim_ascii();
     let mut members = Vec::<Attribute<'a>>::with_capacity_in(8, arena.bump());

@@ -17,10 +17,10 @@ pub enum Syntax {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct ParseError {
-    /// The byte at which the text went wrong.
+    /// The byte offset of the error.
     pub offset: usize,
     pub message: String,
-    /// The text may be sound, but nests past a limit.
+    /// The error is the nesting limit, so the syntax may be valid.
     pub is_too_deep: bool,
 }
 
@@ -94,7 +94,7 @@ impl<'t> Lexer<'t> {
         &self.text[self.start..self.end]
     }
 
-    /// Whether the last token is a `-` that touches a number.
+    /// Whether the last token is a `-` directly followed by a number.
     pub(crate) fn at_negative_number(&self) -> bool {
         matches!(self.text[self.start..], [b'-', b'0'..=b'9', ..] | [b'-', b'.', b'0'..=b'9', ..])
     }
@@ -144,7 +144,7 @@ impl<'t> Lexer<'t> {
     }
 }
 
-/// Decodes the commonest literals without a call: short numbers, short strings with no escapes, booleans.
+/// Decodes the commonest literals inline: short numbers, short strings with no escapes, and booleans.
 #[inline(always)]
 pub(crate) fn short_literal(text: &[u8], syntax: Syntax) -> Option<Value<'_>> {
     match text {
@@ -235,7 +235,7 @@ fn ends_line(text: &[u8]) -> bool {
     matches!(text.iter().find(|byte| !matches!(byte, b' ' | b'\t')), None | Some(b'\n' | b'\r'))
 }
 
-/// The byte that the text after a backslash stands for, and how much of that text it takes.
+/// Decodes the escape that follows a backslash. Returns its byte and its length.
 fn new_escape(text: &[u8]) -> Option<(u8, usize)> {
     let byte = match *text.first()? {
         b'a' => 0x07,

@@ -43,7 +43,7 @@ pub use lexer::{ParseError, Syntax};
 pub use limits::{Abort, MAX_BYTES, MAX_DEPTH, MAX_NESTING, MAX_STEPS};
 pub use name::{Name, name_key, same_bytes};
 pub use number::write_real;
-pub use parser::{parse, parse_prefix};
+pub use parser::parse;
 pub use print::{write_name, write_string};
 pub use scope::{LazyList, Scope};
 pub use value::Value;

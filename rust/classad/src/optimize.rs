@@ -1,4 +1,4 @@
-//! Doing once what would be the same for every record.
+//! Constant folding and regex compilation, done once instead of for every record.
 
 use crate::eval::Evaluator;
 use crate::functions::{Body, Inputs};

@@ -13,13 +13,6 @@ pub fn parse(text: &[u8], syntax: Syntax) -> Result<Expr, ParseError> {
     parse_in_zone(text, syntax, None)
 }
 
-/// Parses the expression that starts `text`, and returns the offset of the first token after it.
-pub fn parse_prefix(text: &[u8], syntax: Syntax) -> Result<(Expr, usize), ParseError> {
-    let mut parser = Parser::new(text, syntax, None).map_err(|error| *error)?;
-    let expr = parser.outermost().map_err(|error| *error)?;
-    Ok((expr, parser.lexer.start))
-}
-
 /// Without a zone, `absTime("2024-03-01")` stays a call and takes the zone of its evaluation.
 pub(crate) fn parse_in_zone(
     text: &[u8],
@@ -197,7 +190,7 @@ impl<'t> Parser<'t> {
         self.call(name, args).map_err(|message| Box::new(ParseError::new(start, message)))
     }
 
-    /// A call, unless it is the way to write a time literal.
+    /// A call, or the time literal that a call such as `absTime("...")` spells.
     #[inline(never)]
     fn call(&self, name: Name, args: Vec<Expr>) -> Result<Expr, &'static str> {
         let literal = match (name.lower(), &args[..]) {

@@ -52,7 +52,7 @@ pub fn write_string(text: &[u8], syntax: Syntax, out: &mut Vec<u8>) {
     write_quoted(text, b'"', syntax, out);
 }
 
-/// Appends a name, in single quotes if it is odd or reserved.
+/// Appends a name, in single quotes if it is a keyword or not a plain identifier.
 pub fn write_name(name: &[u8], syntax: Syntax, out: &mut Vec<u8>) {
     if is_plain_name(name) && !name.eq_ignore_ascii_case(b"parent") {
         out.extend_from_slice(name);
@@ -275,7 +275,7 @@ impl<'o> Printer<'o> {
         self.text(" ");
     }
 
-    /// The name of a function or after a dot, where HTCondor leaves `parent` unquoted.
+    /// Writes a function's name, or a name after a dot. There HTCondor leaves `parent` unquoted.
     fn word(&mut self, name: &[u8]) {
         if is_plain_name(name) {
             self.out.extend_from_slice(name);

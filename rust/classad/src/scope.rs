@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::{Ad, Arena, Attributes, Expr, Name, name_key};
 
-/// An ad, with the ads around it.
+/// An ad, and the ads that enclose it.
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub(crate) ad: &'a dyn Attributes,

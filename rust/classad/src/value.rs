@@ -103,8 +103,8 @@ impl<'a> Value<'a> {
         matches!(self, Value::List(_) | Value::LazyList(_) | Value::Map(_) | Value::LazyAd(_))
     }
 
-    /// A copy made field by field. One wide load of a value that was just written waits for the
-    /// narrower stores to retire.
+    /// Copies field by field. One wide load of a value that was just written with narrower stores would stall
+    /// the processor.
     #[inline(always)]
     pub(crate) fn reloaded(&self) -> Value<'a> {
         let mut copy = Value::Undefined;
@@ -112,7 +112,7 @@ impl<'a> Value<'a> {
         copy
     }
 
-    /// `*self = *other`, field by field for the same reason.
+    /// `*self = *other`, field by field, to avoid the stall of one wide load after narrower stores.
     #[inline(always)]
     pub fn set(&mut self, other: &Value<'a>) {
         match *other {

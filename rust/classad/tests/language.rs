@@ -2,9 +2,7 @@
 
 mod common;
 
-use classad::{
-    Ad, Arena, Attribute, Attributes, Expr, Field, Name, Syntax, Value, function_names, parse, parse_prefix,
-};
+use classad::{Ad, Arena, Attribute, Attributes, Expr, Field, Name, Syntax, Value, function_names, parse};
 use common::evaluate;
 
 const GUIDE: &str = include_str!("../../../docs/language.md");
@@ -72,11 +70,6 @@ fn a_syntax_error_points_at_the_place() {
         assert_eq!((error.offset, error.message.as_str()), (offset, message));
     }
     assert_eq!(Ad::parse_long(b"A = 1\r\n\r\n# note\r\nB = 2 +\r\n").unwrap_err().offset, 24);
-}
-
-#[test]
-fn a_prefix_ends_before_the_first_token_that_cannot_continue_it() {
-    assert_eq!(parse_prefix(b"f(a, b) + 1 as total", Syntax::Old), Ok((parsed("f(a, b) + 1"), 12)));
 }
 
 #[test]

@@ -1,4 +1,5 @@
-//! What `condor_history`, `condor_q` and `qacct` compute and print, on the engine.
+//! The drop-in replacements for `condor_history`, `condor_q` and `qacct`. In comments here, "the original"
+//! means the tool being replaced.
 
 pub mod analysis;
 mod blocks;

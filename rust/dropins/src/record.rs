@@ -1,4 +1,4 @@
-//! The attributes of a job, a slot or an event, by type.
+//! Typed access to the attributes of a job, a slot or an event.
 
 use std::io::Write;
 
@@ -51,12 +51,12 @@ impl<'a> Record<'a> {
         self.value(name).is_true()
     }
 
-    /// The parts as one text, which lasts as long as the row.
+    /// Concatenates `parts` in the row's arena.
     pub fn concat(self, parts: &[&[u8]]) -> &'a [u8] {
         self.written(|out| parts.iter().try_for_each(|part| out.write_all(part)))
     }
 
-    /// What `write` writes, as a text that lasts as long as the row.
+    /// Copies what `write` writes into the row's arena.
     pub fn written(self, write: impl FnOnce(&mut dyn Write) -> std::io::Result<()>) -> &'a [u8] {
         let mut text = InArena(bumpalo::collections::Vec::new_in(self.arena.bump()));
         _ = write(&mut text);

@@ -19,7 +19,7 @@ pub fn fitted(text: &[u8], width: usize, out: &mut Vec<u8>) {
     padded(&text[..text.len().min(width)], width, out);
 }
 
-/// As `%*.*f`. It rounds as the standard formatter does, which takes ten times as long.
+/// Formats like `%*.*f`. It rounds exactly as Rust's formatter does, in a tenth of the time.
 #[inline]
 pub fn decimal(value: f64, width: usize, places: usize, out: &mut Vec<u8>) {
     let mut text = [b' '; 32];
@@ -52,7 +52,7 @@ fn last_place_units(magnitude: f64, places: usize) -> Option<u64> {
     let scale = *[1_u64, 10, 100, 1000, 10_000, 100_000, 1_000_000].get(places)?;
     let bits = magnitude.to_bits();
     let significand = bits & ((1 << FRACTION_BITS) - 1) | 1 << FRACTION_BITS;
-    // The magnitude is the significand halved so many times. Long before 100, nothing is left of it.
+    // magnitude = significand / 2^halvings. By 100 halvings the result is 0, so the shift is capped there.
     let halvings = (1023 + FRACTION_BITS).checked_sub(bits >> FRACTION_BITS).filter(|&n| n > 0)?.min(100);
     let exact = u128::from(significand) * u128::from(scale);
     let is_odd = (exact >> halvings) & 1;

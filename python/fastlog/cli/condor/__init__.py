@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def exit_status(command: Callable[[list[str]], None], argv: list[str]) -> int:
-    """The originals have one status for wrong usage and for failure."""
+    """Runs the command. As in HTCondor, wrong usage and failure both exit with 1."""
     try:
         command(argv)
     except QueryError as error:

@@ -1,4 +1,4 @@
-"""A command line as HTCondor's tools read it: in order, and with options that may be cut short."""
+"""Reads a command line as HTCondor's tools do: in order, with options that may be abbreviated."""
 
 from __future__ import annotations
 
@@ -55,12 +55,12 @@ class Arguments:
         return words
 
     def count(self) -> int | None:
-        """A value that limits something, unless it is zero or less."""
+        """A limit. Zero or less means no limit."""
         return max(leading_integer(self.value("a number")), 0) or None
 
 
 def leading_integer(text: str) -> int:
-    """As C's `atoi` reads it: 0 if there is none."""
+    """The integer that starts `text`, or 0, as C's `atoi` reads it."""
     text = text.lstrip()
     unsigned = text[1:] if text.startswith(("+", "-")) else text
     digits = unsigned[: len(unsigned) - len(unsigned.lstrip("0123456789"))].lstrip("0")

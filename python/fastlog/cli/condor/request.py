@@ -67,7 +67,7 @@ class Request:
         return True
 
     def point_out_files(self, advice: str) -> None:
-        """A file that is named with no option, as a shell pattern does, would silently select nothing."""
+        """Warns of a file name given as an owner, as a shell glob may do. It would select nothing."""
         files = [value for kind, value in self.selectors if kind == "owner" and os.path.isfile(str(value))]
         if files:
             terminal.say(f"{files[0]} is taken as an owner, not as a file; {advice}")
@@ -110,7 +110,7 @@ class Request:
 
 
 def job_selector(text: str) -> Tagged | None:
-    """For `CLUSTER` or `CLUSTER.PROC`."""
+    """The selector for `CLUSTER` or `CLUSTER.PROC`, or None if `text` is neither."""
     cluster, _, proc = text.strip().partition(".")
     if not (cluster.isascii() and cluster.removeprefix("+").isdigit()):
         return None
@@ -120,5 +120,5 @@ def job_selector(text: str) -> Tagged | None:
 
 
 def screen_width() -> int:
-    """Zero unless the output goes to a terminal."""
+    """The terminal's width, or 0 if the output is not a terminal."""
     return os.get_terminal_size(sys.stdout.fileno()).columns if sys.stdout.isatty() else 0

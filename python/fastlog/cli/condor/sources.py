@@ -20,7 +20,7 @@ _NESTED = "FASTLOG_RUNS_CONDOR_TOOL"
 
 
 def setting(name: str) -> str | None:
-    """A value of the site's HTCondor configuration, which the environment can give with no HTCondor."""
+    """An HTCondor configuration value. Without HTCondor, it is read from `_CONDOR_NAME`."""
     tool = shutil.which("condor_config_val")
     if tool is None:
         return os.environ.get(f"_CONDOR_{name}") or os.environ.get(f"_condor_{name}")
@@ -30,7 +30,7 @@ def setting(name: str) -> str | None:
 
 @contextmanager
 def live(tool: str, arguments: Sequence[str | bytes], instead: str) -> Iterator[str]:
-    """The path of a file with what `TOOL -long ARGUMENTS` printed. `instead` names the file options."""
+    """Saves the output of `TOOL -long ARGUMENTS`, and yields its path. Errors suggest `instead`."""
     program = shutil.which(tool)
     if program is None or _NESTED in os.environ:
         problem = "is not installed" if program is None else "runs fastlog in its turn"
@@ -38,7 +38,7 @@ def live(tool: str, arguments: Sequence[str | bytes], instead: str) -> Iterator[
             f"a live pool is read through {tool}, which {problem}; to read files, use {instead}"
         )
     with tempfile.TemporaryFile() as file:
-        # The whole answer comes first, so that a pool which fails half way leaves no half result.
+        # Wait for all the output, so that a failure half way prints no rows.
         done = subprocess.run([program, "-long", *arguments], stdout=file, env={**os.environ, _NESTED: "1"})
         if done.returncode != 0:
             raise FastlogError(f"{tool} failed with status {done.returncode}")
@@ -47,7 +47,7 @@ def live(tool: str, arguments: Sequence[str | bytes], instead: str) -> Iterator[
 
 @contextmanager
 def userlog(path: str) -> Iterator[str]:
-    """The path of a file with the job ads that an event log implies, in the order of their ids."""
+    """Builds job ads from an event log, and yields the path of a file that holds them by id."""
     query = _core.Query(_plan.plan([path], type="events"), terminal.progress())
     with tempfile.TemporaryFile() as file:
         file.writelines(_core.userlog_ads(query))

@@ -65,7 +65,7 @@ def _is_live(options: Options) -> bool:
 
 
 def _list_live(options: Options) -> None:
-    """The pool selects and stops, and what it sends is printed in the order sent."""
+    """Lists a live pool's history. The pool applies the filters and limits, and sets the order."""
     from fastlog.cli.condor import sources
 
     constraint = _core.History(options).constraint()

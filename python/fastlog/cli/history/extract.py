@@ -22,7 +22,7 @@ def extract(
             try:
                 terminal.write([block])
             except BrokenPipeError:
-                # The reader of the listing has left, but the copy is still wanted.
+                # Standard output was closed, but the copy must still be finished.
                 os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
             for ads, text in history.copies():
                 count += ads

@@ -18,7 +18,7 @@ def rotated(path: str) -> list[str]:
         entries = os.listdir(folder or ".")
     except (FileNotFoundError, NotADirectoryError):
         return []
-    # Where a file is there both plain and compressed, as it is while being compressed, the plain one counts.
+    # While a file is being compressed it exists in both forms. Prefer the plain one.
     found = {_uncompressed(entry): entry for entry in sorted(entries, reverse=True)}
     order = [*sorted(entry for entry in found if _is_rotation(entry, name)), name]
     paths = (os.path.join(folder, found[entry]) for entry in order if entry in found)
@@ -35,7 +35,7 @@ def _is_rotation(entry: str, name: str) -> bool:
 
 
 def of_jobs(folder: str, selectors: list[Tagged]) -> list[str]:
-    """Each `job.runs.CLUSTER.PROC.ads` that the selectors may want, in the order of their ids."""
+    """The `job.runs.CLUSTER.PROC.ads` files that may match the selectors, sorted by job id."""
     by_id = selectors and all(kind in ("cluster", "job") for kind, _ in selectors)
     found = {}
     for entry in sorted(os.listdir(folder), reverse=True):

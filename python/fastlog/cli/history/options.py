@@ -189,7 +189,7 @@ class Options:
         if self.needs_format and not (request.syntaxes or request.has_columns):
             raise QueryError("-transfer-history has no table of its own; add -long, -json, -xml or -af")
         if self.since_arguments[:1] == ["-since"] and (self.is_userlog or not self.backwards):
-            # Only a history that is read backwards has a newest ad to start from.
+            # -since means "newer than", so it needs a history that is read newest first.
             raise QueryError("-since cannot be combined with -forwards or -userlog; use -constraint")
         if self.pool and (self.local or self.file is not None or self.search is not None):
             raise QueryError(f"-name and -pool cannot be combined with -local, {FILE_OPTIONS}")

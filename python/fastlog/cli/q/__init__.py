@@ -51,7 +51,7 @@ def _jobs(options: Options, queue: _core.Queue, files: ExitStack) -> _core.Query
 def _live_arguments(options: Options, constraint: bytes | None) -> list[str | bytes]:
     arguments: list[str | bytes] = [*options.pool]
     arguments += ["-name", options.name] if options.name is not None else []
-    # Naming a job or an owner lifts the original's limit to one's own jobs; a constraint does not.
+    # condor_q shows only your own jobs unless a job or an owner is named. A constraint does not count.
     arguments += ["-allusers"] if options.all_users or options.request.selectors else []
     arguments += ["-constraint", constraint] if constraint else []
     return arguments + (["-limit", str(options.limit)] if options.limit else [])

@@ -56,7 +56,7 @@ class Analysis:
         return steps
 
     def live_arguments(self) -> list[str]:
-        """Like the original, ask for dynamic slots only if the user has shown an interest in them."""
+        """Like condor_q, fetch dynamic slots only if the machine or the constraint refers to them."""
         constraint = (self.constraint or "").lower()
         about_sorts = ("partitionableslot", "dynamicslot", "slottype", "dslotid")
         if "@" in (self.machine or "") or any(name in constraint for name in about_sorts):

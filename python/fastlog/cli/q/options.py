@@ -155,7 +155,7 @@ class Options:
         self.request.constraints.append(_STATES[state])
 
     def _take_output(self, args: Arguments) -> bool:
-        """Those that `condor_history` lacks or reads otherwise."""
+        """Options that `condor_history` lacks, or reads differently."""
         if args.matches("wide", 1, suffixed=True):
             given = None if args.suffix is None else max(leading_integer(args.suffix), 0)
             self.width = None if given is None else given or screen_width() or STANDARD_WIDTH

@@ -37,7 +37,7 @@ def run(argv: list[str]) -> int:
 
 
 def _not_found(options: Options) -> str:
-    """In qacct's words, which scripts look for."""
+    """The message for a missing job, worded as qacct's because scripts look for it."""
     is_id = isinstance(options.job, int)
     if not options.tasks:
         return f"job {'id' if is_id else 'name'} {options.job} not found"

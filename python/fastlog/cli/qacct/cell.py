@@ -1,4 +1,4 @@
-"""What the site's Grid Engine cell holds."""
+"""Finds the accounting files and settings of the site's Grid Engine cell."""
 
 from __future__ import annotations
 

@@ -44,7 +44,7 @@ _LARGEST_NUMBER = 2**63 - 1
 
 
 class OptionError(Exception):
-    """The command line cannot be followed."""
+    """The command line is invalid."""
 
 
 class Options:

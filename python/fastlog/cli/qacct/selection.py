@@ -1,4 +1,4 @@
-"""The rows that qacct's options select, as filters whose values are bound."""
+"""Turns qacct's options into query filters. Values are bound to names, so they need no quoting."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _DAY = 86400
 
 
 def filters(options: Options, ignore_domains: bool) -> Iterator[Filter]:
-    """Each is an expression and the values of the names in it."""
+    """Yields each filter as an expression and the values bound to its names."""
     if isinstance(options.job, int):
         yield "job_number == wanted", {"wanted": options.job}
     elif options.job is not None:
@@ -85,7 +85,7 @@ def _glob_parts(glob: bytes) -> Iterator[str]:
 
 
 def _bracket(glob: bytes, at: int) -> tuple[str, int] | None:
-    """The set of bytes that starts at `at`, after its `[`, and where it ends. None if it does not end."""
+    """Translates the glob set whose `[` ends at `at`. Returns its regex and end, or None if unclosed."""
     negated = glob[at : at + 1] in (b"!", b"^")
     at = first = at + negated
     members = ""

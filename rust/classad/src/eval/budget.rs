@@ -25,7 +25,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// Pays for one pass over `value`, if it is a string.
+    /// Charges the steps for reading `value` once, if it is a string.
     #[inline(always)]
     pub(crate) fn read(&mut self, value: &Value<'_>) -> Result<(), Abort> {
         value.as_str().map_or(Ok(()), |text| self.spend(text.len() / BYTES_PER_STEP))

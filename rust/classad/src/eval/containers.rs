@@ -55,7 +55,7 @@ impl<'a> Evaluator<'a> {
     fn select(&mut self, value: Value<'a>, name: &Name, scope: &Scope<'a>) -> Outcome<'a> {
         match value {
             Value::LazyAd(ad) => returning(|out| self.select_in(ad, name, out)),
-            // A map has no scope of its own, and stands where it is used.
+            // A map has no enclosing scope, so a missing name is looked up in the current one.
             Value::Map(entries) => self
                 .entry(entries, name.as_bytes())?
                 .map_or_else(|| returning(|out| self.attribute(name, scope, out)), Ok),
@@ -123,7 +123,8 @@ impl<'a> Evaluator<'a> {
             return Err(Abort::Depth);
         }
         match value {
-            // Borrowed strings count too: whoever prints the result pays for every repeat.
+            // Borrowed strings count against the limit too, because printing the result copies each
+            // occurrence.
             Value::Str(text) => self.reserve(text.len()).map(|()| value),
             Value::LazyAd(scope) => {
                 let attributes = scope.ad.all(self.arena);

@@ -7,7 +7,8 @@ use crate::limits::BYTES_PER_STEP;
 use crate::scope::Builtin;
 use crate::{Abort, Attributes, Expr, Field, Name, Scope, Syntax, Value, time};
 
-/// The addresses of a definition under evaluation and of its outermost ad. Meeting them again is a cycle.
+/// Identifies a definition being evaluated, by its address and that of its outermost ad. A repeat means a
+/// cycle.
 pub(crate) type Activation = (usize, usize);
 
 impl<'a> Evaluator<'a> {

@@ -112,7 +112,8 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    /// The rest of a chain of `&&` or of `||`, which the first operand that is `decisive` ends.
+    /// Evaluates the rest of an `&&` or `||` chain. It stops at the first operand equal to `decisive`: false
+    /// for `&&`, true for `||`.
     #[inline(always)]
     fn logic(
         &mut self,

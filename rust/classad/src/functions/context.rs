@@ -34,7 +34,7 @@ pub(super) fn eval_in_each_context<'a>(
         }
     };
     Ok(ev.map(ads, |ev, ad| match ad {
-        // In a match, the ad of a slot's GPU also sees the job.
+        // In a match, a nested ad such as a GPU's properties can also read the other side.
         Value::LazyAd(context) => evaluate(ev, &Scope { target: context.root().target, ..*context }),
         Value::Map(entries) => {
             let context =

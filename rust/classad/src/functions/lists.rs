@@ -94,7 +94,8 @@ pub(super) fn member<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>], equals: Bin
     Ok(Value::Bool(false))
 }
 
-/// `anyCompare` and `allCompare`, which the first comparison that is `decisive` ends.
+/// `anyCompare` if `decisive` is true, and `allCompare` if it is false. Stops at the first comparison equal
+/// to `decisive`.
 pub(super) fn compare_each<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>], decisive: bool) -> Returned<'a> {
     let op = match string(defined(args[0])?)? {
         b"<" => BinaryOp::Lt,

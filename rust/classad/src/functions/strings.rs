@@ -69,7 +69,7 @@ pub(super) fn split<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Returned<
     let pieces = string(args[0])?.split_inclusive(|&byte| delimiters.contains(byte));
     ev.list(pieces.filter_map(|piece| match *piece {
         [ref item @ .., delimiter] if delimiters.contains(delimiter) => {
-            // An empty item counts only between two of the same visible delimiter.
+            // An empty item is kept only between two equal delimiters that are not white space.
             let repeated = !is_space(delimiter) && previous.replace(delimiter) == Some(delimiter);
             (repeated || !item.is_empty()).then_some(Value::Str(item))
         }

@@ -138,8 +138,8 @@ pub(super) fn format_time<'a>(ev: &mut Evaluator<'a>, args: &[Value<'a>]) -> Ret
     ev.build(|_, out| time.format_with_config(&config, format, out).or(Err(Stop::Error))).map(Value::Str)
 }
 
-/// Makes plain text of the directives that jiff has and C lacks, and drops C's `E` and `O`, which
-/// change nothing in the C locale.
+/// Adapts a C `strftime` format for jiff: escapes the directives that only jiff has, and drops the `E` and
+/// `O` modifiers, which do nothing in the C locale.
 fn keep_to_c(mut format: &[u8], out: &mut Vec<u8>) {
     let is_foreign = |directive: &[u8]| {
         let letter = directive.iter().find(|byte| !matches!(byte, b'-' | b'_' | b'^' | b'#' | b'0'..=b'9'));

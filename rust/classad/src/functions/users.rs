@@ -1,4 +1,4 @@
-//! Functions that would ask the pool's machine about a user.
+//! `userHome` and `userMap`, which in HTCondor depend on the local machine's accounts and configuration.
 
 use super::{Returned, Stop, defined, string};
 use crate::Value;

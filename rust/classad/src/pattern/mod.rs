@@ -16,7 +16,8 @@ use translate::{Ending, Translation, translate};
 /// The memory of a small compiled pattern with its search caches.
 pub(crate) const MIN_PATTERN_BYTES: usize = 16 << 10;
 
-/// A search is retried with each of these limits on backtracking, so that it pays for about what it uses.
+/// A search is retried with each of these backtracking limits in turn, so that the steps charged stay close
+/// to those used.
 const BACKTRACK_LIMITS: [usize; 4] = [1 << 8, 1 << 12, 1 << 16, 1 << 20];
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -148,7 +149,8 @@ impl Pattern {
         at + 1 + subject.iter().skip(at + 1).take_while(continuation).count()
     }
 
-    /// Even a linear search takes time in proportion to the size of the pattern, at worst.
+    /// The steps to charge. At worst, even a linear search takes the subject's length times the pattern's
+    /// size.
     #[inline]
     fn cost(&self, subject: &[u8]) -> usize {
         1 + subject.len() * (1 + self.size / 8) / BYTES_PER_STEP
@@ -183,7 +185,7 @@ impl Backtracker {
         search: impl Fn(&fancy_regex::Regex) -> Option<T>,
     ) -> Result<T, Stop> {
         for (level, limit) in BACKTRACK_LIMITS.into_iter().enumerate() {
-            // Each retry may read the subject again, though few do.
+            // A retry may read the subject again. Few do, so only part of that is charged.
             let reading = if level == 0 { 0 } else { subject.len() / 512 };
             ev.spend(limit + limit / 16 * reading)?;
             if let Some(result) = search(self.with_limit(level).ok_or(Stop::Error)?) {
@@ -199,7 +201,7 @@ impl Groups {
         self.ranges[0].clone()
     }
 
-    /// A group that took no part is empty, unless no later one did either.
+    /// An unmatched group is empty if a later group matched, and `None` otherwise.
     pub(crate) fn get(&self, number: usize) -> Option<Range<usize>> {
         self.ranges.get(number).filter(|_| number <= self.last_matched).cloned()
     }

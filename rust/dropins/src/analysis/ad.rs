@@ -12,10 +12,10 @@ use crate::name;
 
 pub struct Definition {
     pub name: Name,
-    /// The same bytes for the same expression.
+    /// The packed form of the field, which identifies the definition.
     source: Box<[u8]>,
     pub written: Expr,
-    /// Absent from a literal.
+    /// `None` for a literal.
     pub compound: Option<Box<Compound>>,
 }
 
@@ -28,7 +28,7 @@ pub struct Compound {
 /// An operand of a definition's top-level `&&`.
 pub struct Conjunct {
     pub expr: Expr,
-    /// The kinds of job, in groups that this operand cannot tell apart.
+    /// The kinds of job, grouped so that this operand has one value for a whole group.
     pub alike: OnceLock<Arc<[Vec<usize>]>>,
 }
 
@@ -56,7 +56,7 @@ impl Definition {
     }
 }
 
-/// Stands for every name, where an expression computes the names that it reads.
+/// A wildcard for expressions such as `eval(...)`, which may read any attribute.
 pub fn any_name() -> &'static Name {
     name!("*")
 }
@@ -104,7 +104,7 @@ impl Dependencies {
     }
 }
 
-/// The definitions that one worker has met.
+/// Stores each distinct definition once. Each worker has its own.
 #[derive(Default)]
 pub struct Dictionary {
     definitions: HashTable<Arc<Definition>>,
@@ -182,7 +182,7 @@ impl Ad {
         self.definition(name).map(|definition| &definition.written)
     }
 
-    /// An attribute as its record had it.
+    /// An attribute in the form in which it was read.
     pub fn source<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
         Unpacker::new(&self.definition(name)?.source, arena).field()
     }

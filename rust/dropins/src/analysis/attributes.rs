@@ -9,9 +9,9 @@ use crate::name;
 
 /// Both lists are in alphabetical order.
 pub struct References {
-    /// Those that the ad defines, directly or through other attributes.
+    /// Names that the ad itself defines, including those reached through other attributes.
     pub own: Vec<Name>,
-    /// Those that are left to the other side of a match.
+    /// Names that must come from the other ad of a match.
     pub foreign: Vec<Name>,
 }
 
@@ -53,7 +53,7 @@ impl References {
         }
     }
 
-    /// Lists what `target` has of the foreign attributes under `heading`, unless it has none.
+    /// Lists the foreign attributes that `target` defines, under `heading`. Prints nothing if there are none.
     pub fn write_foreign(&self, ad: &Ad, target: &Ad, heading: &[u8], arena: &Arena, out: &mut Vec<u8>) {
         let mut names = self.foreign.clone();
         if names.contains(name!("AvailableGPUs")) && !names.contains(name!("GPUs")) {
@@ -77,7 +77,7 @@ impl References {
     }
 }
 
-/// The name in `x`, `MY.x` or `TARGET.x`, and whether it is the last of these.
+/// The name in `x`, `MY.x` or `TARGET.x`, and true for `TARGET.x`.
 fn scoped_name(expr: &Expr) -> Option<(&Name, bool)> {
     match expr {
         Expr::Attr(name) | Expr::RootAttr(name) => Some((name, false)),

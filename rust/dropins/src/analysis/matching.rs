@@ -1,5 +1,5 @@
-//! Compares one slot with every kind of job. Kinds differ in few attributes, so a condition is evaluated
-//! once for all the kinds that agree on what it reads, and the rest is bookkeeping.
+//! Matches one slot against every kind of job. Kinds differ in few attributes, so each condition is evaluated
+//! once for all the kinds that agree on the attributes that it reads.
 
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -11,24 +11,25 @@ use super::pool::{Pool, requirements, within_limits};
 use super::steps::Steps;
 use super::truth::{self, Form, Test, Truth};
 
-/// How many names deep a slot's `&&` is taken apart: `Requirements`, `START`, and a site's own parts of it.
+/// How many levels of attributes are split at `&&`: `Requirements` names `START`, which may name a site's own
+/// macros.
 const NESTED_DEFINITIONS: usize = 2;
 
 type Alike = Arc<[Vec<usize>]>;
 
 pub struct Matcher {
     pub pool: Pool,
-    /// The distinct clauses of all the jobs' requirements.
+    /// The distinct tests in all the jobs' requirements.
     tests: Vec<Test>,
     /// An expression, and a kind in which to evaluate it.
     leaves: Vec<(Arc<Expr>, usize)>,
-    /// For each kind, the test behind each of its clauses.
+    /// For each kind, where each of its [`Steps::tests`] is in `tests`.
     pub tests_of: Vec<Vec<usize>>,
-    /// By the keys of the names on which the kinds of a group agree.
+    /// A cache of [`Matcher::alike_to`], keyed by the names that the expression reads.
     groupings: Mutex<HashMap<Vec<u64>, Alike>>,
 }
 
-/// What came of one slot.
+/// The results of matching one slot.
 #[derive(Default)]
 pub struct Verdicts {
     /// By test.
@@ -99,7 +100,7 @@ impl Matcher {
         self.tests_of[kind].last().is_some_and(|&whole| verdicts.clauses[whole].holds())
     }
 
-    /// Passes each kind's number, and the values that a slot's own `clauses` have against it.
+    /// Calls `each` with every kind's number and the values of the slot's own tests against that kind.
     pub fn evaluate_clauses(
         &self,
         clauses: &Steps,

@@ -1,8 +1,9 @@
 //! Why a job is not running: `condor_q -analyze` and `-better-analyze`.
 //!
-//! [`pool`] reads the jobs and slots, keeping what matching can depend on. [`matching`] compares every slot
-//! with every kind of job, and [`steps`] and [`conditions`] find the conditions that decide. The two
-//! reports put that into words, from the job's side and from the slot's.
+//! [`pool`] reads the jobs and slots, and groups jobs that match alike into kinds. [`steps`] splits each
+//! `Requirements` into numbered conditions, [`matching`] evaluates them for every slot and kind, and
+//! [`tally`] counts the results. [`job_report`] and [`slot_report`] print them, with the table from
+//! [`conditions`].
 
 mod ad;
 mod attributes;
@@ -28,7 +29,7 @@ use self::pool::Pool;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// Explain the requirements even of a job that no slot fails.
+    /// Explain a job's requirements even if every slot meets them.
     pub better: bool,
     /// One line for each autocluster, or for each slot.
     pub summary: bool,
@@ -36,9 +37,9 @@ pub struct Options {
     pub reverse: bool,
     /// Name the first few slots behind each count.
     pub verbose: bool,
-    /// The machine or slot to which the slots were narrowed, if that is all that narrowed them.
+    /// The value of `-machine`, unless a slot constraint was given too.
     pub machine: Option<Vec<u8>>,
-    /// Where expressions wrap.
+    /// The line width for expressions.
     pub width: usize,
 }
 

@@ -61,7 +61,7 @@ fn write_headings(pool: &Pool, options: &Options, name_width: usize, out: &mut V
     }
 }
 
-/// How much of the queue one kind stands for.
+/// How many jobs and autoclusters are of one kind.
 #[derive(Clone, Default)]
 struct Weight {
     jobs: u64,

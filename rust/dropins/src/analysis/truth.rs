@@ -1,4 +1,4 @@
-//! The four values that a condition can have, combined as the language combines them.
+//! The four values of a condition, and ClassAd logic over them.
 
 use classad::{Arena, Attributes, Expr};
 
@@ -50,7 +50,7 @@ impl Truth {
     }
 }
 
-/// How to find one condition's value, given those of the conditions before it.
+/// One condition, as an expression to evaluate or as a combination of earlier tests.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Test {
     pub form: Form,

@@ -16,7 +16,7 @@ use super::{Copied, Directive, Frame, Layout, Listing, Output, Selection, Select
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DefaultTable {
     Jobs,
-    /// What `-wide:80` gives.
+    /// The layout of `-wide:80`.
     NarrowJobs,
     Daemons,
 }
@@ -33,7 +33,7 @@ pub struct Options {
     pub selection: Selection,
     pub directives: Vec<Directive>,
     pub default_table: DefaultTable,
-    /// The types of banner to list; all if empty.
+    /// The record types to list, as `***` banners name them. Empty means all.
     pub record_types: Vec<Vec<u8>>,
     pub backwards: bool,
     pub since: Option<Since>,
@@ -43,7 +43,7 @@ pub struct Options {
 
 /// Options that have been checked.
 pub struct History {
-    /// With the constraints of the print formats.
+    /// Includes the `WHERE` clauses of any print format.
     pub selection: Selection,
     record_types: Vec<Vec<u8>>,
     layout: Layout,
@@ -67,7 +67,7 @@ impl History {
         };
         let mut until = options.since.map(Since::condition);
         if !backwards {
-            // The old ads come first, so to stop at one would lose all the rest.
+            // Going forwards the old ads come first, so they are filtered out rather than ending the scan.
             let is_new = |old| Expr::binary(BinaryOp::Isnt, old, Expr::constant(Value::Bool(true)));
             selection.constraints.extend(until.take().map(is_new));
         }
@@ -75,7 +75,7 @@ impl History {
         Ok(History { selection, record_types, layout, reach })
     }
 
-    /// Completes a plan that names the files.
+    /// Adds the direction and the filters to a plan that already names the files.
     pub fn plan(&self, mut plan: Plan) -> Plan {
         (plan.read.kind, plan.read.backwards) = (Some(Kind::Ads), self.reach.backwards);
         if !self.sees_unwanted() {
@@ -86,7 +86,7 @@ impl History {
         plan
     }
 
-    /// `query` runs what [`History::plan`] returned.
+    /// Prints the rows of `query`, which must have been made from [`History::plan`].
     pub fn list(&self, query: &Query, copies: Option<Sender<Copied>>) -> Listing {
         let mut frame = Frame::of(&self.layout);
         if matches!(self.layout, Layout::Ads(AdSyntax::Xml, _)) {
@@ -104,8 +104,8 @@ impl History {
         self.reach.until.is_some() || self.reach.scan_limit.is_some()
     }
 
-    /// The ads that count as scanned. Going backwards, the original sees only those of the clusters and
-    /// owners asked for.
+    /// The ads that `-since` and `-scanlimit` see. Going backwards, the original sees only those of the
+    /// selected clusters and owners.
     fn candidates(&self) -> Option<Expr> {
         let widened = |selector: &Selector| match *selector {
             Selector::Job(cluster, _) => Selector::Cluster(cluster).condition(),
@@ -114,7 +114,7 @@ impl History {
         joined(BinaryOp::Or, self.selection.selectors.iter().map(widened)).filter(|_| self.reach.backwards)
     }
 
-    /// An ad with no banner is of any type.
+    /// Filters by record type. An ad with no banner has no type, and always passes.
     fn has_wanted_type(&self) -> Option<Expr> {
         let types = self.record_types.iter().map(|name| equals("record_type", Value::Str(name)));
         let typed = joined(BinaryOp::Or, types)?;
@@ -127,7 +127,7 @@ impl Since {
         match self {
             Since::Job(selector) => selector.condition(),
             Since::Condition(condition) => condition,
-            // Older versions give a removed job the date 0, which says nothing of its age.
+            // Older HTCondor gives a removed job a `CompletionDate` of 0, which must not end the scan.
             Since::Completed(time) => Expr::binary(
                 BinaryOp::And,
                 Expr::binary(BinaryOp::Le, attribute("CompletionDate"), time),

@@ -1,4 +1,4 @@
-//! What HTCondor's tools make of a job's attributes.
+//! Values that HTCondor's tools derive from a job's attributes.
 
 use crate::{Record, name};
 
@@ -40,7 +40,7 @@ impl<'a> Record<'a> {
         self.string(name!("DAGNodeName")).filter(|_| self.has(name!("DAGManJobId")))
     }
 
-    /// The name that it was given, or else that of its DAG or its node.
+    /// `JobBatchName`, or else a name made from the job's DAG or node.
     pub fn batch_name(self) -> Option<&'a [u8]> {
         Some(match self.string(name!("JobBatchName")) {
             Some(name) => name,
@@ -51,7 +51,7 @@ impl<'a> Record<'a> {
         })
     }
 
-    /// As measured, or else the size of its image.
+    /// The measured memory use, or else the image size.
     pub fn memory_mb(self) -> Option<f64> {
         let measured = self.int(name!("MemoryUsage")).map(|megabytes| megabytes as f64);
         measured.or_else(|| Some(self.int(name!("ImageSize"))? as f64 / 1024.0))

@@ -1,4 +1,4 @@
-//! The output options, in the order given, add up to a layout.
+//! Combines the output options, in command-line order, into a layout.
 
 use std::collections::BTreeMap;
 
@@ -50,7 +50,7 @@ impl Frame {
         }
     }
 
-    /// The least that makes a document in this syntax.
+    /// The header, separators and footer that a list of ads needs in this syntax.
     pub fn of_ads(syntax: AdSyntax) -> Frame {
         const XML: &str =
             "<?xml version=\"1.0\"?>\n<!DOCTYPE classads SYSTEM \"classads.dtd\">\n<classads>\n";
@@ -67,15 +67,15 @@ impl Frame {
 }
 
 pub struct Output {
-    /// `None` leaves the choice to the command.
+    /// `None` if no option chose a layout, so that the command's default applies.
     pub layout: Option<Layout>,
-    /// What the print formats hold besides columns.
+    /// The `WHERE`, `GROUP BY` and other clauses of the print formats.
     pub clauses: Clauses,
     pub line_width: Option<usize>,
 }
 
 impl Output {
-    /// A command may have `renderers` of its own for `PRINTAS`.
+    /// `renderers` are extra `PRINTAS` functions that only the calling command has.
     pub fn of(directives: &[Directive], renderers: &'static [Renderer]) -> Result<Output> {
         let (mut table, mut clauses) = (None::<Table>, Clauses::default());
         let (mut syntax, mut attributes, mut line_width) = (None, Vec::new(), None);
@@ -85,7 +85,7 @@ impl Output {
                 Directive::Format { printf, expression } => {
                     table.get_or_insert_default().add_format(printf, expression)?;
                 }
-                // Beside `-long`, the names that columns refer to choose the attributes.
+                // With `-long`, the attributes that these columns read are the ones printed.
                 Directive::Autoformat { flags, expressions } => {
                     let table = table.get_or_insert_default();
                     table.add_autoformat(flags, expressions)?;

@@ -1,5 +1,5 @@
-//! `condor_history`, and what it shares with `condor_q`: a [`Selection`] picks the ads, a [`Layout`] says how
-//! they look, and a [`Listing`] prints them as the engine reads.
+//! `condor_history`, and the parts that it shares with `condor_q`. A [`Selection`] picks the ads, a
+//! [`Layout`] formats them, and a [`Listing`] prints them while the engine is still reading.
 
 pub mod ads;
 pub mod history;

@@ -1,4 +1,4 @@
-//! Which ads the user asked for. Names and ids become constants of an expression, never part of its text.
+//! Which ads the user asked for. Names and ids enter the filter as constants, so they need no quoting.
 
 use classad::{BinaryOp, Expr, Name, Syntax, Value};
 use fastlog_core::{Error, Result};
@@ -13,7 +13,7 @@ pub enum Selector {
     BatchName(Vec<u8>),
 }
 
-/// An ad is selected by any of the selectors, if there are any, and by all of the constraints.
+/// An ad must match at least one selector, if there are any, and every constraint.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub selectors: Vec<Selector>,
@@ -47,7 +47,7 @@ impl Selection {
     /// The filter as a `-constraint` for one of HTCondor's own tools.
     pub fn constraint_text(&self) -> Result<Option<Vec<u8>>> {
         let Some(filter) = self.filter() else { return Ok(None) };
-        // That syntax reads a string's final backslash as escaping the quote, and the rest as more string.
+        // Old syntax cannot end a string with a backslash: it would escape the closing quote.
         let mut ends_in_backslash = false;
         filter.walk(&mut |expr| {
             ends_in_backslash |= matches!(expr.as_literal(), Some(Value::Str([.., b'\\'])));

@@ -1,4 +1,4 @@
-//! The words that qacct puts to a job's `failed` code and to the signal that ended it.
+//! qacct's descriptions of `failed` codes and signals.
 
 use std::borrow::Cow;
 
@@ -46,7 +46,7 @@ pub fn failure(code: i64) -> &'static str {
     }
 }
 
-/// Linux's names, wherever the file is read: the job ran on the cluster, not here.
+/// Always Linux's signal names, because the job ran on the cluster and not on this machine.
 pub fn signal(number: i64) -> Cow<'static, str> {
     const NAMES: [&str; 31] = [
         "Hangup",

@@ -1,7 +1,7 @@
-//! Which rows make one line of the table, and the order of the lines.
+//! Groups rows into the lines of the summary table, and orders the lines.
 //!
-//! A row's key is its grouped values, each closed by a 0. A number begins with its length, so that keys
-//! sort as bytes.
+//! A group's key is its values, each followed by a NUL. A number is prefixed with its length, so that keys
+//! sort correctly as bytes.
 
 use std::cmp::Reverse;
 use std::hash::BuildHasher;
@@ -21,7 +21,7 @@ pub enum Kind {
     Account,
 }
 
-/// Its clones hash alike.
+/// Clones share a hash seed, so that hashes from different workers agree.
 #[derive(Clone)]
 pub struct Grouping {
     fields: Vec<(Name, Kind)>,
@@ -88,7 +88,7 @@ impl Grouping {
         Some((host.split(|&byte| self.ignore_domains && byte == b'.').next()?, rest))
     }
 
-    /// The positions of `keys`, which are in order of first appearance, as the table has them.
+    /// The indexes of `keys` in the table's order. `keys` must be in order of first appearance.
     pub fn order(&self, keys: &Slices) -> Vec<u32> {
         let mut order = order::ascending(keys);
         if let [others @ .., (_, Kind::Account)] = &self.fields[..] {

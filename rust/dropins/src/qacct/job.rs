@@ -22,17 +22,17 @@ enum Style {
     Text,
     Unpadded,
     Integer,
-    /// An integer for which 0 is `undefined`.
+    /// An integer that prints as `undefined` when it is 0.
     Id,
-    /// With the text for time 0, if that is not printed as 1970.
+    /// A date. Holds the text to print for time 0, if that is not 1970.
     Time(Option<&'static str>),
     Failure,
     ExitStatus,
     WholeSeconds,
     Seconds,
-    /// A whole number of units of this many bytes.
+    /// An integer count of pages of this many bytes.
     Pages(f64),
-    /// A number of units of this many bytes, and what follows the `B`.
+    /// A size: the bytes in one unit of the field, and the text to print after `B`.
     Size(f64, &'static str),
 }
 

@@ -31,7 +31,7 @@ pub const WALLCLOCK: usize = 0;
 
 pub type Usage = [f64; MEASURES.len()];
 
-/// The columns that can stand before the measures, in their fixed order: field, title and kind.
+/// The key columns, in the order in which they are printed: field, title and kind.
 const KEYS: [(&str, &str, Kind); 10] = [
     ("hostname", "HOST", Kind::Host),
     ("qname", "CLUSTER QUEUE", Kind::Text),
@@ -47,7 +47,7 @@ const KEYS: [(&str, &str, Kind); 10] = [
 
 const NUMBER_WIDTH: usize = 5;
 
-/// In order of first appearance. Each has the key of its first row.
+/// The groups in order of first appearance. Each key is spelled as in the group's first row.
 #[derive(Default)]
 pub struct Groups {
     pub keys: Slices,
@@ -61,7 +61,7 @@ struct Column {
     is_grouped: bool,
     /// The one value that was selected, which is shown as the user typed it.
     selected: Option<Vec<u8>>,
-    /// With the blank that follows it.
+    /// Includes the space after the column.
     width: usize,
 }
 
@@ -71,7 +71,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// A table with a column for each field that is `grouped` by or of which one value is `selected`.
+    /// A table with a column for each field in `grouped` or `selected`.
     pub fn new(grouped: &[String], selected: &[(String, Vec<u8>)], ignore_domains: bool) -> Summary {
         let columns = KEYS.into_iter().map(|(field, title, kind)| {
             let is_grouped = grouped.iter().any(|name| name == field);

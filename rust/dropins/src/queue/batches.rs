@@ -1,4 +1,4 @@
-//! The default view: a line for each DAG, each owner's batch name, and each other cluster.
+//! The default view: a line for each DAG, for each batch name of an owner, and for each remaining cluster.
 
 use std::io::Write;
 
@@ -13,7 +13,7 @@ use crate::text::fitted;
 use crate::time::date;
 use crate::{Record, name};
 
-/// What a job's ad says of its whole cluster or DAG.
+/// The size and progress of a job's cluster or DAG, as its ad records them.
 #[derive(Clone, Copy, Default)]
 pub struct Progress {
     /// It has a batch name, which other clusters may share.
@@ -54,7 +54,7 @@ const TOTAL: usize = 4;
 
 #[derive(Default)]
 struct Batch {
-    /// The job that gives it its owner, name and date.
+    /// The index of the job that supplies the batch's owner, name and date.
     first: usize,
     counts: [i64; HEADINGS.len()],
     /// One of its clusters does not say how large it was.
@@ -63,7 +63,8 @@ struct Batch {
 }
 
 impl Batch {
-    /// `members` are all of a `cluster`, unless a DAG has claimed some of it.
+    /// Counts `members`, which are the jobs of `cluster` that belong to this batch. The others belong to a
+    /// DAG.
     fn add(&mut self, members: &[Entry], cluster: &[Entry], partial: bool) {
         let first = &members[0];
         let is_job = |job: &&Entry| job.id.proc >= 0;
@@ -167,7 +168,7 @@ pub fn write(jobs: &Jobs, options: &Options, zone: &TimeZone, out: &mut Vec<u8>)
     }
 }
 
-/// The least that the owner, the batch name and the ids are squeezed to, and the width of the other columns.
+/// The minimum widths of the owner, the batch name and the ids.
 const LEAST: [i64; 3] = [8, 10, 9];
 const OTHER_COLUMNS: i64 = 50;
 
@@ -190,7 +191,8 @@ fn text_widths(jobs: &Jobs, batches: &[Batch], screen: Option<usize>) -> [usize;
         .map(|width| width as usize)
 }
 
-/// Each column gets a third of the spare room, and hands on what it has no use for.
+/// Fits the three columns into `room`. Each gets a third of the room beyond the minimums, and what one does
+/// not need goes to the others.
 fn squeezed([owner, name, mut ids]: [i64; 3], room: i64) -> [i64; 2] {
     if owner + name + ids <= room {
         return [owner, name];

@@ -43,7 +43,7 @@ impl Clock {
             with(|job, _| Clock::AllRuns.read(job)),
             with(|job, _| Clock::Cpu.read(job)),
         ];
-        // The shared `DAG_OWNER` names a node, which is wanted only with `-dag`.
+        // Without `-dag`, `DAG_OWNER` is overridden so that it shows the owner rather than the node.
         &RENDERERS[self as usize][..if dag { 1 } else { 2 }]
     }
 
@@ -72,13 +72,13 @@ const OWNER_WIDTH: usize = 14;
 const SIZE_WIDTH: usize = 4;
 /// A node's name follows ` |-`.
 const BRANCH_WIDTH: usize = 3;
-/// Owners get whatever a screen has beyond this.
+/// The owner column grows into any screen width beyond this.
 const NARROW_SCREEN: usize = 80;
 
 pub struct Columns {
     view: View,
     nests: bool,
-    /// Of the cluster, the job number and the owner.
+    /// The widths of the cluster id, the proc id and the owner.
     widths: [usize; 3],
     rest: Table,
     screen: Option<usize>,

@@ -1,4 +1,4 @@
-//! The nodes of a DAG under the job that runs it.
+//! Orders DAG nodes under their DAGMan job.
 
 use hashbrown::{HashMap, HashSet};
 
@@ -17,8 +17,8 @@ fn parents(entries: &[Entry]) -> Vec<Option<usize>> {
     entries.iter().enumerate().map(parent).collect()
 }
 
-/// For each job that heads a branch, the position of its DAGMan job. As in `condor_q`, a job that follows
-/// another of its cluster stays with that one, unless it is the first that its DAG has.
+/// For each job that is moved under a DAGMan job, that job's position. As in `condor_q`, only a DAG's first
+/// node and the first job of each cluster are moved. The others stay after the job before them.
 pub fn branches(entries: &[Entry]) -> Vec<Option<usize>> {
     let mut with_nodes = HashSet::new();
     let branch = |(at, parent): (usize, Option<usize>)| {
@@ -29,7 +29,7 @@ pub fn branches(entries: &[Entry]) -> Vec<Option<usize>> {
     parents(entries).into_iter().enumerate().map(branch).collect()
 }
 
-/// Moves the head of each branch under its DAGMan job.
+/// Sets each job's depth, and moves the jobs that [`branches`] picks under their DAGMan job.
 pub fn nest(entries: &mut Vec<Entry>) {
     for (at, parent) in parents(entries).into_iter().enumerate() {
         entries[at].depth = parent.map_or(0, |parent| entries[parent].depth + 1);

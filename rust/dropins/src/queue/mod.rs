@@ -37,13 +37,13 @@ pub struct Options {
     /// Put the nodes of a DAG under their DAGMan job.
     pub dag: bool,
     pub clock: Clock,
-    /// The screen's. With `None` nothing is cut, and no line of a built-in table ends in blanks.
+    /// The screen's width. With `None`, no line is cut, and built-in tables have no trailing spaces.
     pub width: Option<usize>,
-    /// Plain `-wide`, which takes the blanks off the lines of a user's table too.
+    /// `-wide` with no number, which also removes trailing spaces from a user's table.
     pub wide: bool,
-    /// The selection may leave out some of a cluster's jobs, so those missing need not be done.
+    /// The selection may omit some of a cluster's jobs, so a missing job cannot be counted as done.
     pub partial: bool,
-    /// What the title calls the input.
+    /// The input's name in the title line.
     pub source: Vec<u8>,
 }
 
@@ -72,7 +72,8 @@ impl Listing {
         Ok(Listing { options, layout, clauses })
     }
 
-    /// Adds a print format's `WHERE`. Where nodes are shown with their DAG, its id brings them in.
+    /// Adds the print format's `WHERE` to the selection. In the batch and DAG views, a DAGMan job's id also
+    /// selects its nodes.
     pub fn widened(&self, selection: Selection) -> Selection {
         let with_nodes = self.options.dag || self.options.view == View::Batches;
         let alternatives = selection.selectors.iter().flat_map(|selector| conditions(selector, with_nodes));
@@ -142,14 +143,15 @@ impl Listing {
     }
 }
 
-/// It gives the time of the dump, or else the present.
+/// The title line, with the time of the dump, or the current time if no ad records one.
 fn title(source: &[u8], jobs: &Jobs, zone: &TimeZone) -> Vec<u8> {
     let dumped = jobs.entries.iter().find_map(|job| Timestamp::from_second(job.server_time?).ok());
     let time = zone.to_datetime(dumped.unwrap_or_else(Timestamp::now)).strftime(" @ %m/%d/%y %H:%M:%S\n");
     [b"\n\n-- ", source, time.to_string().as_bytes()].concat()
 }
 
-/// A document of the ads that `print` writes, less any that are empty. Only XML has one for no ads.
+/// Frames the ads that `print` writes, skipping empty ones. With no ads, only XML prints its header and
+/// footer.
 fn ads(
     syntax: AdSyntax,
     count: usize,

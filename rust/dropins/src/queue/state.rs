@@ -1,4 +1,4 @@
-//! Which job it is and how it stands, as listings and analysis both need to know.
+//! A job's id and state, for both listings and analysis.
 
 use std::fmt;
 

@@ -2,7 +2,7 @@
 
 use crate::text::fitted;
 
-/// Cut or padded to `width`, or question marks if there is none.
+/// Writes `label` cut or padded to `width`, or `[???]` if there is none.
 pub fn write_label(label: Option<&[u8]>, width: usize, out: &mut Vec<u8>) {
     match label {
         Some(label) => fitted(label, width, out),
@@ -10,7 +10,7 @@ pub fn write_label(label: Option<&[u8]>, width: usize, out: &mut Vec<u8>) {
     }
 }
 
-/// Keeps the line that begins at `start` out of the screen's last column.
+/// Truncates the line that begins at `start` to one column less than the screen.
 pub fn cut_line(start: usize, screen: Option<usize>, out: &mut Vec<u8>) {
     if let Some(width) = screen.filter(|&width| width > 1 && out.len() - start > width) {
         out.truncate(start + width - 1);
@@ -18,7 +18,7 @@ pub fn cut_line(start: usize, screen: Option<usize>, out: &mut Vec<u8>) {
     }
 }
 
-/// Takes the blanks off the end of the line that begins at `start`, if it has ended.
+/// Removes trailing spaces from the line that begins at `start`, if it ends in a newline.
 pub fn trim_line(start: usize, out: &mut Vec<u8>) {
     if out[start..].ends_with(b"\n") {
         out.truncate(start + out[start..].trim_ascii_end().len());

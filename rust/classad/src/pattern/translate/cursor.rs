@@ -1,8 +1,8 @@
-//! What is left to read of a pattern.
+//! A cursor over a pattern's text.
 
 pub struct Cursor<'p> {
     pub rest: &'p [u8],
-    /// A character is one of UTF-8, and not a byte.
+    /// Read UTF-8 characters rather than single bytes.
     pub utf: bool,
 }
 

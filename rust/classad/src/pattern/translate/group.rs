@@ -33,7 +33,7 @@ impl Translator<'_> {
         Some(())
     }
 
-    /// The group that a condition tests. `fancy-regex` would take a name without brackets for a pattern.
+    /// The group that a condition tests. It needs brackets, or `fancy-regex` would read a name as a pattern.
     fn condition(&mut self) -> Option<String> {
         let name = if self.text.eat(b"<") {
             self.group_name(b'>').filter(|_| self.text.eat(b")"))?
@@ -45,7 +45,8 @@ impl Translator<'_> {
         Some(if name == "DEFINE" { name } else { format!("<{name}>") })
     }
 
-    /// A name or a number as PCRE2 allows them. `fancy-regex` sets memory aside by a group's number.
+    /// A group's name or number. Numbers are capped, because `fancy-regex` allocates memory in proportion to
+    /// them.
     pub(super) fn group_name(&mut self, end: u8) -> Option<String> {
         let name = self.text.until(end)?;
         let is_word = name.starts_with(|first: char| !first.is_ascii_digit())
@@ -53,7 +54,8 @@ impl Translator<'_> {
         (is_word || name.strip_prefix('-').unwrap_or(&name).parse::<u16>().is_ok()).then_some(name)
     }
 
-    /// Recursion is written out 19 deep when compiled, so a second call could double it 19 times.
+    /// Allows one recursive call. `fancy-regex` expands recursion 19 levels deep, so two calls could grow the
+    /// pattern 2^19 times.
     pub(super) fn call(&mut self, group: &str) -> Option<()> {
         (!std::mem::replace(&mut self.has_call, true)).then(|| self.atom(&format!(r"\g<{group}>")))
     }

@@ -11,7 +11,7 @@ pub(super) use syntax::on_one_line;
 
 use crate::Record;
 
-/// How much text of expressions a printer remembers before it starts afresh.
+/// The cache of printed expressions is cleared when it passes this size.
 const REMEMBERED_BYTES: usize = 1 << 20;
 
 pub struct AdPrinter {
@@ -46,7 +46,7 @@ impl AdPrinter {
 
 struct Values {
     syntax: AdSyntax,
-    /// By source text. Most expressions are the same from ad to ad.
+    /// Printed expressions by source text. Most are the same from ad to ad.
     printed: HashMap<Box<[u8]>, Box<[u8]>>,
     printed_bytes: usize,
 }

@@ -1,11 +1,12 @@
-//! Puts attributes in the order of their names without comparing them: each name is ranked when first met.
+//! Sorts each ad's attributes by name. Names repeat from ad to ad, so each gets a rank when first seen, and
+//! the sort compares no strings.
 
 use classad::{Attribute, Field, Name};
 use hashbrown::HashMap;
 
 use super::AdSyntax;
 
-/// Past this many names the ranks start afresh, so that odd input cannot make them grow without end.
+/// The ranks are cleared past this many names, to bound memory on odd input.
 const MAX_NAMES: usize = 4096;
 
 pub struct Order {
@@ -15,7 +16,8 @@ pub struct Order {
     numbers: HashMap<Box<[u8]>, usize>,
     /// The numbers of the names that are printed, in order.
     ranked: Vec<usize>,
-    /// For the ad at hand: the numbers of its names, a bit for each rank, and where in the ad each rank is.
+    /// For the current ad: the number of each name, a bit for each rank that is present, and each rank's
+    /// position in the ad.
     met: Vec<usize>,
     present: Vec<u64>,
     places: Vec<usize>,
@@ -23,11 +25,11 @@ pub struct Order {
 
 struct Known {
     spelling: Box<[u8]>,
-    /// What is printed between the value before and this name's.
+    /// The separator and key that are printed before this attribute's value.
     lead: Vec<u8>,
     /// `None` if it is not printed.
     rank: Option<u32>,
-    /// The name that came after this one last time, and so most likely will again.
+    /// The name that followed this one in the last ad. Trying it first usually saves a hash lookup.
     follower: usize,
 }
 
@@ -37,7 +39,7 @@ impl Order {
         Order { syntax, only: only.to_vec(), names, numbers, ranked, met, present, places }
     }
 
-    /// Passes each attribute's lead and definition, in order.
+    /// Calls `each` with the separator and key, and the definition, of every attribute in sorted order.
     #[inline]
     pub fn for_each<'a>(&mut self, attributes: &[Attribute<'a>], mut each: impl FnMut(&[u8], Field<'a>)) {
         self.meet(attributes);

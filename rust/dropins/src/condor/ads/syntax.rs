@@ -131,7 +131,7 @@ impl AdSyntax {
         }
     }
 
-    /// Appends the text of an expression for which the syntax has no form of its own.
+    /// Appends an expression's source text, wrapped as this syntax requires.
     pub(super) fn write_source(self, text: &[u8], out: &mut Vec<u8>) {
         match self {
             AdSyntax::Long | AdSyntax::New => out.extend_from_slice(text),
@@ -140,7 +140,7 @@ impl AdSyntax {
         }
     }
 
-    /// An ad within an ad has its names in order of length first.
+    /// HTCondor sorts a nested ad's names by length, then alphabetically.
     fn write_nested(self, ad: &Ad, depth: usize, out: &mut Vec<u8>) {
         let mut attributes: Vec<_> = ad.iter().collect();
         attributes.sort_by_key(|(name, _)| (name.lower().len(), name.lower()));

@@ -16,7 +16,7 @@ pub struct Column {
     pub renderer: Option<&'static Renderer>,
     /// Render a missing value as 0.
     pub always: bool,
-    /// Zero fits any text.
+    /// Zero means no padding and no truncation.
     pub width: usize,
     pub left: bool,
     pub grows: bool,
@@ -26,7 +26,7 @@ pub struct Column {
     pub filler: Filler,
 }
 
-/// What stands for a missing value.
+/// What is printed in place of a missing value.
 #[derive(Clone, Copy)]
 pub enum Filler {
     Nothing,
@@ -40,7 +40,7 @@ pub struct Subject {
     /// As written.
     pub expr: Expr,
     optimized: Option<Expr>,
-    /// The user wrote a name and nothing else, so `%r` and `%s` may show its definition.
+    /// Set if the expression is a bare name, whose definition `%r` and `%s` may show.
     name: Option<Name>,
 }
 
@@ -99,19 +99,19 @@ impl Subject {
 enum Content {
     Missing,
     Text,
-    /// It keeps to the right even in a column that is aligned to the left.
+    /// Right-aligned, even in a left-aligned column.
     Number,
 }
 
 /// A column's text for one ad, before it is fitted.
 pub struct Cell<'a> {
     content: Content,
-    /// What a growing column makes room for ahead of time, which may be more or less than the text.
+    /// The width that a growing column reserves for this cell, which may differ from the text's length.
     pub room: usize,
     text: &'a [u8],
 }
 
-/// The content, the room and the length of the text.
+/// The bytes before a packed cell's text: its content, its room and the text's length.
 const CELL_HEAD: usize = 9;
 
 impl<'a> Cell<'a> {
@@ -131,7 +131,7 @@ impl<'a> Cell<'a> {
 }
 
 impl Column {
-    /// A negative width aligns to the left. With none, the column has that of its `printf`.
+    /// A negative width aligns to the left. Zero takes the width from `printf`.
     pub fn new(subject: Subject, printf: Option<Printf>, width: isize) -> Column {
         let width = if width == 0 { printf.as_ref().map_or(0, Printf::width) } else { width };
         Column {
@@ -149,7 +149,7 @@ impl Column {
         }
     }
 
-    /// Appends the ad's [`Cell`]. If evaluation gives up, the value is missing.
+    /// Appends the ad's [`Cell`]. If evaluation passes a limit, the cell is a missing value.
     pub fn pack(&self, job: Record<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
         let head = out.len();
         pad(CELL_HEAD, 0, out);
@@ -168,7 +168,7 @@ impl Column {
         Ok(())
     }
 
-    /// `None` if there is none that the column can show.
+    /// `None` if the value is missing, or of a type that the column's format cannot print.
     fn value<'a>(&'a self, job: Record<'a>, scratch: &mut Vec<u8>) -> Result<Option<Value<'a>>, Abort> {
         let subject = &self.subject;
         if let Some(renderer) = self.renderer {

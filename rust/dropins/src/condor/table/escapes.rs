@@ -1,11 +1,11 @@
-//! C's escapes. The original has two readers of them, which differ on a backslash that begins none.
+//! Decodes C escapes. HTCondor treats a backslash that starts no escape in two different ways.
 
-/// In a `printf` format, such a backslash is dropped.
+/// For a `printf` format, where a stray backslash is dropped.
 pub fn in_format(text: &[u8]) -> Vec<u8> {
     decoded(text, false)
 }
 
-/// In a heading or a separator, it is kept.
+/// For a heading or a separator, where a stray backslash is kept.
 pub fn in_text(text: &[u8]) -> Vec<u8> {
     decoded(text, true)
 }

@@ -1,5 +1,5 @@
-//! The tables of `-format`, `-af` and `-print-format`. A worker turns an ad into cells; the reader lines them
-//! up, because a column may grow from one row to the next.
+//! The tables of `-format`, `-af` and `-print-format`. Workers turn ads into cells. One thread then pads
+//! them, because a column may grow from one row to the next.
 
 mod column;
 mod escapes;
@@ -21,7 +21,7 @@ use crate::text::padded;
 #[derive(Clone, Default)]
 pub struct Table {
     columns: Vec<Column>,
-    /// For the first columns, or for none.
+    /// May be empty, or shorter than `columns`.
     headings: Vec<Vec<u8>>,
     separators: Separators,
     line_width: Option<usize>,
@@ -55,7 +55,7 @@ impl Table {
         Table { line_width, ..self }
     }
 
-    /// Adds the column of `-format`, where text that is no expression is a value that no ad has.
+    /// Adds the column of `-format`. An expression that does not parse is undefined for every ad.
     pub fn add_format(&mut self, printf: &[u8], expression: &[u8]) -> Result<()> {
         let subject = Subject::new(expression).unwrap_or_else(|_| Subject::absent());
         self.columns.push(Column::new(subject, Some(Printf::parse(&escapes::in_format(printf))?), 0));
@@ -118,19 +118,20 @@ impl Table {
         Ok(())
     }
 
-    /// A copy for one worker.
+    /// A copy with optimized expressions, for one worker.
     pub fn optimized(&self) -> Table {
         let mut table = self.clone();
         table.columns.iter_mut().for_each(|column| column.subject.optimize());
         table
     }
 
-    /// Appends an ad's cells, for [`Table::line`]. Returns why one of them is empty, if evaluation gave up.
+    /// Appends an ad's cells, for [`Table::line`]. If an evaluation passes a limit, its cell is empty and the
+    /// limit is returned.
     pub fn cells(&self, job: Record<'_>, out: &mut Vec<u8>) -> Option<Abort> {
         self.columns.iter().fold(None, |first, column| first.or(column.pack(job, out).err()))
     }
 
-    /// Makes room, ahead of their line, for the strings and numbers among these cells.
+    /// Widens the growing columns to fit these cells, before any line is printed.
     pub fn widen(&mut self, mut cells: &[u8]) {
         self.columns.iter_mut().for_each(|column| column.widen(Cell::unpack(&mut cells).room));
     }
@@ -168,7 +169,7 @@ impl Table {
     }
 }
 
-/// Tells the user what [`Table::cells`] returned.
+/// Adds a notice if [`Table::cells`] left a cell empty.
 pub fn remark_on(abort: Option<Abort>, context: &Context) {
     let remark = abort.map(|abort| format!("left a value empty that could not be evaluated: {abort}"));
     context.report.update(|report| report.remarks.extend(remark));

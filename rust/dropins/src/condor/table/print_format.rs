@@ -9,7 +9,7 @@ use super::printf::{MAX_WIDTH, Printf};
 use super::render::{self, Renderer};
 use super::{Separators, Table, escapes};
 
-/// What a print format says besides its columns. Each command heeds the parts that its original does.
+/// The parts of a print format other than its columns. Each command uses only those that the original does.
 #[derive(Clone, Default)]
 pub struct Clauses {
     pub constraints: Vec<Expr>,
@@ -39,7 +39,7 @@ struct Reader<'a> {
     clauses: &'a mut Clauses,
     renderers: &'static [Renderer],
     section: Section,
-    /// With `LABEL`, what stands between a column's name and each of its values.
+    /// With `LABEL`, the text between a column's name and its value.
     label_separator: Option<Vec<u8>>,
 }
 
@@ -156,7 +156,7 @@ impl Reader<'_> {
                 b"NOPREFIX" => column.prefixed = false,
                 b"NOSUFFIX" => column.suffixed = false,
                 b"ALWAYS" => column.always = true,
-                // The original passes over other words, such as those of a comment.
+                // The original ignores other words, such as those of a comment.
                 _ => {}
             }
         }
@@ -218,7 +218,8 @@ impl<'a> Words<'a> {
         self.argument(b"AS").map(decode)
     }
 
-    /// Takes the text before the first of the `keywords` that is not the first word or in a string.
+    /// Takes an expression, which ends before the first keyword that is neither the first word nor inside a
+    /// string.
     fn expression(&mut self, keywords: &str) -> &'a [u8] {
         let (line, mut ahead) = (self.0, *self);
         ahead.next();

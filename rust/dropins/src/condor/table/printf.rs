@@ -25,12 +25,12 @@ struct Conversion {
     flags: Vec<u8>,
     width: usize,
     precision: Option<usize>,
-    /// It has a size, as `%lx` does.
+    /// It has a length modifier, such as the `l` of `%lx`.
     long: bool,
     letter: u8,
 }
 
-/// What a format needs.
+/// The type of value that a format prints.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operand {
     Nothing,
@@ -77,7 +77,8 @@ impl Printf {
         Printf { before: text.to_vec(), ..Printf::default() }
     }
 
-    /// The label is itself read as the start of a format, so its escapes and its `%%` count.
+    /// Puts `label` before the format. The label is parsed as a format too, so its escapes and `%%` are
+    /// decoded.
     pub fn labelled_as_format(&self, label: &[u8]) -> Printf {
         let label = escapes::in_format(label);
         match literal(&label) {
@@ -109,7 +110,7 @@ impl Printf {
         let real = || value.as_f64().unwrap_or(0.0);
         let integer = || value.as_i64().unwrap_or_else(|| real() as i64);
         let Some(conversion) = &self.conversion else { return out.extend_from_slice(&self.before) };
-        // These two stand for the whole format.
+        // `%T` and `%Y` ignore the rest of the format.
         match conversion.letter {
             b'T' => return duration(integer(), out),
             b'Y' => return out.extend_from_slice(&date(integer(), zone)),

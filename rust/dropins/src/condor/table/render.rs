@@ -14,19 +14,19 @@ type Render = for<'a> fn(Record<'a>, Value<'a>) -> Option<Value<'a>>;
 
 pub struct Renderer {
     name: &'static str,
-    /// The format that goes with it.
+    /// The default `PRINTF` for its result.
     pub(super) printf: Option<&'static str>,
     formats: bool,
     render: Render,
 }
 
 impl Renderer {
-    /// One that gives the column's final text, so that `PRINTF` has no say.
+    /// A renderer whose result is printed as it is, ignoring `PRINTF`.
     pub const fn formatting(name: &'static str, render: Render) -> Renderer {
         Renderer { name, printf: None, formats: true, render }
     }
 
-    /// One that gives a value for `PRINTF` to format.
+    /// A renderer whose result is then formatted by `PRINTF`.
     pub const fn computing(name: &'static str, printf: Option<&'static str>, render: Render) -> Renderer {
         Renderer { name, printf, formats: false, render }
     }
@@ -116,7 +116,7 @@ static RENDERERS: &[Renderer] = &[
     Renderer::computing("CONDOR_PLATFORM", None, platform),
 ];
 
-/// The name for `number` in a list that counts from `first`.
+/// Looks up `number` in the comma-separated `names`, which are numbered from `first`.
 fn nth(names: &'static str, number: i64, first: i64, other: &'static str) -> Value<'static> {
     let name = names.split(',').zip(first..).find(|&(_, nth)| nth == number);
     Value::Str(name.map_or(other, |(name, _)| name).as_bytes())
@@ -132,7 +132,7 @@ fn days_and_time<'a>(job: Record<'a>, value: Value<'a>) -> Option<Value<'a>> {
     Some(Value::Str(job.concat(&[&text])))
 }
 
-/// `power` of 1024 is the unit of the value.
+/// A size with its unit. `value` counts units of 1024^`power` bytes.
 fn readable<'a>(job: Record<'a>, value: Value<'a>, power: i32) -> Option<Value<'a>> {
     let Some(amount) = value.as_f64().filter(|_| !matches!(value, Value::Bool(_))) else {
         return Some(Value::Str(b"        "));
@@ -190,7 +190,7 @@ fn without_scheme(url: &[u8]) -> &[u8] {
     &url[memchr::memmem::find(url, b"://").map_or(0, |at| at + 3)..]
 }
 
-/// The last word, or its path if it has one.
+/// The last word of `GridJobId`, or only its path if it is a URL.
 fn grid_job_id<'a>(job: Record<'a>, _: Value<'a>) -> Option<Value<'a>> {
     let id = without_scheme(job.string(name!("GridJobId"))?.rsplit(|&byte| byte == b' ').next()?);
     Some(Value::Str(&id[memchr::memchr(b'/', id).unwrap_or(0)..]))
@@ -212,7 +212,7 @@ fn percentage(part: f64, whole: f64) -> Option<Value<'static>> {
     (whole > 0.0 && part >= 0.0).then(|| Value::Real((part / whole * 100.0).min(100.0)))
 }
 
-/// Earlier runs, and the present one up to its last checkpoint.
+/// The wall time of earlier runs, plus that of the current run up to its last checkpoint.
 fn saved_wall_time(job: Record<'_>) -> f64 {
     let running = matches!(job.int(name!("JobStatus")), Some(RUNNING | TRANSFERRING_OUTPUT | SUSPENDED));
     let start = job.real(name!("ShadowBday")).filter(|&start| running && start != 0.0);
@@ -242,7 +242,7 @@ fn unique<'a>(job: Record<'a>, value: Value<'a>) -> Option<Value<'a>> {
     Some(Value::Str(job.concat(&[&Vec::from_iter(sorted).join(&b", "[..])])))
 }
 
-/// Of `$CondorVersion: 23.9.6 ...$` or `$CondorPlatform: X86_64-Debian_13 $`.
+/// The version in `$CondorVersion: 23.9.6 ...$`, or the platform in `$CondorPlatform: X86_64-Debian_13 $`.
 fn second_word(value: Value<'_>) -> Option<&[u8]> {
     list_items(value.as_str()?).nth(1)
 }

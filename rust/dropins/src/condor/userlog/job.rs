@@ -9,12 +9,12 @@ use super::event::*;
 use super::settings::{Settings, write_line};
 use crate::condor::job::{COMPLETED, HELD, IDLE, REMOVED, RUNNING, SUSPENDED};
 
-/// What an ad has until an event says otherwise. A log does not name its owner.
+/// Initial values, which events override. There is no `Owner`, because a log does not record it.
 const DEFAULTS: &str = "MyType = \"Job\"\nTargetType = \"Machine\"\nCmd = \"???\"\nJobPrio = 0\nImageSize = 0\n\
     CompletionDate = 0\nLastSuspensionTime = 0\n\
     LocalUserCpu = 0.0\nLocalSysCpu = 0.0\nRemoteUserCpu = 0.0\nRemoteSysCpu = 0.0\n";
 
-/// An event's detail, held once for all the jobs that have it.
+/// Text such as a host or a hold reason, shared between the jobs that have it.
 pub type Detail = Option<Arc<[u8]>>;
 
 #[derive(Default)]

@@ -1,4 +1,4 @@
-//! `-userlog`: the job ads that an event log implies, in long form and in the order of their ids.
+//! `-userlog`: builds job ads from an event log, and prints them in long form, sorted by id.
 
 mod event;
 mod job;
@@ -16,7 +16,7 @@ use self::event::{Events, SUBMIT};
 use self::job::Job;
 use crate::blocks::in_parallel;
 
-/// The ads of a query that reads events. It is read to the end first, since any job may yet change.
+/// Reads all the events of `query` before printing, because a later event may change any job.
 pub fn ads(query: &Query, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
     let (mut jobs, mut places) = (Vec::new(), HashMap::new());
     let mut details = HashSet::<Arc<[u8]>>::new();

@@ -1,5 +1,5 @@
-//! The attributes that events set outright, as lines of long form. Every job's are held until the log ends,
-//! so a common name is shortened to one byte.
+//! The attributes that events assign directly, stored as `Name = value` lines. They are kept for every job
+//! until the log ends, so common names are shortened to one byte.
 
 use classad::{Syntax, Value};
 
@@ -27,7 +27,7 @@ const COMMON_NAMES: [&str; 19] = [
     "HoldReasonSubCode",
 ];
 
-/// The byte for the first of them. Names are ASCII, so none begins with it.
+/// The one-byte code of `COMMON_NAMES[0]`. Names are ASCII, so a code cannot be mistaken for one.
 const FIRST_SHORT_NAME: u8 = 0x80;
 
 /// Appends an attribute's line, unless it is undefined.
@@ -35,7 +35,7 @@ pub fn write_line(name: &str, value: Value<'_>, out: &mut Vec<u8>) {
     write_after(&[name.as_bytes(), b" = "], value, out);
 }
 
-/// [`write_line`] for [`Settings::replace`].
+/// Like [`write_line`], but shortens common names. The result is for [`Settings::replace`].
 #[inline]
 pub fn write_short_line(name: &str, value: Value<'_>, out: &mut Vec<u8>) {
     match COMMON_NAMES.iter().position(|&common| common == name) {
@@ -53,7 +53,8 @@ fn write_after(lead: &[&[u8]], value: Value<'_>, out: &mut Vec<u8>) {
     }
 }
 
-/// Tells events apart whose lines do not replace each other.
+/// An event's code, and the code of the event that it repeats if it is an information event. A later event
+/// replaces the lines of an earlier one with the same topic.
 pub type Topic = [u8; 2];
 
 /// For the latest event of each topic, oldest first: the topic, the length of its lines, and the lines.
