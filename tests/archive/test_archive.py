@@ -119,8 +119,10 @@ def test_one_jobs_expressions_cannot_stop_an_archive(history, folder):
     assert archive(history, folder) == 2
     assert output("query", folder, "--format", "long") == output("query", history, "--format", "long")
     for source in (history, folder):
+        with pytest.warns(fastlog.FastlogWarning, match="1 record has a value past a limit"):
+            assert list(fastlog.scan(source).agg(total="sum(A25)")) == [{"total": None}]
         with pytest.raises(fastlog.LimitError):
-            list(fastlog.scan(source).agg("sum(A25)"))
+            list(fastlog.scan(source, strict=True).agg("sum(A25)"))
 
 
 def test_new_attributes_and_wider_types_reach_every_part(history, folder):

@@ -26,7 +26,7 @@ def refusal(text, *options):
 @pytest.mark.parametrize("double", ["A{0} + A{0}", "strcat(A{0}, A{0})", "{{A{0}, A{0}}}"])
 def test_attributes_that_each_double_the_next(double):
     ad = "".join(f"A{number} = {double.format(number + 1)}\n" for number in range(60)) + "A60 = 1\n***\n"
-    message = refusal(b"X = 1\n***\n" + ad.encode(), "--agg", "count(A0)")
+    message = refusal(b"X = 1\n***\n" + ad.encode(), "--agg", "count(A0)", "--strict")
     assert message.startswith("fastlog: <stdin>:3: ") and "more than" in message, message
 
 

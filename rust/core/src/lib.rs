@@ -8,6 +8,7 @@ pub mod format;
 pub mod input;
 pub mod output;
 pub mod query;
+pub mod record;
 pub mod vector;
 pub mod view;
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Attributes, Listed};
+use classad::{Arena, Attributes, Listed};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Row, Sink, Wait};
+use fastlog_core::engine::{Context, Rows, Sink, Wait};
 use fastlog_core::output::text::printable_lines;
 use fastlog_core::output::{Blocks, Framed};
 use fastlog_core::query::Relation;
@@ -19,7 +19,7 @@ pub fn numbers(context: &Arc<Context>, count: usize) -> Relation {
             self.0
         }
 
-        fn row(&self, _: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()> {
+        fn row(&self, _: usize, each: &mut dyn FnMut(&dyn Attributes)) {
             each(&Listed::new(&[]))
         }
     }
@@ -36,11 +36,10 @@ pub fn in_parallel(
     struct Printer<F>(Arc<F>, Vec<u8>);
 
     impl<F: Fn(usize, &Arena, &mut Vec<u8>)> Sink for Printer<F> {
-        type Batch = Vec<u8>;
+        type Output = Vec<u8>;
 
-        fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-            (self.0)(row.position.offset as usize, row.arena, &mut self.1);
-            Ok(())
+        fn push(&mut self, rows: &Rows<'_>) {
+            rows.for_each(|row| (self.0)(row.position.offset as usize, row.arena, &mut self.1));
         }
 
         fn flush(&mut self) -> Option<Vec<u8>> {

@@ -2,9 +2,7 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use classad::Abort;
-
-use super::{Context, Feed, Row, Sink, Source, Sources, Stream, Wait};
+use super::{Context, Feed, Rows, Sink, Source, Sources, Stream, Wait};
 use crate::Result;
 
 /// The results of `work` for the numbers below `count`, in order. The error is that of the lowest number.
@@ -40,9 +38,7 @@ impl<T: Send, F: Fn(usize, &mut Feed<'_>) -> Result<T> + Send + Sync> Sources fo
 struct NoRows;
 
 impl Sink for NoRows {
-    type Batch = ();
+    type Output = ();
 
-    fn row(&mut self, _: &Row<'_>) -> Result<(), Abort> {
-        Ok(())
-    }
+    fn push(&mut self, _: &Rows<'_>) {}
 }

@@ -1,12 +1,11 @@
 //! What a source is given while it opens or reads a piece.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Attributes, Name};
+use classad::{Abort, Arena};
 
-use super::{Block, Buffer, Context, Origin, Place, Position, Report, Row, Rows, Sink};
-use crate::format::{Chunk, Format, Visitor};
+use super::{Buffer, Context, Place, Report};
+use crate::record::{Batch, Extent, Origin, Position, Predicate, Rows, Scratch, Selection};
 use crate::{Error, Result};
 
 pub const MAX_RECORD_BYTES: usize = 64 << 20;
@@ -14,40 +13,15 @@ pub const MAX_RECORD_BYTES: usize = 64 << 20;
 pub struct Feed<'w> {
     pub buffer: &'w mut Buffer,
     pub context: &'w Arc<Context>,
-    pub(super) arena: &'w mut Arena,
-    pub(super) sink: &'w mut dyn AnySink,
+    /// The source may leave out the records that this rules out.
+    pub predicate: &'w Predicate,
+    pub(super) scratch: &'w mut Scratch,
+    pub(super) sink: &'w mut dyn FnMut(&Rows<'_>),
     pub(super) control: &'w dyn Control,
     pub(super) source: usize,
     /// See [`Sources::number`](super::Sources::number).
     pub(super) number: u32,
     pub(super) findings: Findings,
-}
-
-/// A [`Sink`] without its batch type.
-pub(super) trait AnySink {
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort>;
-    fn block(&mut self, rows: &Rows<'_>) -> bool;
-    fn wants_blocks(&self) -> bool;
-    fn could_match(&mut self, known: &[Name], fields: &dyn Attributes, arena: &Arena) -> bool;
-}
-
-impl<S: Sink> AnySink for S {
-    #[inline]
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        Sink::row(self, row)
-    }
-
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        Sink::block(self, rows)
-    }
-
-    fn wants_blocks(&self) -> bool {
-        Sink::wants_blocks(self)
-    }
-
-    fn could_match(&mut self, known: &[Name], fields: &dyn Attributes, arena: &Arena) -> bool {
-        Sink::could_match(self, known, fields, arena)
-    }
 }
 
 /// The scheduler, as a source sees it.
@@ -60,42 +34,80 @@ pub(super) trait Control {
 #[derive(Default)]
 pub(super) struct Findings {
     pub report: Report,
-    pub damaged: u64,
-    pub first_damage: Option<(Place, &'static str)>,
+    pub damaged: Option<Faults<&'static str>>,
+    pub past_limit: Option<Faults<Abort>>,
     pub passed_turn: bool,
     pub text_bytes: usize,
 }
 
+/// How many records had a fault, and where and what the first was.
+pub(super) struct Faults<Why> {
+    pub count: u64,
+    pub place: Place,
+    pub why: Why,
+}
+
+/// Text that is being read, for telling where in its file a record is.
+#[derive(Clone, Copy)]
+pub struct Text<'a> {
+    pub origin: &'a Origin,
+    pub bytes: &'a [u8],
+    pub offset: u64,
+    /// The number of its first line, if that is known.
+    pub line: Option<u64>,
+}
+
+impl Text<'_> {
+    fn place(&self, offset: u64) -> Place {
+        let before = self.bytes.get(..(offset - self.offset) as usize).unwrap_or(self.bytes);
+        let line = self.line.map(|first| first + memchr::memchr_iter(b'\n', before).count() as u64);
+        Place { path: self.origin.path.to_string(), offset, line }
+    }
+}
+
 impl Feed<'_> {
-    /// Passes on a record that does not come from text. `offset` grows from record to record.
-    #[inline]
-    pub fn row(&mut self, origin: &Origin, offset: u64, fields: &dyn Attributes) -> Result<()> {
-        self.deliver(origin, offset, &[], fields).map_err(|abort| Error::Limit {
-            place: Place { path: origin.path.to_string(), offset, line: None },
-            why: abort.to_string(),
-        })
+    /// Passes on records that do not come from text. `offset` is the number of the first.
+    pub fn push(&mut self, origin: &Origin, offset: u64, batch: &dyn Batch) {
+        self.push_text(&Text { origin, bytes: &[], offset, line: None }, batch, Selection::all(batch.len()));
     }
 
-    /// Offers rows whose offsets count from `offset`. See [`Sink::block`].
-    pub fn block(&mut self, origin: &Origin, offset: u64, block: &dyn Block) -> bool {
-        let base = Position { source: self.number, offset };
-        let taken = self.sink.block(&Rows { block, arena: self.arena, origin, base });
-        self.arena.reset();
-        taken
+    /// Passes on some of the records of a text.
+    pub fn push_text(&mut self, text: &Text<'_>, batch: &dyn Batch, rows: Selection<'_>) {
+        if rows.is_empty() {
+            return;
+        }
+        let start = Position { source: self.number, offset: text.offset };
+        (self.sink)(&Rows::new(
+            batch,
+            rows,
+            Extent { origin: text.origin, start, text: text.bytes },
+            self.scratch,
+        ));
+        self.scratch.arena.reset();
+        let past_limit = self.scratch.past_limit.get_mut();
+        past_limit.sort_by_key(|&(offset, _)| offset);
+        past_limit.dedup_by_key(|&mut (offset, _)| offset);
+        for (offset, why) in past_limit.drain(..) {
+            let first = || Faults { count: 0, place: text.place(offset), why };
+            self.findings.past_limit.get_or_insert_with(first).count += 1;
+        }
     }
 
-    /// Passes on the records of a chunk. Give the number of its first line if that is known.
-    pub fn chunk(
-        &mut self,
-        origin: &Origin,
-        format: &dyn Format,
-        chunk: &Chunk<'_>,
-        line: Option<u64>,
-    ) -> Result<()> {
-        self.findings.text_bytes += chunk.text.len();
-        let mut visitor = ChunkVisitor { feed: self, origin, chunk, line, failure: None };
-        format.read(chunk, &mut visitor);
-        visitor.failure.map_or(Ok(()), Err)
+    /// Counts text that is about to be read. Output is taken to grow with it, which bounds how far workers
+    /// run ahead of the reader.
+    pub fn begin_text(&mut self, text: &Text<'_>) {
+        self.findings.text_bytes += text.bytes.len();
+    }
+
+    /// Counts a record that was skipped, `at` bytes into the text.
+    pub fn damaged(&mut self, text: &Text<'_>, at: usize, why: &'static str) {
+        let first = || Faults { count: 0, place: text.place(text.offset + at as u64), why };
+        self.findings.damaged.get_or_insert_with(first).count += 1;
+    }
+
+    /// It is cleared after each batch.
+    pub fn arena(&self) -> &Arena {
+        &self.scratch.arena
     }
 
     /// Lets another worker read the next piece of a sequential source, if there is `more`, while this one
@@ -115,89 +127,11 @@ impl Feed<'_> {
         &mut self.findings.report
     }
 
-    /// Lends out the buffer, so that its text can be passed back to [`Feed::chunk`].
+    /// Lends out the buffer, so that its text can be passed back to [`Feed::push_text`].
     pub fn with_buffer<T>(&mut self, work: impl FnOnce(&mut Self, &mut Buffer) -> T) -> T {
         let mut buffer = std::mem::take(self.buffer);
         let result = work(self, &mut buffer);
         *self.buffer = buffer;
         result
-    }
-
-    #[inline]
-    fn deliver(
-        &mut self,
-        origin: &Origin,
-        offset: u64,
-        text: &[u8],
-        fields: &dyn Attributes,
-    ) -> Result<(), Abort> {
-        let position = Position { source: self.number, offset };
-        let result = self.sink.row(&Row { fields, arena: self.arena, origin, position, text });
-        self.arena.reset();
-        result
-    }
-}
-
-struct ChunkVisitor<'a, 'w> {
-    feed: &'a mut Feed<'w>,
-    origin: &'a Origin,
-    chunk: &'a Chunk<'a>,
-    line: Option<u64>,
-    failure: Option<Error>,
-}
-
-impl ChunkVisitor<'_, '_> {
-    fn place(&self, at: usize) -> Place {
-        let before = self.chunk.text.get(..at).unwrap_or(self.chunk.text);
-        let line = self.line.map(|first| first + memchr::memchr_iter(b'\n', before).count() as u64);
-        Place { path: self.origin.path.to_string(), offset: self.chunk.offset + at as u64, line }
-    }
-
-    #[cold]
-    fn fail(&mut self, at: usize, why: &dyn std::fmt::Display) {
-        self.failure = Some(Error::Limit { place: self.place(at), why: why.to_string() });
-    }
-}
-
-impl Visitor for ChunkVisitor<'_, '_> {
-    fn record(&mut self, span: Range<usize>, fields: &dyn Attributes) {
-        let at = span.start;
-        if self.failure.is_some() {
-            return;
-        }
-        if span.len() > MAX_RECORD_BYTES {
-            return self.fail(at, &crate::input::RECORD_TOO_LARGE);
-        }
-        let text = self.chunk.text.get(span).unwrap_or_default();
-        if let Err(abort) = self.feed.deliver(self.origin, self.chunk.offset + at as u64, text, fields) {
-            self.fail(at, &abort);
-        }
-    }
-
-    fn wants_blocks(&self) -> bool {
-        self.feed.sink.wants_blocks()
-    }
-
-    fn block(&mut self, block: &dyn Block) -> bool {
-        self.failure.is_some() || self.feed.block(self.origin, self.chunk.offset, block)
-    }
-
-    fn damaged(&mut self, at: usize, why: &'static str) {
-        self.feed.findings.damaged += 1;
-        if self.feed.findings.first_damage.is_none() {
-            self.feed.findings.first_damage = Some((self.place(at), why));
-        }
-    }
-
-    fn unfinished(&mut self, _at: usize) {
-        self.feed.findings.report.unfinished.add(1, || self.origin.path.to_string());
-    }
-
-    fn could_match(&mut self, known: &[Name], fields: &dyn Attributes) -> bool {
-        self.feed.sink.could_match(known, fields, self.feed.arena)
-    }
-
-    fn arena(&self) -> &Arena {
-        self.feed.arena
     }
 }

@@ -50,6 +50,8 @@ impl Tally {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub damaged: Tally,
+    /// Records in which a value was past a limit, and was taken as undefined.
+    pub past_limit: Tally,
     /// Files that end in a record still being written.
     pub unfinished: Tally,
     /// Files in folders that hold nothing that fastlog reads.
@@ -68,6 +70,7 @@ impl Report {
     /// Adds the report of input that comes after this one's.
     pub fn append(&mut self, later: Report) {
         self.damaged.add(later.damaged.count, || later.damaged.first);
+        self.past_limit.add(later.past_limit.count, || later.past_limit.first);
         self.unfinished.add(later.unfinished.count, || later.unfinished.first);
         self.passed_over.add(later.passed_over.count, || later.passed_over.first);
         self.vanished.add(later.vanished.count, || later.vanished.first);
@@ -84,8 +87,8 @@ impl Report {
 
     /// For a series of reads: what happened in this one, and what the next is likely to find as well.
     pub fn by_duration(self) -> (Report, Report) {
-        let Report { vanished, truncated, replaced, passed_over, remarks, .. } = self;
-        let happenings = Report { vanished, truncated, replaced, ..Report::default() };
+        let Report { past_limit, vanished, truncated, replaced, passed_over, remarks, .. } = self;
+        let happenings = Report { past_limit, vanished, truncated, replaced, ..Report::default() };
         (happenings, Report { passed_over, remarks, ..Report::default() })
     }
 
@@ -95,6 +98,10 @@ impl Report {
 
     /// Everything but the damage.
     pub fn other_notices(&self) -> Vec<String> {
+        let past_limit = self.past_limit.notice(
+            "1 record has a value past a limit, which was taken as null",
+            "{} records have values past a limit, which were taken as null",
+        );
         let unfinished = self.unfinished.notice(
             "withheld 1 unfinished record at the end of a file",
             "withheld {} unfinished records at the ends of files",
@@ -115,7 +122,7 @@ impl Report {
             "1 file was truncated or replaced since the last read",
             "{} files were truncated or replaced since the last read",
         );
-        [unfinished, passed_over, vanished, truncated, replaced]
+        [past_limit, unfinished, passed_over, vanished, truncated, replaced]
             .into_iter()
             .flatten()
             .chain(self.remarks.iter().cloned())
@@ -125,25 +132,43 @@ impl Report {
 
 /// The report of a whole query.
 #[derive(Default)]
-pub struct SharedReport(Mutex<(Report, bool)>);
+pub struct SharedReport(Mutex<Passes>);
+
+#[derive(Default)]
+struct Passes {
+    report: Report,
+    is_closed: bool,
+    /// That of the pass under way.
+    past_limit: Tally,
+}
 
 impl SharedReport {
     pub fn update(&self, change: impl FnOnce(&mut Report)) {
-        if let (report, false) = &mut *self.lock() {
+        if let Passes { report, is_closed: false, .. } = &mut *self.lock() {
             change(report);
+        }
+    }
+
+    /// A second pass may evaluate more than the first did, so the pass with the highest count is reported.
+    pub(super) fn add_past_limit(&self, count: u64, first: impl FnOnce() -> String) {
+        let Passes { report, past_limit, .. } = &mut *self.lock();
+        past_limit.add(count, first);
+        if past_limit.count > report.past_limit.count {
+            report.past_limit = past_limit.clone();
         }
     }
 
     /// Ignores further updates: a second pass over the input would only repeat them.
     pub fn close(&self) {
-        self.lock().1 = true;
+        let mut passes = self.lock();
+        (passes.is_closed, passes.past_limit) = (true, Tally::default());
     }
 
     pub fn get(&self) -> Report {
-        self.lock().0.clone()
+        self.lock().report.clone()
     }
 
-    fn lock(&self) -> MutexGuard<'_, (Report, bool)> {
+    fn lock(&self) -> MutexGuard<'_, Passes> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

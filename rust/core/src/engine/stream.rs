@@ -2,15 +2,14 @@
 
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use classad::Arena;
-
-use super::feed::{Control, Findings};
+use super::feed::{Control, Faults, Findings};
 use super::schedule::{Schedule, Task, weight};
 use super::threads::STACK_BYTES;
 use super::{Buffer, Context, Feed, Place, Report, Sink, Source, Sources};
+use crate::record::{Predicate, Scratch};
 use crate::{Error, Result};
 
 /// Called every [`TICK`] while a stream is read. An error stops the stream: this is how Ctrl-C gets in.
@@ -45,6 +44,7 @@ type Work<B> = dyn Fn(&Arc<Shared<B>>) -> Option<B> + Send + Sync;
 struct Shared<B> {
     context: Arc<Context>,
     sources: Arc<dyn Sources>,
+    predicate: OnceLock<Predicate>,
     work: Box<Work<B>>,
     state: Mutex<State<B>>,
     task_available: Condvar,
@@ -66,7 +66,7 @@ struct State<B> {
 
 impl<B: Send + 'static> Stream<B> {
     /// Nothing runs until the first batch is asked for. `sink` is called once on each worker.
-    pub fn new<S: Sink<Batch = B>>(
+    pub fn new<S: Sink<Output = B>>(
         context: &Arc<Context>,
         sources: &Arc<dyn Sources>,
         sink: impl Fn() -> S + Send + Sync + 'static,
@@ -87,6 +87,7 @@ impl<B: Send + 'static> Stream<B> {
         let shared = Shared {
             context: context.clone(),
             sources: sources.clone(),
+            predicate: OnceLock::new(),
             work: Box::new(move |shared| shared.work_with(sink())),
             state: Mutex::new(state),
             task_available: Condvar::new(),
@@ -103,6 +104,12 @@ impl<B: Send + 'static> Stream<B> {
         state.most_workers = state.most_workers.min(workers);
         state.schedule = Schedule::new(self.shared.sources.count(), window(state.most_workers));
         drop(state);
+        self
+    }
+
+    /// Lets the sources skip the records that `predicate` rules out. Call it before asking for any output.
+    pub fn skipping(self, predicate: Predicate) -> Self {
+        self.shared.predicate.get_or_init(|| predicate);
         self
     }
 
@@ -164,20 +171,24 @@ impl<B: Send + 'static> Stream<B> {
             _ => Ok(place),
         };
         let context = &self.shared.context;
-        if let Some((place, why)) = findings.first_damage {
+        let first_damage = findings.damaged.as_ref().map_or(u64::MAX, |damaged| damaged.place.offset);
+        let numbers_lines = context.numbers_damaged_lines.load(Ordering::Relaxed);
+        if let Some(Faults { count, place, why }) = findings.past_limit {
+            if context.strict && place.offset < first_damage {
+                return Err(Error::Limit { place: locate(place)?, why: why.to_string() });
+            }
+            let is_first = context.report.get().past_limit.count == 0;
+            let place = if is_first && numbers_lines { locate(place)? } else { place };
+            context.report.add_past_limit(count, || format!("{place}: {why}"));
+        }
+        if let Some(Faults { count, place, why }) = findings.damaged {
             if context.strict {
                 return Err(Error::Damaged { place: locate(place)?, why });
             }
             let mut is_first = false;
             context.report.update(|report| is_first = report.damaged.count == 0);
-            let place = if is_first && context.numbers_damaged_lines.load(Ordering::Relaxed) {
-                locate(place)?
-            } else {
-                place
-            };
-            context
-                .report
-                .update(|report| report.damaged.add(findings.damaged, || format!("{place}: {why}")));
+            let place = if is_first && numbers_lines { locate(place)? } else { place };
+            context.report.update(|report| report.damaged.add(count, || format!("{place}: {why}")));
         }
         context.report.update(|report| report.append(findings.report));
         self.failure = match failure {
@@ -253,8 +264,9 @@ impl<B: Send + 'static> Shared<B> {
         self.batch_available.notify_one();
     }
 
-    fn work_with<S: Sink<Batch = B>>(self: &Arc<Self>, mut sink: S) -> Option<B> {
-        let (mut buffer, mut arena) = (Buffer::default(), Arena::new(self.context.zone.clone()));
+    fn work_with<S: Sink<Output = B>>(self: &Arc<Self>, mut sink: S) -> Option<B> {
+        let (mut buffer, mut scratch) = (Buffer::default(), Scratch::new(&self.context.zone));
+        let predicate = self.predicate.get_or_init(Predicate::default);
         let mut state = self.lock();
         loop {
             if self.cancelled.load(Ordering::Relaxed) {
@@ -283,8 +295,9 @@ impl<B: Send + 'static> Shared<B> {
             let mut feed = Feed {
                 buffer: &mut buffer,
                 context: &self.context,
-                arena: &mut arena,
-                sink: &mut sink,
+                predicate,
+                scratch: &mut scratch,
+                sink: &mut |rows| sink.push(rows),
                 control: self,
                 source: index,
                 number: self.sources.number(index),
@@ -293,7 +306,7 @@ impl<B: Send + 'static> Shared<B> {
             let (source, failure) = self.perform(task, &mut feed);
             let findings = feed.findings;
             let batch = sink.flush();
-            let needs_line = findings.first_damage.is_some() || failure.is_some();
+            let needs_line = findings.damaged.is_some() || findings.past_limit.is_some() || failure.is_some();
             let matters = batch.is_some() || needs_line || findings.report != Report::default();
             let source = source.filter(|_| needs_line);
             let weight = weight(findings.text_bytes);

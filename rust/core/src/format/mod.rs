@@ -1,11 +1,10 @@
-//! Formats turn chunks of text into records whose fields are decoded only when asked for.
+//! Formats turn chunks of text into batches of records whose fields are decoded only when asked for.
 
 pub mod accounting;
 pub mod ads;
 mod duplicates;
 pub mod events;
 pub mod field_table;
-mod native;
 pub mod parquet;
 mod remark;
 pub mod structured;
@@ -14,24 +13,10 @@ pub mod testing;
 
 use std::ops::Range;
 
-use classad::{Arena, Attributes, Name};
-use serde::{Deserialize, Serialize};
+use classad::{Arena, Attributes};
 
-pub use self::native::Native;
-use crate::engine::Block;
-
-/// What a record describes, whichever syntax it was written in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Kind {
-    #[default]
-    Ads,
-    Events,
-    Accounting,
-}
-
-impl Kind {
-    pub const ALL: [Kind; 3] = [Kind::Ads, Kind::Events, Kind::Accounting];
-}
+use crate::record::{Batch, EachRecord, Predicate, Selection};
+pub use crate::record::{Chunk, Kind, Reread};
 
 /// What detection may go by, besides the text.
 #[derive(Clone, Copy, Debug, Default)]
@@ -136,46 +121,16 @@ pub trait Format: Send + Sync {
         false
     }
 
-    /// Allows `read` to pass over records for which `condition` is not true, without looking for damage.
-    fn may_skip_unless(&mut self, _condition: &classad::Expr) {}
-
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor);
-}
-
-/// A run of whole records, in UTF-8 or any other superset of ASCII.
-#[derive(Clone, Copy)]
-pub struct Chunk<'a> {
-    pub text: &'a [u8],
-    /// Where `text` starts in the file, once decompressed.
-    pub offset: u64,
-    /// The chunk ends the file, so its last record may be unfinished or lack its final newline.
-    pub last: bool,
-    pub file: &'a dyn Reread,
-}
-
-/// Access to the rest of the file, for the rare fact that a chunk cannot tell.
-pub trait Reread {
-    /// Passes the whole file, in order and in runs of whole records, with each run's offset.
-    fn reread(&self, each: &mut dyn FnMut(u64, &[u8]));
-
-    /// The same for one part of the file, or false if there are fewer. Parts can be read side by side.
-    fn reread_part(&self, part: usize, each: &mut dyn FnMut(u64, &[u8])) -> bool {
-        (part == 0).then(|| self.reread(each)).is_some()
-    }
 }
 
 /// Receives what a format finds. Positions count from the start of the chunk.
 pub trait Visitor {
-    fn record(&mut self, span: Range<usize>, fields: &dyn Attributes);
+    fn batch(&mut self, batch: &dyn Batch, rows: Selection<'_>);
 
-    /// See [`Sink::wants_blocks`](crate::engine::Sink::wants_blocks).
-    fn wants_blocks(&self) -> bool {
-        false
-    }
-
-    /// Takes many records at once, or says false, and is then given them one by one.
-    fn block(&mut self, _block: &dyn Block) -> bool {
-        false
+    /// Passes on a batch of one, for a record whose parser keeps only the last.
+    fn record(&mut self, span: Range<usize>, fields: &dyn Attributes) {
+        self.batch(&Single { span, fields }, Selection::all(1));
     }
 
     /// A record that was skipped. `why` is a lower-case phrase, such as "the event has no closing `...`".
@@ -184,9 +139,29 @@ pub trait Visitor {
     /// The file ends in a record that is still being written.
     fn unfinished(&mut self, at: usize);
 
-    /// False when the query rejects every record in which the fields named `known` have these values, so
-    /// that the format may skip such records. The answer holds for the whole chunk.
-    fn could_match(&mut self, known: &[Name], fields: &dyn Attributes) -> bool;
+    /// The format may leave out the records that this rules out.
+    fn predicate(&self) -> Option<&Predicate> {
+        None
+    }
 
     fn arena(&self) -> &Arena;
+}
+
+struct Single<'a> {
+    span: Range<usize>,
+    fields: &'a dyn Attributes,
+}
+
+impl Batch for Single<'_> {
+    fn len(&self) -> usize {
+        1
+    }
+
+    fn records(&self, rows: Selection<'_>, each: EachRecord<'_>) {
+        rows.iter().for_each(|row| each(row, self.fields));
+    }
+
+    fn span(&self, _: usize) -> Range<usize> {
+        self.span.clone()
+    }
 }

@@ -1,13 +1,9 @@
 //! Runs a format on text in memory, for the formats' own tests and fuzz targets.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Range;
-
 use classad::{Arena, Attributes, Name, Syntax, Value};
-use jiff::tz::TimeZone;
 
 use super::{Chunk, Detector, Edge, Format, Hints, Kind, Reread, Visitor, detect};
-use crate::engine::{Block, Numbers};
+use crate::record::{Batch, Predicate, Selection};
 
 /// Each record's evaluated fields in ClassAd notation, and the offsets of what was not a record.
 #[derive(Debug, Default, PartialEq)]
@@ -26,7 +22,7 @@ impl Found {
 }
 
 /// Detects the format and reads `text`, checking that cutting it at every boundary changes nothing, and
-/// that each field is the same by name and in a block as in the listing.
+/// that each field is the same by name and in a column as in the listing.
 pub fn read(text: &[u8], hints: &Hints) -> Found {
     read_as(&*detect(text, hints).expect("the format is recognised"), text)
 }
@@ -44,14 +40,12 @@ pub fn fuzz(text: &[u8], kind: Kind, detect: Detector) {
 }
 
 pub fn read_as(format: &dyn Format, text: &[u8]) -> Found {
-    let whole = read_cut(format, text, &[], None);
-    assert_eq!(read_cut(format, text, &boundaries(format, text), None), whole, "cut at every boundary");
-    let names: BTreeSet<_> = whole.records.iter().flatten().map(|(name, _)| name).collect();
-    assert_eq!(
-        read_cut(format, text, &[], Some(names.into_iter().map(Name::new).collect())),
-        whole,
-        "in blocks"
-    );
+    read_skipping(format, text, &Predicate::default())
+}
+
+pub fn read_skipping(format: &dyn Format, text: &[u8], predicate: &Predicate) -> Found {
+    let whole = read_cut(format, text, &[], predicate);
+    assert_eq!(read_cut(format, text, &boundaries(format, text), predicate), whole, "cut at every boundary");
     whole
 }
 
@@ -73,9 +67,8 @@ fn boundaries(format: &dyn Format, text: &[u8]) -> Vec<usize> {
     cuts
 }
 
-fn read_cut(format: &dyn Format, text: &[u8], cuts: &[usize], columns: Option<Vec<Name>>) -> Found {
-    let (found, offered) = Default::default();
-    let mut collector = Collector { found, arena: Arena::new(TimeZone::UTC), start: 0, columns, offered };
+fn read_cut(format: &dyn Format, text: &[u8], cuts: &[usize], predicate: &Predicate) -> Found {
+    let mut collector = Collector { found: Found::default(), arena: Arena::default(), start: 0, predicate };
     for (index, end) in cuts.iter().copied().chain([text.len()]).enumerate() {
         let start = collector.start;
         let chunk = Chunk {
@@ -87,7 +80,6 @@ fn read_cut(format: &dyn Format, text: &[u8], cuts: &[usize], columns: Option<Ve
         format.read(&chunk, &mut collector);
         collector.start = end;
     }
-    assert!(collector.offered.is_empty(), "a block had rows that are no records");
     collector.found
 }
 
@@ -99,19 +91,11 @@ impl Reread for Whole<'_> {
     }
 }
 
-struct Collector {
+struct Collector<'p> {
     found: Found,
     arena: Arena,
     start: usize,
-    /// What to ask blocks for, if they are wanted. They are then declined, so their rows follow.
-    columns: Option<Vec<Name>>,
-    /// What blocks said of the rows at these offsets.
-    offered: BTreeMap<u64, Offer>,
-}
-
-struct Offer {
-    shape: Option<u64>,
-    values: Vec<(Name, String)>,
+    predicate: &'p Predicate,
 }
 
 fn shown(value: Value<'_>) -> String {
@@ -120,50 +104,42 @@ fn shown(value: Value<'_>) -> String {
     String::from_utf8_lossy(&text).into_owned()
 }
 
-impl Visitor for Collector {
-    fn wants_blocks(&self) -> bool {
-        self.columns.is_some()
-    }
-
-    fn block(&mut self, block: &dyn Block) -> bool {
-        let mut offers: Vec<_> =
-            (0..block.rows()).map(|_| Offer { shape: block.shape(), values: Vec::new() }).collect();
-        for name in self.columns.iter().flatten() {
-            let numbers: Vec<_> = match block.numbers(name, &self.arena) {
-                Some(Numbers::Int(numbers)) => numbers.iter().copied().map(Value::Int).collect(),
-                Some(Numbers::Real(numbers)) => numbers.iter().copied().map(Value::Real).collect(),
-                None => Vec::new(),
-            };
-            for values in [block.values(name, &self.arena).unwrap_or_default(), &numbers] {
-                offers
-                    .iter_mut()
-                    .zip(values)
-                    .for_each(|(offer, &value)| offer.values.push((name.clone(), shown(value))));
-            }
-        }
-        self.offered.extend((0..).zip(offers).map(|(row, offer)| (block.offset(row), offer)));
-        false
-    }
-
-    fn record(&mut self, span: Range<usize>, fields: &dyn Attributes) {
+impl Collector<'_> {
+    fn listing(&self, fields: &dyn Attributes) -> Vec<(String, String)> {
         let show = |field| shown(self.arena.field_plain(field, fields).unwrap_or(Value::Error));
-        if let Some(Offer { shape, values }) = self.offered.remove(&(span.start as u64)) {
-            assert!(shape.is_none() || shape == fields.shape(), "the shape of a block");
-            for (name, value) in values {
-                assert_eq!(
-                    fields.get(&name, &self.arena).map_or("undefined".into(), show),
-                    value,
-                    "{name} in a block"
-                );
-            }
-        }
         let listed = fields.all(&self.arena).iter().map(|&(name, field)| {
             let (name_text, value) = (String::from_utf8_lossy(name).into_owned(), show(field));
             let by_name = fields.get(&Name::new(name.to_ascii_uppercase()), &self.arena).map(show);
             assert_eq!(by_name.as_ref(), Some(&value), "{name_text} by name");
             (name_text, value)
         });
-        self.found.records.push(listed.collect());
+        listed.collect()
+    }
+
+    fn check_column(&self, batch: &dyn Batch, rows: Selection<'_>, name: &Name) {
+        let Some(column) = batch.column(name, rows, &self.arena) else { return };
+        let mut values = column.values(rows.len(), &self.arena).iter();
+        batch.records(rows, &mut |_, fields| {
+            let value = fields.get(name, &self.arena).map(|field| self.arena.field_plain(field, fields));
+            let expected = shown(value.map_or(Value::Undefined, |value| value.unwrap_or(Value::Error)));
+            assert_eq!(values.next().copied().map(shown), Some(expected), "{name} in a column");
+        });
+    }
+}
+
+impl Visitor for Collector<'_> {
+    fn batch(&mut self, batch: &dyn Batch, rows: Selection<'_>) {
+        let mut records = Vec::new();
+        batch.records(rows, &mut |_, fields| records.push(self.listing(fields)));
+        let names: std::collections::BTreeSet<_> = records.iter().flatten().map(|(name, _)| name).collect();
+        let check = |rows| names.iter().for_each(|name| self.check_column(batch, rows, &Name::new(name)));
+        check(rows.filter(&self.arena, |index| index % 2 == 1));
+        if let Some(shape) = batch.shape() {
+            batch
+                .records(rows, &mut |_, fields| assert_eq!(fields.shape(), Some(shape), "the batch's shape"));
+        }
+        check(rows);
+        self.found.records.extend(records);
     }
 
     fn damaged(&mut self, at: usize, _: &'static str) {
@@ -174,8 +150,8 @@ impl Visitor for Collector {
         self.found.unfinished = Some(self.start + at);
     }
 
-    fn could_match(&mut self, _: &[Name], _: &dyn Attributes) -> bool {
-        true
+    fn predicate(&self) -> Option<&Predicate> {
+        Some(self.predicate)
     }
 
     fn arena(&self) -> &Arena {

@@ -13,6 +13,7 @@ use super::sequential::{Reversed, Sequential};
 use super::storage::{self, Storage};
 use crate::engine::{Feed, Origin, Source};
 use crate::format::{self, HEAD_BYTES, Hints, Kind, parquet};
+use crate::record::Predicate;
 use crate::{Error, Result};
 
 pub const WHOLE: Range<u64> = 0..u64::MAX;
@@ -128,11 +129,17 @@ impl Files {
         if head.len() < HEAD_BYTES && head.trim_ascii_start().is_empty() {
             return Err(Content::Empty.into());
         }
-        let mut format = format::detect(head, &self.hints(entry, stored))
+        let format = format::detect(head, &self.hints(entry, stored))
             .ok_or_else(|| Box::new(Content::Unrecognised(format::likely_mishap(head))))?;
-        self.options.screen.iter().for_each(|condition| format.may_skip_unless(condition));
+        let prefilter = self.options.screen.as_ref().map(Predicate::ignoring_damage);
         let origin = Origin { path: entry.label().into(), kind: format.kind() };
-        Ok(Recognised { origin, format, stored: stored.cloned(), chunk_bytes: self.options.chunk_bytes })
+        Ok(Recognised {
+            origin,
+            format,
+            stored: stored.cloned(),
+            chunk_bytes: self.options.chunk_bytes,
+            prefilter,
+        })
     }
 }
 

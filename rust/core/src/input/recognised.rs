@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use classad::Arena;
+
 use super::RECORD_TOO_LARGE;
 use super::cutter::Cutter;
 use super::decode;
 use super::plain::Plain;
 use super::storage::Storage;
-use crate::engine::{Buffer, Feed, Origin, Place};
-use crate::format::{Chunk, Format, Reread};
+use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES, Origin, Place, Text};
+use crate::format::{Chunk, Format, Reread, Visitor};
+use crate::record::{Batch, Predicate, Selection};
 use crate::{Error, Result};
 
 const PIECES_PER_PART: u64 = 16;
@@ -19,6 +22,8 @@ pub struct Recognised {
     /// Absent for a pipe.
     pub stored: Option<Storage>,
     pub chunk_bytes: usize,
+    /// Stands in for the query's predicate, when the text that it rules out need not be checked for damage.
+    pub prefilter: Option<Predicate>,
 }
 
 impl Recognised {
@@ -31,7 +36,11 @@ impl Recognised {
         last: bool,
         line: Option<u64>,
     ) -> Result<()> {
-        feed.chunk(&self.origin, &*self.format, &Chunk { text, offset, last, file: self }, line)
+        let chunk = Chunk { text, offset, last, file: self };
+        let text = Text { origin: &self.origin, bytes: text, offset, line };
+        feed.begin_text(&text);
+        self.format.read(&chunk, &mut ChunkVisitor { feed, text, prefilter: self.prefilter.as_ref() });
+        Ok(())
     }
 
     /// After a truncation, what is at an offset is cut short or belongs to another text. It is reported once.
@@ -48,6 +57,43 @@ impl Recognised {
             place: Place { path: self.origin.path.to_string(), offset, line },
             why: RECORD_TOO_LARGE.into(),
         }
+    }
+}
+
+/// Passes what a format finds in a chunk on to the engine.
+struct ChunkVisitor<'a, 'w> {
+    feed: &'a mut Feed<'w>,
+    text: Text<'a>,
+    prefilter: Option<&'a Predicate>,
+}
+
+impl Visitor for ChunkVisitor<'_, '_> {
+    fn batch(&mut self, batch: &dyn Batch, rows: Selection<'_>) {
+        if self.text.bytes.len() <= MAX_RECORD_BYTES {
+            return self.feed.push_text(&self.text, batch, rows);
+        }
+        let arena = Arena::default();
+        let fitting = rows.filter(&arena, |index| {
+            let span = batch.span(rows.get(index));
+            (span.len() > MAX_RECORD_BYTES).then(|| self.damaged(span.start, RECORD_TOO_LARGE)).is_none()
+        });
+        self.feed.push_text(&self.text, batch, fitting);
+    }
+
+    fn damaged(&mut self, at: usize, why: &'static str) {
+        self.feed.damaged(&self.text, at, why);
+    }
+
+    fn unfinished(&mut self, _at: usize) {
+        self.feed.report().unfinished.add(1, || self.text.origin.path.to_string());
+    }
+
+    fn predicate(&self) -> Option<&Predicate> {
+        Some(self.prefilter.unwrap_or(self.feed.predicate))
+    }
+
+    fn arena(&self) -> &Arena {
+        self.feed.arena()
     }
 }
 

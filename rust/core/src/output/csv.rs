@@ -1,6 +1,6 @@
 //! CSV, the format for spreadsheets.
 
-use classad::{Abort, Value};
+use classad::Value;
 
 use super::{Cells, Print, json, text};
 use crate::engine::Row;
@@ -28,9 +28,9 @@ impl Csv {
 }
 
 impl Print for Csv {
-    fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
+    fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
         let start = out.len();
-        for (&value, heading) in self.cells.of(row)?.iter().zip(&self.cells.headings) {
+        for (&value, heading) in self.cells.of(row).iter().zip(&self.cells.headings) {
             match value {
                 Value::Undefined | Value::Error => {}
                 _ if heading.is_time && text::local_time(value, row.arena.zone(), out) => {}
@@ -48,7 +48,6 @@ impl Print for Csv {
         out.truncate(start.max(out.len().saturating_sub(1)));
         // Readers skip a blank line, and with it a row of one empty cell.
         out.extend_from_slice(if out.len() == start { b"\"\"\n" } else { b"\n" });
-        Ok(())
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use classad::{Abort, Value};
+use classad::Value;
 
 use super::{Print, text};
 use crate::engine::Row;
@@ -20,16 +20,15 @@ impl Objects {
 }
 
 impl Print for Objects {
-    fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
+    fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
         out.extend_from_slice(self.before);
         out.push(b'{');
         row.each_value(
             #[inline(always)]
             |place, name, plain| member(place, name, plain, out),
-        )?;
+        );
         out.push(b'}');
         out.extend_from_slice(self.after);
-        Ok(())
     }
 }
 

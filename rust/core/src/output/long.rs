@@ -1,10 +1,10 @@
 //! ClassAd long form: attributes as they were written, and a blank line after each ad.
 
-use classad::{Abort, Field, Syntax, write_name};
+use classad::{Field, Syntax, write_name};
 
 use crate::engine::Row;
 
-pub fn print(row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
+pub fn print(row: &Row<'_>, out: &mut Vec<u8>) {
     for &(name, field) in row.fields.all(row.arena) {
         write_name(name, Syntax::Old, out);
         out.extend_from_slice(b" = ");
@@ -22,5 +22,4 @@ pub fn print(row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
         out.push(b'\n');
     }
     out.push(b'\n');
-    Ok(())
 }

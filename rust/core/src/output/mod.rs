@@ -10,10 +10,10 @@ pub mod text;
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use classad::{Abort, Value};
+use classad::Value;
 
 use crate::Result;
-use crate::engine::{Row, Sink, Stream, Wait};
+use crate::engine::{Row, Rows, Sink, Stream, Wait};
 use crate::query::census::Names;
 use crate::query::{Heading, Query};
 
@@ -81,11 +81,11 @@ pub fn write_sequel(
 
 /// Appends the text of one row.
 pub trait Print {
-    fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort>;
+    fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>);
 }
 
-impl<F: FnMut(&Row<'_>, &mut Vec<u8>) -> Result<(), Abort>> Print for F {
-    fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
+impl<F: FnMut(&Row<'_>, &mut Vec<u8>)> Print for F {
+    fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
         self(row, out)
     }
 }
@@ -108,12 +108,12 @@ struct Printed<P> {
 }
 
 impl<P: Print> Sink for Printed<P> {
-    type Batch = Vec<u8>;
+    type Output = Vec<u8>;
 
-    #[inline]
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let whole = self.out.len();
-        self.printer.print(row, &mut self.out).inspect_err(|_| self.out.truncate(whole))
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            self.printer.print(row, &mut self.out);
+        });
     }
 
     fn flush(&mut self) -> Option<Vec<u8>> {
@@ -173,14 +173,14 @@ impl Cells {
 
     /// A plain value for each column.
     #[inline]
-    pub fn of<'a>(&mut self, row: &Row<'a>) -> Result<&'a [Value<'a>], Abort> {
+    pub fn of<'a>(&mut self, row: &Row<'a>) -> &'a [Value<'a>] {
         let values = row.arena.bump().alloc_slice_fill_copy(self.headings.len(), Value::Undefined);
         let mut slot = Value::Undefined;
         for (name, field) in row.fields.all(row.arena) {
             if let Some(column) = self.names.find(name) {
-                values[column].set(row.arena.lend_plain(field, row.fields, &mut slot)?);
+                values[column].set(row.value(field, &mut slot));
             }
         }
-        Ok(values)
+        values
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use classad::{Abort, Name, Value};
+use classad::{Name, Value};
 
-use crate::engine::{Row, Sink, Stream};
+use crate::engine::{Rows, Sink, Stream};
 use crate::query::Query;
 use crate::query::census::Names;
 use crate::query::pack::{Slices, pack_len, pack_lent};
@@ -54,28 +54,29 @@ struct Values {
 }
 
 impl Sink for Values {
-    type Batch = Slices;
+    type Output = Slices;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let (fields, out) = (row.fields.all(row.arena), &mut self.rows.bytes);
-        pack_len(fields.len(), out);
-        for &(name, _) in fields {
-            let number = match self.names.find_spelled(name) {
-                Some((own, true)) => self.numbers[own],
-                Some((_, false)) => self.spellings.number(name),
-                None => {
-                    self.numbers.push(self.spellings.number(name));
-                    self.numbers[self.names.number(name)]
-                }
-            };
-            pack_len(number, out);
-        }
-        let mut slot = Value::Undefined;
-        for (_, field) in fields {
-            pack_lent(row.arena.lend_plain(field, row.fields, &mut slot)?, out);
-        }
-        self.rows.close();
-        Ok(())
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            let (fields, out) = (row.fields.all(row.arena), &mut self.rows.bytes);
+            pack_len(fields.len(), out);
+            for &(name, _) in fields {
+                let number = match self.names.find_spelled(name) {
+                    Some((own, true)) => self.numbers[own],
+                    Some((_, false)) => self.spellings.number(name),
+                    None => {
+                        self.numbers.push(self.spellings.number(name));
+                        self.numbers[self.names.number(name)]
+                    }
+                };
+                pack_len(number, out);
+            }
+            let mut slot = Value::Undefined;
+            for (_, field) in fields {
+                pack_lent(row.value(field, &mut slot), out);
+            }
+            self.rows.close();
+        });
     }
 
     fn flush(&mut self) -> Option<Slices> {
@@ -93,12 +94,13 @@ pub fn ads(query: &Query) -> Stream<Slices> {
 struct Ads(Slices);
 
 impl Sink for Ads {
-    type Batch = Slices;
+    type Output = Slices;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        AD_LAYOUT.pack(row, &mut self.0.bytes)?;
-        self.0.close();
-        Ok(())
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            AD_LAYOUT.pack(row, &mut self.0.bytes);
+            self.0.close();
+        });
     }
 
     fn flush(&mut self) -> Option<Slices> {

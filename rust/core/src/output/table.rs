@@ -3,11 +3,11 @@
 use std::io::Write;
 use std::sync::{Arc, PoisonError};
 
-use classad::{Abort, Value};
+use classad::Value;
 
 use super::{Blocks, Cells, Sequel, json, text};
 use crate::Result;
-use crate::engine::{Row, Sink, Stream, Wait};
+use crate::engine::{Rows, Sink, Stream, Wait};
 use crate::query::pack::Slices;
 use crate::query::{Heading, Query};
 
@@ -105,32 +105,33 @@ struct CellTexts {
 }
 
 impl Sink for CellTexts {
-    type Batch = Slices;
+    type Output = Slices;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        for (&value, heading) in self.cells.of(row)?.iter().zip(&self.cells.headings) {
-            let out = &mut self.texts.bytes;
-            out.push(if matches!(value, Value::Int(_) | Value::Real(_)) && !heading.is_time {
-                RIGHT
-            } else {
-                LEFT
-            });
-            match value {
-                Value::Undefined => {}
-                Value::Error => out.extend_from_slice(b"error"),
-                _ if heading.is_time && text::local_time(value, row.arena.zone(), out) => {}
-                Value::Int(value) => text::integer(value, out),
-                Value::Real(value) => rounded(value, out),
-                Value::Str(text) => text::printable(text, &[], out),
-                _ => {
-                    let mut nested = Vec::new();
-                    json::value(value, &mut nested);
-                    text::printable(&nested, &[], out);
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            for (&value, heading) in self.cells.of(row).iter().zip(&self.cells.headings) {
+                let out = &mut self.texts.bytes;
+                out.push(if matches!(value, Value::Int(_) | Value::Real(_)) && !heading.is_time {
+                    RIGHT
+                } else {
+                    LEFT
+                });
+                match value {
+                    Value::Undefined => {}
+                    Value::Error => out.extend_from_slice(b"error"),
+                    _ if heading.is_time && text::local_time(value, row.arena.zone(), out) => {}
+                    Value::Int(value) => text::integer(value, out),
+                    Value::Real(value) => rounded(value, out),
+                    Value::Str(text) => text::printable(text, &[], out),
+                    _ => {
+                        let mut nested = Vec::new();
+                        json::value(value, &mut nested);
+                        text::printable(&nested, &[], out);
+                    }
                 }
+                self.texts.close();
             }
-            self.texts.close();
-        }
-        Ok(())
+        });
     }
 
     fn flush(&mut self) -> Option<Slices> {

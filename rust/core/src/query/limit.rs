@@ -2,13 +2,11 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use classad::Abort;
-
 use super::Relation;
 use super::pack::Slices;
-use super::table::Layout;
+use super::table::{Layout, push_rows};
 use crate::Result;
-use crate::engine::{Feed, Origin, Row, Sink, Source, Sources, Stream};
+use crate::engine::{Feed, Position, Rows, Sink, Source, Sources, Stream};
 
 pub fn limited(input: Relation, count: u64, layout: Layout) -> Arc<dyn Sources> {
     Arc::new(Limited { input, count, layout })
@@ -58,10 +56,11 @@ impl Source for FirstRows {
         progress.0.take_if(|_| numbers.end == self.count);
         drop(progress);
         feed.pass_turn(numbers.end < self.count);
-        let origin = Origin::default();
-        numbers
-            .enumerate()
-            .try_for_each(|(index, number)| feed.row(&origin, number, &self.layout.unpack(rows.get(index))))
+        let first = numbers.start as usize;
+        push_rows(first..numbers.end as usize, feed, |number, each| {
+            each(&self.layout.unpack(rows.get(number - first)))
+        });
+        Ok(())
     }
 }
 
@@ -72,14 +71,19 @@ struct Packer {
 }
 
 impl Sink for Packer {
-    type Batch = Slices;
+    type Output = Slices;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        if (self.rows.len() as u64) < self.count {
-            self.layout.pack(row, &mut self.rows.bytes)?;
+    fn push(&mut self, rows: &Rows<'_>) {
+        let room = usize::try_from(self.count).unwrap_or(usize::MAX) - self.rows.len();
+        let mut end = Position::default();
+        rows.selecting(rows.selection.first(room)).for_each(|row| {
+            self.layout.pack(row, &mut self.rows.bytes);
             self.rows.close();
+            end.offset = row.position.offset + 1;
+        });
+        if room <= rows.len() {
+            rows.forget_limits_from(end);
         }
-        Ok(())
     }
 
     fn flush(&mut self) -> Option<Slices> {

@@ -2,8 +2,8 @@
 
 pub mod aggregate;
 pub mod census;
-mod chosen;
 pub mod cluster;
+mod filter;
 mod key;
 mod limit;
 pub mod order;
@@ -11,6 +11,7 @@ pub mod pack;
 mod pipeline;
 mod plan;
 mod resume;
+mod select;
 mod sort;
 pub mod table;
 pub mod time;
@@ -108,7 +109,7 @@ impl Query {
     }
 
     /// Passes the result's rows to one sink on each worker.
-    pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Batch> {
+    pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Output> {
         self.result.run(sink)
     }
 

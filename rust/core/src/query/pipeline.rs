@@ -3,14 +3,16 @@
 
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Attribute, Attributes, Expr, Field, Listed, Name, Value, Verdict, name_key};
+use classad::{Expr, Name};
 
-use super::chosen::Chosen;
+use super::filter::Filter;
 use super::plan::{self, Column, Step};
+use super::select::{self, SOURCE_FILE, Select};
 use super::table::Layout;
 use super::watch::{self, Watch, Watcher};
 use super::{Heading, aggregate, limit, sort, time};
-use crate::engine::{Block, Context, Row, Rows, Sink, Sources, Stream};
+use crate::engine::{Context, Sink, Sources, Stream};
+use crate::record::{Predicate, Rows};
 use crate::{Error, Result};
 
 /// Rows that can be streamed, any number of times.
@@ -29,12 +31,9 @@ pub struct Relation {
 
 #[derive(Clone)]
 enum Inline {
-    /// With what to tell the user if the condition is invalid for a row.
-    Filter(Expr, Option<String>),
-    Select(Vec<Column>),
+    Filter(Filter),
+    Select(Select),
 }
-
-const SOURCE_FILE: u64 = name_key(b"source_file");
 
 impl Relation {
     pub fn of(context: Arc<Context>, sources: Arc<dyn Sources>) -> Relation {
@@ -49,10 +48,15 @@ impl Relation {
         }
     }
 
-    pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Batch> {
+    pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Output> {
         let (inline, watch, names_source_file) =
             (self.inline.clone(), self.watch.clone(), self.names_source_file);
         let context = self.context.clone();
+        let predicate = match self.inline.first() {
+            Some(Inline::Filter(filter)) => Predicate::new(&filter.conditions),
+            _ => Predicate::default(),
+        };
+        let predicate = predicate.watching(watch.as_ref().map(|watch| watch.missing.clone()));
         Stream::new(&self.context, &self.sources, move || Pipeline {
             context: context.clone(),
             // Each worker has its own copy of a compiled regular expression, and so of its scratch space.
@@ -60,10 +64,9 @@ impl Relation {
             watcher: watch.clone().map(Watcher::new),
             names_source_file,
             remarked: false,
-            filters_blocks: inline.iter().all(|step| matches!(step, Inline::Filter(..))),
-            decided: Default::default(),
             sink: sink(),
         })
+        .skipping(predicate)
     }
 
     /// How many files or other sources the rows come from.
@@ -88,13 +91,16 @@ impl Relation {
             steps = rest;
             self = match step {
                 Step::Filter(expr) | Step::Guard(expr) => {
-                    let remark = matches!(step, Step::Filter(_)).then(|| invalid_remark(expr));
-                    self.inline.push(Inline::Filter(expr.optimized(), remark));
+                    let last = self.inline.pop_if(|last| matches!(last, Inline::Filter(_)));
+                    let mut filter =
+                        if let Some(Inline::Filter(last)) = last { last } else { Filter::default() };
+                    filter.add(expr, matches!(step, Step::Filter(_)));
+                    self.inline.push(Inline::Filter(filter));
                     self
                 }
                 Step::Select(columns) => {
                     let (headings, columns) = self.selection(columns)?;
-                    self.inline.push(Inline::Select(columns));
+                    self.inline.push(Inline::Select(Select::new(&columns)));
                     Relation { headings: Some(headings), closed: true, ..self }
                 }
                 Step::Group(grouping) => {
@@ -193,129 +199,46 @@ fn distinct(headings: Vec<Heading>) -> Result<Arc<[Heading]>> {
     }
 }
 
-fn invalid_remark(condition: &Expr) -> String {
-    let text = condition.to_string();
-    let shown = text.char_indices().nth(80).map_or(text.clone(), |(end, _)| format!("{}...", &text[..end]));
-    format!(
-        "left out rows for which `{shown}` is neither true nor false, as when text is compared with a number"
-    )
-}
-
 struct Pipeline<S> {
     context: Arc<Context>,
     inline: Vec<Inline>,
     watcher: Option<Watcher>,
     names_source_file: bool,
     remarked: bool,
-    /// The steps are all filters, and filtering a block has not yet been in vain.
-    filters_blocks: bool,
-    /// The fields that a format last knew in advance, and the conditions that those decide.
-    decided: (Vec<Name>, Vec<Expr>),
     sink: S,
 }
 
 impl<S: Sink> Sink for Pipeline<S> {
-    type Batch = S::Batch;
+    type Output = S::Output;
 
-    #[inline]
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        // A row is copied only when it changes: reading back what was just stored stalls the processor.
-        let (bump, mut row) = (row.arena.bump(), row);
-        if self.names_source_file {
-            row = bump.alloc(Row { fields: bump.alloc(WithSource(row)), ..*row });
-        }
-        if let Some(watcher) = &mut self.watcher
-            && watcher.saw_all(row)
-        {
-            self.watcher = None;
-        }
+    fn push(&mut self, rows: &Rows<'_>) {
+        let mut rows = if self.names_source_file { select::with_source_file(rows) } else { *rows };
+        self.watcher.take_if(|watcher| watcher.saw_all(&rows));
         for step in &self.inline {
             match step {
-                Inline::Filter(expr, remark) => match (row.arena.verdict(expr, row.fields)?, remark) {
-                    (Verdict::True, _) => {}
-                    (Verdict::Invalid, Some(remark)) if !self.remarked => {
+                Inline::Select(select) => rows = select.apply(&rows),
+                Inline::Filter(filter) => {
+                    let notice;
+                    (rows, notice) = filter.apply(&rows);
+                    if let Some(notice) = notice.filter(|_| !self.remarked) {
                         self.remarked = true;
-                        self.context.report.update(|report| report.remark_once(remark.clone()));
-                        return Ok(());
+                        self.context.report.update(|report| report.remark_once(notice.into()));
                     }
-                    _ => return Ok(()),
-                },
-                Inline::Select(columns) => {
-                    let cells = bump.alloc_slice_fill_with(columns.len(), |at| {
-                        (columns[at].name.as_bytes(), Field::Value(Value::Undefined))
-                    });
-                    for (column, (_, cell)) in columns.iter().zip(&mut *cells) {
-                        if let Field::Value(value) = cell {
-                            row.arena.store_plain(&column.expr, row.fields, value)?;
-                        }
-                    }
-                    row = bump.alloc(Row { fields: bump.alloc(Listed::new(cells)), text: &[], ..*row });
                 }
             }
+            if rows.is_empty() {
+                return;
+            }
         }
-        self.sink.row(row)
+        self.sink.push(&rows);
     }
 
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        if !self.watcher.as_ref().is_none_or(Watcher::is_done) {
-            return false;
-        }
-        if self.inline.is_empty() {
-            return self.sink.block(rows);
-        }
-        self.filters_blocks = self.filters_blocks
-            && Chosen::new(rows, leading_filters(&self.inline))
-                .is_some_and(|chosen| chosen.rows() == 0 || self.sink.block(&rows.with(&chosen)));
-        self.filters_blocks
-    }
-
-    fn wants_blocks(&self) -> bool {
-        self.inline.is_empty() && self.sink.wants_blocks()
-    }
-
-    fn flush(&mut self) -> Option<S::Batch> {
+    fn flush(&mut self) -> Option<S::Output> {
         self.watcher.iter_mut().for_each(Watcher::next_piece);
         self.sink.flush()
     }
 
-    fn finish(&mut self) -> Option<S::Batch> {
+    fn finish(&mut self) -> Option<S::Output> {
         self.sink.finish()
-    }
-
-    /// A filter selects a row only if each of its conjuncts is true, whatever their order.
-    fn could_match(&mut self, known: &[Name], fields: &dyn Attributes, arena: &Arena) -> bool {
-        // Until every named field has been met, skipping records could make one seem missing.
-        if self.watcher.as_ref().is_some_and(|watcher| !watcher.is_done()) {
-            return true;
-        }
-        if self.decided.0 != known {
-            self.decided = (known.to_vec(), decided_by(known, &self.inline));
-        }
-        self.decided.1.iter().all(|expr| arena.eval(expr, fields).map_or(true, Value::is_true))
-            && (!self.inline.is_empty() || self.sink.could_match(known, fields, arena))
-    }
-}
-
-fn leading_filters(steps: &[Inline]) -> impl Iterator<Item = &Expr> {
-    steps.iter().map_while(|step| if let Inline::Filter(expr, _) = step { Some(expr) } else { None })
-}
-
-/// The conjuncts of the leading filters that need no other fields than these.
-fn decided_by(known: &[Name], steps: &[Inline]) -> Vec<Expr> {
-    let is_decided =
-        |expr: &&Expr| expr.is_pure() && expr.references().iter().all(|name| known.contains(name));
-    leading_filters(steps).flat_map(Expr::conjuncts).filter(is_decided).cloned().collect()
-}
-
-struct WithSource<'a>(&'a Row<'a>);
-
-impl Attributes for WithSource<'_> {
-    fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
-        let path = || Field::Value(Value::Str(self.0.origin.path.as_bytes()));
-        self.0.fields.get(name, arena).or_else(|| (name.key() == SOURCE_FILE).then(path))
-    }
-
-    fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
-        self.0.fields.all(arena)
     }
 }

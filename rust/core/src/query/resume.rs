@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use classad::Abort;
-
 use super::{Plan, Query, Relation, Step};
-use crate::engine::{Position, Row, Sink, Wait};
+use crate::engine::{Position, Rows, Sink, Wait};
 use crate::input::{Files, Ledger, Resumed};
 use crate::view::View;
 use crate::{Error, Result};
@@ -96,11 +94,10 @@ impl Query {
 struct Positions(Vec<Position>);
 
 impl Sink for Positions {
-    type Batch = Vec<Position>;
+    type Output = Vec<Position>;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.0.push(row.position);
-        Ok(())
+    fn push(&mut self, rows: &Rows<'_>) {
+        self.0.extend((0..rows.len()).map(|index| rows.position(index)));
     }
 
     fn flush(&mut self) -> Option<Vec<Position>> {

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use classad::{Abort, Attributes, Value};
+use classad::{Attributes, Value};
 
 use super::order::{self, Member};
 use super::pack::Slices;
 use super::table::{self, Layout, Table};
 use super::{Relation, SortKey, key};
-use crate::Result;
-use crate::engine::{Row, Sink, Sources};
+use crate::engine::{Rows, Sink, Sources};
 
 pub fn sorted(input: Relation, keys: &[SortKey], limit: Option<u64>, layout: Layout) -> Arc<dyn Sources> {
     let keys: Vec<_> = keys.iter().map(|key| SortKey { expr: key.expr.optimized(), ..*key }).collect();
@@ -52,31 +51,32 @@ struct Sorter {
 }
 
 impl Sink for Sorter {
-    type Batch = Run;
+    type Output = Run;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.key.clear();
-        let mut value = Value::Undefined;
-        for SortKey { expr, descending } in &self.keys {
-            row.arena.store_plain(expr, row.fields, &mut value)?;
-            let push = if *descending { key::push_descending } else { key::push };
-            push(&value, &mut self.key);
-        }
-        self.key.extend(row.position.source.to_be_bytes());
-        self.key.extend(row.position.offset.to_be_bytes());
-        if self.worst.as_ref().is_some_and(|worst| self.key > *worst) {
-            return Ok(());
-        }
-        self.layout.pack(row, &mut self.run.rows.bytes)?;
-        self.run.rows.close();
-        self.run.keys.push(&self.key);
-        if self.run.keys.len() > self.limit.saturating_mul(2).saturating_add(256) {
-            self.keep_best();
-        }
-        Ok(())
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            self.key.clear();
+            let mut value = Value::Undefined;
+            for SortKey { expr, descending } in &self.keys {
+                row.evaluate(expr, &mut value);
+                let push = if *descending { key::push_descending } else { key::push };
+                push(&value, &mut self.key);
+            }
+            self.key.extend(row.position.source.to_be_bytes());
+            self.key.extend(row.position.offset.to_be_bytes());
+            if self.worst.as_ref().is_some_and(|worst| self.key > *worst) {
+                return;
+            }
+            self.layout.pack(row, &mut self.run.rows.bytes);
+            self.run.rows.close();
+            self.run.keys.push(&self.key);
+            if self.run.keys.len() > self.limit.saturating_mul(2).saturating_add(256) {
+                self.keep_best();
+            }
+        });
     }
 
-    fn finish(&mut self) -> Option<Self::Batch> {
+    fn finish(&mut self) -> Option<Self::Output> {
         self.keep_best();
         Some(std::mem::take(&mut self.run))
     }
@@ -106,7 +106,7 @@ impl Table for Sorted {
         self.order.len()
     }
 
-    fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()> {
+    fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes)) {
         let Member { run, row, .. } = self.order[index];
         each(&self.layout.unpack(self.rows[run as usize].get(row as usize)))
     }

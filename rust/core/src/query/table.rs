@@ -1,14 +1,16 @@
 //! Rows that outlive the text that they came from: packed into bytes, and offered as a source again.
 
+use std::ops::Range;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use classad::{Abort, Arena, Attribute, Attributes, Field, Name, Value};
+use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 
 use super::pack::{Unpacker, pack_bytes, pack_field, pack_len, pack_lent, pack_optional, pack_value};
 use super::plan::Column;
 use crate::Result;
 use crate::engine::{Feed, Origin, Row, Source, Sources};
 use crate::format::Kind;
+use crate::record::{EachRecord, Records};
 
 /// A packed record answers to this name, which no expression can spell, with its file and its kind.
 static ORIGIN: LazyLock<Name> = LazyLock::new(|| Name::new("\0origin"));
@@ -41,7 +43,7 @@ impl Layout {
         Layout::Fields { also: named }
     }
 
-    pub fn pack(&self, row: &Row<'_>, out: &mut Vec<u8>) -> Result<(), Abort> {
+    pub fn pack(&self, row: &Row<'_>, out: &mut Vec<u8>) {
         match self {
             Layout::Values(_) => {
                 row.fields.all(row.arena).iter().for_each(|&(_, field)| pack_field(field, out))
@@ -49,7 +51,7 @@ impl Layout {
             Layout::Columns(columns) => {
                 let mut value = Value::Undefined;
                 for column in columns {
-                    row.arena.store_plain(&column.expr, row.fields, &mut value)?;
+                    row.evaluate(&column.expr, &mut value);
                     pack_lent(&value, out);
                 }
             }
@@ -72,7 +74,6 @@ impl Layout {
                 }
             }
         }
-        Ok(())
     }
 
     /// A packed row as a record.
@@ -123,7 +124,7 @@ pub trait Table: Send + Sync + 'static {
     fn rows(&self) -> usize;
 
     /// Passes the row to `each`.
-    fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()>;
+    fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes));
 }
 
 /// A source that builds its table when first opened, and keeps it for later passes.
@@ -157,6 +158,7 @@ impl Sources for Deferred {
 struct Pieces<T>(T);
 
 const PIECE_ROWS: usize = 1024;
+const BATCH_ROWS: usize = 256;
 
 impl<T: Table> Source for Pieces<T> {
     fn pieces(&self) -> Option<usize> {
@@ -164,8 +166,21 @@ impl<T: Table> Source for Pieces<T> {
     }
 
     fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
-        let (origin, mut rows) =
-            (Origin::default(), piece * PIECE_ROWS..self.0.rows().min((piece + 1) * PIECE_ROWS));
-        rows.try_for_each(|index| self.0.row(index, &mut |fields| feed.row(&origin, index as u64, fields)))
+        let rows = piece * PIECE_ROWS..self.0.rows().min((piece + 1) * PIECE_ROWS);
+        push_rows(rows, feed, |index, each| self.0.row(index, each));
+        Ok(())
+    }
+}
+
+/// Passes on rows that are in memory, in batches. `row` passes on the one with a given number.
+pub fn push_rows(
+    numbers: Range<usize>,
+    feed: &mut Feed<'_>,
+    row: impl Fn(usize, &mut dyn FnMut(&dyn Attributes)),
+) {
+    let origin = Origin::default();
+    for first in numbers.clone().step_by(BATCH_ROWS) {
+        let visit = |at: usize, each: EachRecord<'_>| row(first + at, &mut |fields| each(at, fields));
+        feed.push(&origin, first as u64, &Records::new(BATCH_ROWS.min(numbers.end - first), visit));
     }
 }

@@ -6,7 +6,7 @@ use classad::{BinaryOp, Expr, Name};
 use hashbrown::HashSet;
 
 use super::plan::{self, Step};
-use crate::engine::Row;
+use crate::record::{Row, Rows, UnseenFields};
 use crate::view::View;
 
 /// Suggestions come from each worker's first records, and from the first record of each piece.
@@ -14,14 +14,11 @@ const FIRST_SAMPLES: usize = 100;
 const MAX_CANDIDATES: usize = 10_000;
 
 pub struct Watch {
-    seen: Mutex<Seen>,
+    pub missing: Arc<UnseenFields>,
+    /// Names that records do have, to suggest.
+    candidates: Mutex<HashSet<Vec<u8>>>,
     /// The names that stand alone after `==` or the like, where a word may have lost its quotes.
     compared: Vec<Name>,
-}
-
-struct Seen {
-    missing: Vec<Name>,
-    candidates: HashSet<Vec<u8>>,
 }
 
 /// What a watch in another process saw.
@@ -42,12 +39,14 @@ impl Watch {
                 find_compared(condition, &mut compared);
             }
         }
-        Watch { seen: Mutex::new(Seen { missing, candidates: HashSet::new() }), compared }
+        let watch = Watch { missing: Arc::default(), candidates: Mutex::default(), compared };
+        *watch.missing.lock() = missing;
+        watch
     }
 
     pub fn remarks(&self) -> Vec<String> {
-        let seen = self.lock();
-        let candidates = || seen.candidates.iter().filter_map(|name| str::from_utf8(name).ok());
+        let seen = self.candidates();
+        let candidates = || seen.iter().filter_map(|name| str::from_utf8(name).ok());
         let remark = |name: &Name| {
             let mut remark = format!("no record read has the field {name}");
             if self.compared.contains(name) {
@@ -57,23 +56,21 @@ impl Watch {
             }
             remark + &suggestion(name, candidates())
         };
-        seen.missing.iter().filter(|_| !seen.candidates.is_empty()).map(remark).collect()
+        self.missing.lock().iter().filter(|_| !seen.is_empty()).map(remark).collect()
     }
 
     pub fn sightings(&self) -> Sightings {
-        let seen = self.lock();
-        let missing = seen.missing.iter().map(|name| name.as_bytes().to_vec()).collect();
-        Sightings { missing, candidates: seen.candidates.iter().cloned().collect() }
+        let missing = self.missing.lock().iter().map(|name| name.as_bytes().to_vec()).collect();
+        Sightings { missing, candidates: self.candidates().iter().cloned().collect() }
     }
 
     pub fn add(&self, sightings: Sightings) {
-        let mut seen = self.lock();
-        seen.missing.retain(|name| sightings.missing.iter().any(|missing| name.matches(missing)));
-        seen.candidates.extend(sightings.candidates);
+        self.missing.lock().retain(|name| sightings.missing.iter().any(|missing| name.matches(missing)));
+        self.candidates().extend(sightings.candidates);
     }
 
-    fn lock(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+    fn candidates(&self) -> MutexGuard<'_, HashSet<Vec<u8>>> {
+        self.candidates.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -86,33 +83,42 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn new(watch: Arc<Watch>) -> Watcher {
-        let missing = watch.lock().missing.clone();
+        let missing = watch.missing.lock().clone();
         Watcher { watch, missing, samples_due: FIRST_SAMPLES }
     }
 
-    pub fn is_done(&self) -> bool {
+    fn is_done(&self) -> bool {
         self.missing.is_empty()
     }
 
-    pub fn saw_all(&mut self, row: &Row<'_>) -> bool {
-        let before = self.missing.len();
-        self.missing.retain(|name| row.fields.get(name, row.arena).is_none());
-        if self.missing.len() < before {
-            self.watch.lock().missing.retain(|name| self.missing.contains(name));
-        }
-        if !self.is_done() && self.samples_due > 0 {
-            self.samples_due -= 1;
-            let fields = row.fields.all(row.arena);
-            let candidates = &mut self.watch.lock().candidates;
-            for (name, _) in fields.iter().take(MAX_CANDIDATES.saturating_sub(candidates.len())) {
-                candidates.get_or_insert_with(*name, <[u8]>::to_vec);
+    pub fn saw_all(&mut self, rows: &Rows<'_>) -> bool {
+        // The first record nearly always has them all.
+        for rows in [rows.selecting(rows.selection.first(1)), *rows] {
+            if !self.is_done() {
+                rows.for_each(|row| self.look_at(row));
             }
         }
         self.is_done()
     }
 
+    fn look_at(&mut self, row: &Row<'_>) {
+        let before = self.missing.len();
+        self.missing.retain(|name| row.fields.get(name, row.arena).is_none());
+        if self.missing.len() < before {
+            self.watch.missing.lock().retain(|name| self.missing.contains(name));
+        }
+        if !self.is_done() && self.samples_due > 0 {
+            self.samples_due -= 1;
+            let fields = row.fields.all(row.arena);
+            let candidates = &mut self.watch.candidates();
+            for (name, _) in fields.iter().take(MAX_CANDIDATES.saturating_sub(candidates.len())) {
+                candidates.get_or_insert_with(*name, <[u8]>::to_vec);
+            }
+        }
+    }
+
     pub fn next_piece(&mut self) {
-        self.missing.clone_from(&self.watch.lock().missing);
+        self.missing.clone_from(&self.watch.missing.lock());
         self.samples_due = self.samples_due.max(1);
     }
 }

@@ -95,6 +95,29 @@ impl Bits for Bmi2 {
     }
 }
 
+/// The quickest way that this processor has, chosen at each call.
+#[derive(Clone, Copy)]
+pub struct Detected(#[cfg(target_arch = "x86_64")] pub Option<Bmi2>);
+
+impl Detected {
+    pub fn detect() -> Detected {
+        #[cfg(target_arch = "x86_64")]
+        return Detected(Bmi2::detect());
+        #[cfg(not(target_arch = "x86_64"))]
+        Detected()
+    }
+
+    /// See [`Bits::select`].
+    #[inline(always)]
+    pub fn select(self, mask: u64, rank: u32) -> u32 {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(bits) = self.0 {
+            return bits.select(mask, rank);
+        }
+        Portable.select(mask, rank)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -1,15 +1,12 @@
 //! Makes the cells of a view's rows when they are asked for, one by one or a column at a time.
 
-use classad::{Ad, Arena, Attribute, Attributes, Expr, Field, Name, Value};
+use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 
 use super::columns::{Column, Wanted};
 use super::facts::{Fact, FactSet, Facts, State, own_fields, ratio, set};
 use super::job_id::{JobId, Scheduler};
-use super::rows::ROWS_PER_BLOCK;
-use crate::engine::Block;
 use crate::query::pack::Unpacker;
-
-const UNKNOWN: &[Value<'_>] = &[Value::Undefined; ROWS_PER_BLOCK];
+use crate::record::{self, Batch, EachRecord, Selection};
 
 pub struct Gathered<'r> {
     ids: &'r [JobId],
@@ -27,57 +24,56 @@ impl<'r> Gathered<'r> {
     }
 
     #[inline(always)]
-    pub fn each(&self) -> impl Iterator<Item = Row<'r>> {
-        let Gathered { scheduler, wanted, .. } = *self;
-        self.ids.iter().zip(self.facts).map(move |(&id, facts)| Row { id, scheduler, facts, wanted })
+    fn row(&self, row: usize) -> Row<'r> {
+        Row { id: self.ids[row], scheduler: self.scheduler, facts: &self.facts[row], wanted: self.wanted }
     }
 
     #[inline(always)]
-    fn cells<'a>(&'a self, column: Column, arena: &'a Arena) -> &'a [Value<'a>] {
-        let (ids, facts) = (self.ids, &self.facts[..self.ids.len()]);
-        arena.bump().alloc_slice_fill_with(
-            ids.len(),
+    fn cells<'a>(&'a self, column: Column, rows: Selection<'_>, arena: &'a Arena) -> &'a [Value<'a>] {
+        rows.map(
+            arena,
             #[inline(always)]
-            |row| {
-                Row { id: ids[row], scheduler: self.scheduler, facts: &facts[row], wanted: self.wanted }
-                    .cell(column, arena)
-            },
+            |row| self.row(row).cell(column, arena),
         )
     }
 
-    fn own<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
-        // A few names, such as `CurrentTime`, have a value in a record that lacks them.
-        arena.eval(&Expr::Attr(name.clone()), &Ad::default()).is_ok_and(Value::is_undefined).then_some(())?;
+    fn own<'a>(&'a self, name: &Name, rows: Selection<'_>, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
         let place = self.wanted.own.iter().position(|own| own == name)?;
-        let values = arena.bump().alloc_slice_fill_copy(self.ids.len(), Value::Undefined);
-        for (value, row) in values.iter_mut().zip(self.each()) {
-            if let Some(Field::Value(own)) = row.own(place, arena) {
-                *value = own;
-            }
-        }
-        Some(values)
+        Some(rows.map(arena, |row| match self.row(row).own(place, arena) {
+            Some(Field::Value(value)) => value,
+            _ => Value::Undefined,
+        }))
     }
 }
 
-impl Block for Gathered<'_> {
-    fn rows(&self) -> usize {
+impl Batch for Gathered<'_> {
+    fn len(&self) -> usize {
         self.ids.len()
     }
 
-    fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
-        let Some(column) = self.wanted.column(name) else { return self.own(name, arena) };
+    fn records(&self, rows: Selection<'_>, each: EachRecord<'_>) {
+        rows.iter().for_each(|row| each(row, &self.row(row)));
+    }
+
+    fn column<'a>(
+        &'a self,
+        name: &Name,
+        rows: Selection<'_>,
+        arena: &'a Arena,
+    ) -> Option<record::Column<'a>> {
         // Each arm is a loop of its own, with the choice of type made outside it.
-        Some(match column {
-            Column::Amount(fact) | Column::Count(fact) if self.known & set(&[fact]) == 0 => {
-                &UNKNOWN[..self.ids.len()]
+        Some(record::Column::Values(match self.wanted.column(name) {
+            None => self.own(name, rows, arena)?,
+            Some(Column::Amount(fact) | Column::Count(fact)) if self.known & set(&[fact]) == 0 => {
+                return Some(record::Column::UNDEFINED);
             }
-            Column::Amount(fact) => self.cells(Column::Amount(fact), arena),
-            Column::Count(fact) | Column::Time(fact) => self.cells(Column::Count(fact), arena),
-            Column::Text(fact) => self.cells(Column::Text(fact), arena),
-            Column::Status => self.cells(Column::Status, arena),
-            Column::Efficiency => self.cells(Column::Efficiency, arena),
-            other => self.cells(other, arena),
-        })
+            Some(Column::Amount(fact)) => self.cells(Column::Amount(fact), rows, arena),
+            Some(Column::Count(fact) | Column::Time(fact)) => self.cells(Column::Count(fact), rows, arena),
+            Some(Column::Text(fact)) => self.cells(Column::Text(fact), rows, arena),
+            Some(Column::Status) => self.cells(Column::Status, rows, arena),
+            Some(Column::Efficiency) => self.cells(Column::Efficiency, rows, arena),
+            Some(other) => self.cells(other, rows, arena),
+        }))
     }
 }
 

@@ -92,11 +92,7 @@ impl<'a, 'w> Rows<'a, 'w> {
     /// Passes on the rows that have been gathered.
     pub fn flush(&mut self) -> Result<()> {
         let block = Gathered::new(&self.ids, &self.gathered[..self.ids.len()], self.scheduler, self.wanted);
-        if !self.ids.is_empty() && !self.feed.block(&self.origin, self.offset, &block) {
-            for (row, offset) in block.each().zip(self.offset..) {
-                self.feed.row(&self.origin, offset, &row)?;
-            }
-        }
+        self.feed.push(&self.origin, self.offset, &block);
         self.offset += self.ids.len() as u64;
         self.ids.clear();
         Ok(())

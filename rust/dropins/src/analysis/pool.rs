@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Attributes, Listed, Name};
+use classad::{Arena, Attributes, Listed, Name};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Row, Sink, Wait};
+use fastlog_core::engine::{Context, Row, Rows, Sink, Wait};
 use fastlog_core::query::Query;
 use fastlog_core::query::table::Layout;
 use hashbrown::{HashMap, HashSet};
@@ -213,14 +213,15 @@ struct Gatherer<F, T> {
 }
 
 impl<T: Send + 'static, F: Fn(&Row<'_>, &mut Dictionary) -> T> Sink for Gatherer<F, T> {
-    type Batch = (Vec<T>, Dependencies);
+    type Output = (Vec<T>, Dependencies);
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.items.push((self.read)(row, &mut self.dictionary));
-        Ok(())
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            self.items.push((self.read)(row, &mut self.dictionary));
+        });
     }
 
-    fn flush(&mut self) -> Option<Self::Batch> {
+    fn flush(&mut self) -> Option<Self::Output> {
         Some((std::mem::take(&mut self.items), std::mem::take(&mut self.dictionary.dependencies)))
     }
 }

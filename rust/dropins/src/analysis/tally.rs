@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
-use classad::Abort;
 use fastlog_core::Result;
-use fastlog_core::engine::{Row, Sink, Wait};
+use fastlog_core::engine::{Rows, Sink, Wait};
 
 use super::matching::{Matcher, Verdicts};
 use super::pool::Slot;
@@ -130,58 +129,59 @@ struct Counter {
 }
 
 impl Sink for Counter {
-    type Batch = Tally;
+    type Output = Tally;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let Counter { matcher, by_parent, now, drained, tally: Some(tally) } = self else { return Ok(()) };
-        let (number, slots) = (row.position.offset as usize, &matcher.pool.slots);
-        let slot = &slots[number];
-        let has_outcome = !(*by_parent && slot.dynamic);
-        let has_clauses = !(*by_parent && slot.is_numbered_child()) || slots.len() == 1;
-        if !has_outcome && !has_clauses {
-            return Ok(());
-        }
-        matcher.compare(&slot.ad, row.arena, now);
-        if has_clauses {
-            tally.slots += 1;
-            add(&mut tally.clauses, now.clauses.iter().map(|truth| truth.holds()));
-        }
-        if !has_outcome {
-            return Ok(());
-        }
-
-        now.fits.clear();
-        if let Some(ad) = slot.drained.as_ref().filter(|_| *by_parent) {
-            matcher.check_limits(&slot.ad, row.arena, now);
-            if now.fits.contains(&Truth::False) {
-                matcher.check_limits(ad, row.arena, drained);
-                matcher.compare(ad, row.arena, drained);
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            let Counter { matcher, by_parent, now, drained, tally: Some(tally) } = self else { return };
+            let (number, slots) = (row.position.offset as usize, &matcher.pool.slots);
+            let slot = &slots[number];
+            let has_outcome = !(*by_parent && slot.dynamic);
+            let has_clauses = !(*by_parent && slot.is_numbered_child()) || slots.len() == 1;
+            if !has_outcome && !has_clauses {
+                return;
             }
-        }
-        let kinds = matcher.pool.kinds.iter().zip(&mut tally.kinds).enumerate();
-        for (at, (kind, tally)) in kinds.filter(|(_, (kind, _))| kind.runs_on_slots) {
-            let fits = now.fits.get(at) != Some(&Truth::False);
-            let verdicts = if fits || drained.fits[at] == Truth::False {
-                &*now
-            } else {
-                tally.drained.add(number);
-                let truths = matcher.tests_of[at].iter().map(|&test| drained.clauses[test].holds());
-                add(&mut tally.drained_clauses, truths);
-                &*drained
-            };
-            let outcome = if !matcher.is_wanted(verdicts, at) {
-                Outcome::Unwanted
-            } else if !verdicts.accepts[at].holds() {
-                Outcome::Refuses
-            } else {
-                if slot.offline {
-                    tally.outcomes[Outcome::Offline as usize].add(number);
+            matcher.compare(&slot.ad, row.arena, now);
+            if has_clauses {
+                tally.slots += 1;
+                add(&mut tally.clauses, now.clauses.iter().map(|truth| truth.holds()));
+            }
+            if !has_outcome {
+                return;
+            }
+
+            now.fits.clear();
+            if let Some(ad) = slot.drained.as_ref().filter(|_| *by_parent) {
+                matcher.check_limits(&slot.ad, row.arena, now);
+                if now.fits.contains(&Truth::False) {
+                    matcher.check_limits(ad, row.arena, drained);
+                    matcher.compare(ad, row.arena, drained);
                 }
-                availability(slot, &kind.user, fits)
-            };
-            tally.outcomes[outcome as usize].add(number);
-        }
-        Ok(())
+            }
+            let kinds = matcher.pool.kinds.iter().zip(&mut tally.kinds).enumerate();
+            for (at, (kind, tally)) in kinds.filter(|(_, (kind, _))| kind.runs_on_slots) {
+                let fits = now.fits.get(at) != Some(&Truth::False);
+                let verdicts = if fits || drained.fits[at] == Truth::False {
+                    &*now
+                } else {
+                    tally.drained.add(number);
+                    let truths = matcher.tests_of[at].iter().map(|&test| drained.clauses[test].holds());
+                    add(&mut tally.drained_clauses, truths);
+                    &*drained
+                };
+                let outcome = if !matcher.is_wanted(verdicts, at) {
+                    Outcome::Unwanted
+                } else if !verdicts.accepts[at].holds() {
+                    Outcome::Refuses
+                } else {
+                    if slot.offline {
+                        tally.outcomes[Outcome::Offline as usize].add(number);
+                    }
+                    availability(slot, &kind.user, fits)
+                };
+                tally.outcomes[outcome as usize].add(number);
+            }
+        });
     }
 
     fn finish(&mut self) -> Option<Tally> {

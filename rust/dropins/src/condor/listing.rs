@@ -4,9 +4,9 @@
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
 
-use classad::{Abort, Expr};
+use classad::{Abort, Expr, Value};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Row, Sink, Stream, Wait};
+use fastlog_core::engine::{Context, Row, Rows, Sink, Stream, Wait};
 use fastlog_core::output::Blocks;
 use fastlog_core::query::Query;
 use fastlog_core::query::pack::Slices;
@@ -193,32 +193,35 @@ struct Worker {
 }
 
 impl Sink for Worker {
-    type Batch = Batch;
+    type Output = Batch;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let holds = |condition: &Option<Expr>, otherwise| {
-            condition.as_ref().map_or(Ok(otherwise), |expr| Ok(row.arena.eval(expr, row.fields)?.is_true()))
-        };
-        let (job, Batch { verdicts, records, copies }) = (Record::of(row), &mut self.batch);
-        verdicts.push(if holds(&self.until, false)? {
-            Verdict::Last
-        } else if holds(&self.wanted, true)? {
-            if let Some(copier) = &mut self.copier {
-                copy(row, copier, &mut copies.bytes);
-            }
-            Verdict::Listed(match &mut self.printer {
-                Printer::Table(table) => table.cells(job, &mut records.bytes),
-                Printer::Ads(printer) => {
-                    printer.print(job, &mut records.bytes);
-                    None
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            let holds = |condition: &Option<Expr>, otherwise| {
+                let mut verdict = Value::Bool(otherwise);
+                condition.iter().for_each(|expr| row.evaluate(expr, &mut verdict));
+                verdict.is_true()
+            };
+            let (job, Batch { verdicts, records, copies }) = (Record::of(row), &mut self.batch);
+            verdicts.push(if holds(&self.until, false) {
+                Verdict::Last
+            } else if holds(&self.wanted, true) {
+                if let Some(copier) = &mut self.copier {
+                    copy(row, copier, &mut copies.bytes);
                 }
-            })
-        } else {
-            Verdict::PassedOver
+                Verdict::Listed(match &mut self.printer {
+                    Printer::Table(table) => table.cells(job, &mut records.bytes),
+                    Printer::Ads(printer) => {
+                        printer.print(job, &mut records.bytes);
+                        None
+                    }
+                })
+            } else {
+                Verdict::PassedOver
+            });
+            records.close();
+            copies.close();
         });
-        records.close();
-        copies.close();
-        Ok(())
     }
 
     fn flush(&mut self) -> Option<Batch> {

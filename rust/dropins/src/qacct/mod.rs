@@ -8,7 +8,7 @@ mod totals;
 
 use std::sync::Arc;
 
-use classad::{Abort, Field, Name, Value};
+use classad::{Field, Name, Value};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Row, Rows, Sink, Stream, Wait};
 use fastlog_core::output::{Blocks, Framed};
@@ -43,25 +43,15 @@ struct Piece {
 }
 
 impl Sink for Worker {
-    type Batch = Piece;
+    type Output = Piece;
 
-    #[inline]
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+    fn push(&mut self, rows: &Rows<'_>) {
         if let Some(printer) = &self.printer {
-            printer.print(row, &mut self.records);
+            rows.for_each(|row| printer.print(row, &mut self.records));
         }
         if let Some(collector) = &mut self.collector {
-            collector.add(row);
+            collector.add(rows);
         }
-        Ok(())
-    }
-
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        self.wants_blocks() && self.collector.as_mut().is_some_and(|collector| collector.add_all(rows))
-    }
-
-    fn wants_blocks(&self) -> bool {
-        self.printer.is_none()
     }
 
     fn flush(&mut self) -> Option<Piece> {

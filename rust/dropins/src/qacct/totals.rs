@@ -3,14 +3,13 @@
 //! Workers only decode and hash. The additions are made in file order, as qacct makes them, because any other
 //! order rounds differently and can change the last digit printed.
 
-use classad::{Name, Value};
-use fastlog_core::engine::{Row, Rows};
+use classad::{Expr, Name, Value};
 use fastlog_core::query::pack::Slices;
+use fastlog_core::record::{Expressions, Rows};
 use hashbrown::HashTable;
 
 use super::groups::Grouping;
 use super::table::{Groups, MEASURES, Usage, WALLCLOCK};
-use super::value;
 use crate::blocks::take_leaving_room;
 
 /// The rows of one piece.
@@ -24,7 +23,8 @@ pub struct Usages {
 
 pub struct Collector {
     grouping: Grouping,
-    measures: [Name; MEASURES.len()],
+    /// The measures, and then the fields of the key.
+    fields: Expressions,
     usages: Usages,
     scratch: Vec<u8>,
 }
@@ -32,45 +32,28 @@ pub struct Collector {
 impl Collector {
     pub fn new(grouping: Grouping) -> Self {
         let measures = MEASURES.map(|measure| Name::from(measure.field));
-        Self { grouping, measures, usages: Usages::default(), scratch: Vec::new() }
+        let fields: Vec<_> = measures.iter().chain(grouping.fields()).cloned().map(Expr::Attr).collect();
+        Self { grouping, fields: Expressions::new(&fields), usages: Usages::default(), scratch: Vec::new() }
     }
 
-    pub fn add(&mut self, row: &Row<'_>) {
-        let keys = self.grouping.fields().map(|field| value(row, field));
-        self.grouping.write_key(keys, &mut self.usages.keys.bytes);
-        let amounts = self.measures.each_ref().map(|field| value(row, field));
-        self.end_row(amounts.each_ref());
-    }
-
-    /// Takes the rows a column at a time, unless the block lacks one.
-    pub fn add_all(&mut self, rows: &Rows<'_>) -> bool {
-        let fields = self.measures.iter().chain(self.grouping.fields());
-        let columns: Option<Vec<_>> = fields.map(|field| rows.block.values(field, rows.arena)).collect();
-        let Some(columns) = columns else { return false };
-        let (amounts, keys) = columns.split_at(MEASURES.len());
-        for row in 0..rows.block.rows() {
-            self.grouping.write_key(keys.iter().map(|column| column[row]), &mut self.usages.keys.bytes);
-            self.end_row(std::array::from_fn(|measure| &amounts[measure][row]));
-        }
-        true
-    }
-
-    /// The row's key has been written.
-    #[inline(always)]
-    fn end_row(&mut self, amounts: [&Value<'_>; MEASURES.len()]) {
+    pub fn add(&mut self, input: &Rows<'_>) {
+        let (amounts, key) = self.fields.evaluate(input).split_at(MEASURES.len());
         let Usages { keys, rows, unreadable } = &mut self.usages;
-        keys.close();
-        let mut usage = Usage::default();
-        for (usage, amount) in usage.iter_mut().zip(amounts) {
-            match amount {
-                Value::Real(number) => *usage = *number,
-                Value::Error => *unreadable += 1,
-                other => *usage = other.as_f64().unwrap_or(0.0),
-            }
+        let first = rows.len();
+        for index in 0..input.len() {
+            self.grouping.write_key(key.iter().map(|column| column.get(index)), &mut keys.bytes);
+            keys.close();
+            rows.push((self.grouping.hash(keys.get(rows.len()), &mut self.scratch), Usage::default()));
+        }
+        let added = &mut rows[first..];
+        for (measure, column) in amounts.iter().enumerate() {
+            column.for_each(input.len(), |index, amount| {
+                *unreadable += u64::from(matches!(amount, Value::Error));
+                added[index].1[measure] = amount.as_f64().unwrap_or(0.0);
+            });
         }
         // qacct counts only each row's whole seconds of wall time.
-        usage[WALLCLOCK] = usage[WALLCLOCK] as i64 as f64;
-        rows.push((self.grouping.hash(keys.get(rows.len()), &mut self.scratch), usage));
+        added.iter_mut().for_each(|(_, usage)| usage[WALLCLOCK] = usage[WALLCLOCK] as i64 as f64);
     }
 
     /// The rows so far, if there are any.

@@ -2,7 +2,7 @@
 
 use classad::{Abort, Expr, Name, Syntax, Value};
 use fastlog_core::Result;
-use fastlog_core::engine::{Row, Sink, Wait};
+use fastlog_core::engine::{Rows, Sink, Wait};
 use fastlog_core::query::Query;
 use fastlog_core::query::pack::Slices;
 
@@ -129,43 +129,48 @@ impl Gatherer {
 }
 
 impl Sink for Gatherer {
-    type Batch = Piece;
+    type Output = Piece;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let job = Record::of(row);
-        let Piece { entries, texts: Texts { labels, texts }, abort } = &mut self.piece;
-        let mut entry = Entry {
-            id: JobId::of(job),
-            state: State::of(job),
-            is_scheduler: universe::of(job) == Some(universe::SCHEDULER),
-            server_time: server_time(job),
-            dag: dag_cluster(job),
-            ..Entry::default()
-        };
-        match &self.keep {
-            Keep::Nothing => {}
-            Keep::Ad(..) => self.printer.iter_mut().for_each(|printer| printer.print(job, &mut texts.bytes)),
-            Keep::Cells(table, keys) => {
-                for key in keys {
-                    row.arena.eval(key, row.fields)?.write(Syntax::Old, &mut labels.bytes);
-                    labels.bytes.push(b'\n');
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            let job = Record::of(row);
+            let Piece { entries, texts: Texts { labels, texts }, abort } = &mut self.piece;
+            let mut entry = Entry {
+                id: JobId::of(job),
+                state: State::of(job),
+                is_scheduler: universe::of(job) == Some(universe::SCHEDULER),
+                server_time: server_time(job),
+                dag: dag_cluster(job),
+                ..Entry::default()
+            };
+            match &self.keep {
+                Keep::Nothing => {}
+                Keep::Ad(..) => {
+                    self.printer.iter_mut().for_each(|printer| printer.print(job, &mut texts.bytes))
                 }
-                *abort = abort.or(table.cells(job, &mut texts.bytes));
+                Keep::Cells(table, keys) => {
+                    for key in keys {
+                        let value =
+                            row.arena.eval(key, row.fields).unwrap_or_else(|abort| *row.past_limit(abort));
+                        value.write(Syntax::Old, &mut labels.bytes);
+                        labels.bytes.push(b'\n');
+                    }
+                    *abort = abort.or(table.cells(job, &mut texts.bytes));
+                }
+                Keep::Row(table, view) => {
+                    entry.label = write_label(job, *view == View::Dag, &mut labels.bytes);
+                    entry.megabytes = job.memory_mb().unwrap_or(0.0);
+                    *abort = abort.or(table.cells(job, &mut texts.bytes));
+                }
+                Keep::Progress { node_names } => {
+                    entry.label = write_label(job, *node_names, &mut labels.bytes);
+                    entry.progress = Progress::of(job, &mut texts.bytes);
+                }
             }
-            Keep::Row(table, view) => {
-                entry.label = write_label(job, *view == View::Dag, &mut labels.bytes);
-                entry.megabytes = job.memory_mb().unwrap_or(0.0);
-                *abort = abort.or(table.cells(job, &mut texts.bytes));
-            }
-            Keep::Progress { node_names } => {
-                entry.label = write_label(job, *node_names, &mut labels.bytes);
-                entry.progress = Progress::of(job, &mut texts.bytes);
-            }
-        }
-        labels.close();
-        texts.close();
-        entries.push(entry);
-        Ok(())
+            labels.close();
+            texts.close();
+            entries.push(entry);
+        });
     }
 
     fn flush(&mut self) -> Option<Piece> {

@@ -1,6 +1,6 @@
 //! Grid Engine accounting: a row for each run of a job, in any dialect, decided line by line.
 
-mod block;
+mod batch;
 pub mod category;
 mod fields;
 mod json;
@@ -11,11 +11,10 @@ mod split;
 #[cfg(test)]
 mod tests;
 
-pub use self::block::Rows;
+use self::batch::RowTable;
+pub use self::batch::Rows;
 pub use self::fields::find_position;
 use self::line::{Line, Lines};
-use self::row::Row;
-use self::split::Masks;
 use super::{Chunk, Edge, Format, Hints, Kind, Visitor};
 use crate::vector::bits::{self, Bits};
 use crate::vector::{Kernel, Simd, dispatch};
@@ -60,14 +59,14 @@ impl Format for Accounting {
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
         #[cfg(target_arch = "x86_64")]
         if let Some(bits) = bits::Bmi2::detect() {
-            return dispatch(Reader { text: chunk.text, bits, visitor });
+            return dispatch(Reader { chunk: *chunk, bits, visitor });
         }
-        dispatch(Reader { text: chunk.text, bits: bits::Portable, visitor });
+        dispatch(Reader { chunk: *chunk, bits: bits::Portable, visitor });
     }
 }
 
 struct Reader<'a, B> {
-    text: &'a [u8],
+    chunk: Chunk<'a>,
     bits: B,
     visitor: &'a mut dyn Visitor,
 }
@@ -77,24 +76,20 @@ impl<B: Bits> Kernel for Reader<'_, B> {
 
     #[inline(always)]
     fn run<S: Simd>(self, simd: S) {
-        let (mut masks, mut lines) = (Masks::new(self.bits), Lines::default());
-        let mut block = self.visitor.wants_blocks().then(|| Rows::new(self.text));
-        let mut start = 0;
-        while start < self.text.len() {
-            let text = &self.text[start..];
-            let Some(length) = masks.split(simd, text) else {
-                block.iter_mut().for_each(|block| block.deliver(self.visitor));
-                start = lines.read(self.text, start, self.visitor);
-                continue;
-            };
-            match &mut block {
-                Some(block) => block.push(start..start + length, &masks, self.visitor),
+        let Reader { chunk, bits, visitor } = self;
+        let (mut table, mut lines, mut start) = (RowTable::new(chunk.text.len()), Lines::default(), 0);
+        while start < chunk.text.len() {
+            match table.next_masks().split(simd, bits, &chunk.text[start..]) {
+                Some(length) => {
+                    table.push(start..start + length, &chunk, visitor);
+                    start += length;
+                }
                 None => {
-                    self.visitor.record(start..start + length, &Row { text, cells: &masks, report: None })
+                    table.deliver(&chunk, visitor);
+                    start = lines.read(chunk.text, start, visitor);
                 }
             }
-            start += length;
         }
-        block.iter_mut().for_each(|block| block.deliver(self.visitor));
+        table.deliver(&chunk, visitor);
     }
 }

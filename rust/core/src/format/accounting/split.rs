@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::fields::{CATEGORY, EXTRA, FIELDS, IOW, PE_TASKID};
 use super::number::any_real;
 use crate::vector::Simd;
-use crate::vector::bits::Bits;
+use crate::vector::bits::{Bits, Detected};
 
 /// The number of fields in SGE 6.0 and 6.1.
 pub const SHORTEST: usize = 43;
@@ -18,7 +18,7 @@ pub const STANDARD: usize = 45;
 const USAGE_RUN: usize = 24;
 
 /// The most blocks of 64 bytes in a row that [`Masks`] takes.
-const BLOCKS: usize = 256;
+const BLOCKS: usize = 64;
 
 /// Bit `i` is set if standard field `i` holds a number.
 const NUMERIC: u64 = {
@@ -53,26 +53,27 @@ fn is_a_dialect(count: usize) -> bool {
 }
 
 /// A row's separators as bitmasks. A field is looked up only when it is wanted.
-pub struct Masks<B> {
+#[derive(Clone)]
+pub struct Masks {
     separators: [u64; BLOCKS],
     /// How many separators come before each block.
     before: [u8; BLOCKS],
     /// The block of each separator, with room to fill in 64 at once.
     block_of: [u8; 256],
     count: usize,
-    bits: B,
+    bits: Detected,
 }
 
-impl<B: Bits> Masks<B> {
-    pub fn new(bits: B) -> Self {
+impl Masks {
+    pub fn new(bits: Detected) -> Self {
         Self { separators: [0; BLOCKS], before: [0; BLOCKS], block_of: [0; 256], count: 0, bits }
     }
 
     /// If `text` starts with a plain, whole line, splits it and gives its length with the line end.
     /// It reads whole blocks only, so it declines a line that ends in the last 63 bytes.
     #[inline(always)]
-    pub fn split<S: Simd>(&mut self, simd: S, text: &[u8]) -> Option<usize> {
-        let (end, wordy) = self.scan(simd, text)?;
+    pub fn split<S: Simd>(&mut self, simd: S, bits: impl Bits, text: &[u8]) -> Option<usize> {
+        let (end, wordy) = self.scan(simd, bits, text)?;
         let length = match text.get(end..)? {
             [b'\n', ..] => end + 1,
             [b'\r', b'\n', ..] => end + 2,
@@ -110,10 +111,10 @@ impl<B: Bits> Masks<B> {
     /// Notes the separators up to the first control byte. Gives its position, and a bit for each of the
     /// first 64 fields that is empty or holds a byte that no number has.
     #[inline(always)]
-    fn scan<S: Simd>(&mut self, simd: S, text: &[u8]) -> Option<(usize, u64)> {
+    fn scan<S: Simd>(&mut self, simd: S, bits: impl Bits, text: &[u8]) -> Option<(usize, u64)> {
         let (mut count, mut wordy) = (0, 0);
         let (mut carry, mut last_was_separator) = (false, 0);
-        let (bits, blocks) = (self.bits, text.as_chunks::<64>().0);
+        let blocks = text.as_chunks::<64>().0;
         let mut index = 0;
         while index < blocks.len().min(BLOCKS) && count <= EXTRA {
             let block = &blocks[index];
@@ -146,7 +147,7 @@ impl<B: Bits> Masks<B> {
     }
 }
 
-impl<B: Bits> Cells for Masks<B> {
+impl Cells for Masks {
     const HAS_ONLY_DIGITS: bool = true;
 
     #[inline(always)]
@@ -156,7 +157,7 @@ impl<B: Bits> Cells for Masks<B> {
 
     #[inline(always)]
     fn end(&self, index: usize) -> usize {
-        let block = usize::from(self.block_of[index % 256]);
+        let block = usize::from(self.block_of[index % 256]) % BLOCKS;
         let rank = index as u32 - u32::from(self.before[block]);
         64 * block + self.bits.select(self.separators[block], rank) as usize
     }

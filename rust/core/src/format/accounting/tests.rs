@@ -2,6 +2,8 @@ use classad::{Arena, Attributes};
 use jiff::tz::TimeZone;
 use proptest::prelude::*;
 
+use super::row::Row;
+use super::split::Masks;
 use super::split::{Cells, Listed};
 use super::*;
 use crate::format::testing::{self, Found};
@@ -280,8 +282,8 @@ impl Kernel for Split<'_> {
     type Output = Option<Vec<usize>>;
 
     fn run<S: Simd>(self, simd: S) -> Self::Output {
-        let mut masks = Masks::new(bits::Portable);
-        masks.split(simd, self.0)?;
+        let mut masks = Masks::new(bits::Detected::detect());
+        masks.split(simd, bits::Portable, self.0)?;
         let arena = Arena::new(TimeZone::UTC);
         assert_eq!(Row { text: self.0, cells: &masks, report: None }.all(&arena).len(), masks.count());
         Some((0..masks.count()).map(|index| masks.end(index)).collect())

@@ -38,5 +38,5 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
             telling || titled || (attributes > 0 && (others == 0 || has_banners || hints.kind.is_some()))
         }
     };
-    recognised.then(|| Box::new(LongForm { has_banners, screen: None }) as Box<dyn Format>)
+    recognised.then(|| Box::new(LongForm { has_banners }) as Box<dyn Format>)
 }

@@ -4,9 +4,9 @@
 mod detect;
 mod index;
 mod line;
+mod prefilter;
 mod record;
 mod repair;
-mod screen;
 #[cfg(test)]
 mod tests;
 
@@ -15,15 +15,15 @@ use std::ops::Range;
 pub use detect::detect;
 use index::{Index, UNUSUAL};
 use line::Line;
+use prefilter::Prefilter;
 use record::LongAd;
-use screen::Screen;
 
 use super::{Chunk, Edge, Format, Kind, Visitor};
+use crate::record::{Batch, EachRecord, MAX_ROWS, Selection};
 
 struct LongForm {
     /// Banners close the ads, so a blank line does not, and an ad without its banner is unfinished.
     has_banners: bool,
-    screen: Option<Screen>,
 }
 
 impl Format for LongForm {
@@ -40,13 +40,10 @@ impl Format for LongForm {
         self.has_banners.then_some(b'*')
     }
 
-    fn may_skip_unless(&mut self, condition: &classad::Expr) {
-        self.screen = Screen::new(condition).filter(|_| self.has_banners);
-    }
-
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
-        let Some(screen) = &self.screen else { return self.read_from(0, chunk, visitor) };
-        for run in screen.survivors(chunk.text, visitor.arena()) {
+        let prefilter = visitor.predicate().filter(|_| self.has_banners).and_then(Prefilter::new);
+        let Some(prefilter) = prefilter else { return self.read_from(0, chunk, visitor) };
+        for run in prefilter.survivors(chunk.text, visitor.arena()) {
             self.read_from(run.start, &Chunk { text: &chunk.text[..run.end], ..*chunk }, visitor);
         }
     }
@@ -54,52 +51,95 @@ impl Format for LongForm {
 
 impl LongForm {
     fn read_from(&self, start: usize, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
-        let mut index = Index::of(chunk.text, start);
+        let mut ads = Ads { text: chunk.text, index: Index::of(chunk.text, start), places: Vec::new() };
         let (mut first, mut next, mut tidy) = (0, 0, true);
-        while let Some(skipped) = memchr::memchr(UNUSUAL, &index.tags[next..]) {
+        while let Some(skipped) = memchr::memchr(UNUSUAL, &ads.index.tags[next..]) {
             let number = next + skipped;
             next = number + 1;
-            let text = &chunk.text[index.span(number)];
+            let text = &chunk.text[ads.index.span(number)];
             if self.edge(text).is_some() {
                 let banner = Some(line::trim_start(text)).filter(|text| !text.is_empty());
-                self.close(chunk, &index, first..number, banner, tidy, visitor);
+                ads.close(chunk, first..number, banner, tidy, visitor);
                 (first, tidy) = (next, true);
             } else {
-                tidy = tidy && index.admit(number, text, visitor.arena());
+                tidy = tidy && ads.index.admit(number, text, visitor.arena());
             }
         }
-        let rest = first..index.tags.len();
+        let rest = first..ads.index.tags.len();
         if !self.has_banners {
-            self.close(chunk, &index, rest, None, tidy, visitor);
-        } else if rest.map(|number| Line::of(&chunk.text[index.span(number)])).any(|line| !line.is_ignored())
-        {
-            visitor.unfinished(index.start(first));
+            ads.close(chunk, rest.clone(), None, tidy, visitor);
+        }
+        ads.deliver(visitor);
+        let mut lines = rest.map(|number| Line::of(&chunk.text[ads.index.span(number)]));
+        if self.has_banners && lines.any(|line| !line.is_ignored()) {
+            visitor.unfinished(ads.index.start(first));
         }
     }
+}
 
-    /// Passes on the ad made of `lines`, which are `tidy` if each is an attribute in its usual spacing.
+/// The well-formed ads that have been found in a chunk and not yet delivered.
+struct Ads<'t> {
+    text: &'t [u8],
+    index: Index,
+    places: Vec<AdPlace<'t>>,
+}
+
+struct AdPlace<'t> {
+    lines: Range<usize>,
+    banner: Option<&'t [u8]>,
+    span: Range<usize>,
+}
+
+impl<'t> Ads<'t> {
+    /// Takes the ad made of `lines`, which are `tidy` if each is an attribute in its usual spacing.
     #[inline]
     fn close(
-        &self,
+        &mut self,
         chunk: &Chunk<'_>,
-        index: &Index,
         lines: Range<usize>,
-        banner: Option<&[u8]>,
+        banner: Option<&'t [u8]>,
         tidy: bool,
         visitor: &mut dyn Visitor,
     ) {
         if lines.is_empty() {
             return;
         }
-        let body = index.start(lines.start)..index.start(lines.end).min(chunk.text.len());
-        let end = if banner.is_some() { index.start(lines.end + 1).min(chunk.text.len()) } else { body.end };
-        let ad = LongAd::new(chunk.text, index, lines, banner);
+        let (text, index) = (self.text, &self.index);
+        let body = index.start(lines.start)..index.start(lines.end).min(text.len());
+        let end = if banner.is_some() { index.start(lines.end + 1).min(text.len()) } else { body.end };
+        let ad = LongAd::new(text, index, lines.clone(), banner);
         if chunk.offset == 0 && body.start == 0 && ad.lost_its_start() {
             visitor.damaged(0, "the file begins in the middle of an ad");
         } else if tidy && !ad.may_run_together() {
-            visitor.record(body.start..end, &ad);
+            self.places.push(AdPlace { lines, banner, span: body.start..end });
+            if self.places.len() == MAX_ROWS {
+                self.deliver(visitor);
+            }
         } else {
-            repair::read(chunk.text, body, end, banner, visitor);
+            self.deliver(visitor);
+            repair::read(text, body, end, banner, visitor);
         }
+    }
+
+    fn deliver(&mut self, visitor: &mut dyn Visitor) {
+        visitor.batch(self, Selection::all(self.len()));
+        self.places.clear();
+    }
+}
+
+impl Batch for Ads<'_> {
+    fn len(&self) -> usize {
+        self.places.len()
+    }
+
+    fn records(&self, rows: Selection<'_>, each: EachRecord<'_>) {
+        for row in rows.iter() {
+            let AdPlace { lines, banner, .. } = &self.places[row];
+            each(row, &LongAd::new(self.text, &self.index, lines.clone(), *banner));
+        }
+    }
+
+    fn span(&self, row: usize) -> Range<usize> {
+        self.places[row].span.clone()
     }
 }

@@ -1,8 +1,9 @@
 use proptest::prelude::*;
 
 use super::index::Indexer;
-use crate::format::testing::{Found, read, read_as};
+use crate::format::testing::{Found, read, read_as, read_skipping};
 use crate::format::{Hints, Kind, detect};
+use crate::record::Predicate;
 use crate::vector::{self, Kernel, Scalar};
 
 fn ads(text: impl AsRef<[u8]>) -> Found {
@@ -115,14 +116,16 @@ fn submit_files_and_program_output_are_not_ads() {
 }
 
 #[test]
-fn the_screen_goes_by_the_ad_and_not_its_banner() {
+fn the_prefilter_goes_by_the_ad_and_not_its_banner() {
     let text = history(3).replace("= 0 ClusterId = 2", "= 0 ClusterId = 7");
-    let mut format = detect(text.as_bytes(), &Hints::default()).unwrap();
-    format.may_skip_unless(&classad::parse(b"ClusterId == 2 && ProcId == 0", classad::Syntax::Old).unwrap());
-    assert_eq!(read_as(&*format, text.as_bytes()).column("ClusterId"), ["2"]);
+    let format = detect(text.as_bytes(), &Hints::default()).unwrap();
+    let predicate = Predicate::ignoring_damage(
+        &classad::parse(b"ClusterId == 2 && ProcId == 0", classad::Syntax::Old).unwrap(),
+    );
+    assert_eq!(read_skipping(&*format, text.as_bytes(), &predicate).column("ClusterId"), ["2"]);
 }
 
-const SCREENED_LINE: &str =
+const PREFILTERED_LINE: &str =
     r"( ?(Size|SIZE|Sizes|N)( = | = |=)(1|2|N|2 -\n1|2\n - 1|2\n- 1)|\*\*\*|\*\*\*|)\r?\n";
 
 proptest! {
@@ -139,16 +142,16 @@ proptest! {
     }
 
     #[test]
-    fn the_screen_loses_no_ad_that_matches(lines in prop::collection::vec(SCREENED_LINE, 0..40)) {
+    fn the_prefilter_loses_no_ad_that_matches(lines in prop::collection::vec(PREFILTERED_LINE, 0..40)) {
         let text = format!("ProcId = 0\n***\n{}", lines.concat());
-        let mut format = detect(text.as_bytes(), &Hints { kind: Some(Kind::Ads), ..Hints::default() }).unwrap();
+        let format = detect(text.as_bytes(), &Hints { kind: Some(Kind::Ads), ..Hints::default() }).unwrap();
         let wanted = |found: Found| {
             let is_wanted = |(name, value): &(String, String)| name.eq_ignore_ascii_case("Size") && value == "1";
             found.records.into_iter().filter(|record| record.iter().any(is_wanted)).collect::<Vec<_>>()
         };
-        let unscreened = wanted(read_as(&*format, text.as_bytes()));
-        format.may_skip_unless(&classad::parse(b"Size == 1", classad::Syntax::Old).unwrap());
-        prop_assert_eq!(wanted(read_as(&*format, text.as_bytes())), unscreened);
+        let unfiltered = wanted(read_as(&*format, text.as_bytes()));
+        let predicate = Predicate::ignoring_damage(&classad::parse(b"Size == 1", classad::Syntax::Old).unwrap());
+        prop_assert_eq!(wanted(read_skipping(&*format, text.as_bytes(), &predicate)), unfiltered);
     }
 
     #[test]

@@ -1,27 +1,27 @@
 //! The classic, line-by-line event log.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use classad::Name;
+use classad::{Name, Value};
 
-use super::block::Events;
+use super::batch::{Events, Frames};
 use super::date::Date;
-use super::event::Event;
 use super::frame::{Frame, Framer, Piece, is_closing};
 use super::header::Header;
+use super::keys::type_name;
 use super::years::Years;
-use crate::engine::MAX_RECORD_BYTES;
 use crate::format::{Chunk, Edge, Format, Hints, Kind, Visitor};
+use crate::record::{MAX_ROWS, Selection};
 
 pub struct ClassicLog {
-    years: Years,
+    years: Arc<Years>,
 }
 
 impl ClassicLog {
     /// `first` is the first header in `head`.
     pub fn new(head: &[u8], first: Option<Header>, hints: &Hints) -> ClassicLog {
         let date = first.and_then(|header| Date::parse(&head[header.date..]));
-        ClassicLog { years: Years::new(hints, date.map(|(date, _)| date)) }
+        ClassicLog { years: Years::new(hints, date.map(|(date, _)| date)).into() }
     }
 }
 
@@ -39,9 +39,9 @@ impl Format for ClassicLog {
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
-        let (event, frames) = (Event::new(*chunk, &self.years), Vec::with_capacity(chunk.text.len() / 128));
-        let mut reader =
-            Reader { chunk: *chunk, years: &self.years, event, visitor, wanted: [None; 1024], frames };
+        let frames = Vec::with_capacity(MAX_ROWS.min(chunk.text.len() / 128));
+        let table = Frames { years: self.years.clone(), frames };
+        let mut reader = Reader { chunk: *chunk, visitor, wanted: [None; 1024], table };
         each_piece(
             chunk,
             #[inline(always)]
@@ -68,40 +68,38 @@ fn each_piece(chunk: &Chunk<'_>, found: impl FnMut(Piece)) {
 
 struct Reader<'t, 'v> {
     chunk: Chunk<'t>,
-    years: &'t Years,
-    event: Event<'t>,
     visitor: &'v mut dyn Visitor,
     /// By code: whether the query can match such an event, once it has been asked.
     wanted: [Option<bool>; 1024],
     /// The wanted events that have not been delivered.
-    frames: Vec<Frame>,
+    table: Frames,
 }
 
 impl Reader<'_, '_> {
     #[inline(always)]
     fn gather(&mut self, frame: Frame) {
-        if self.wanted[frame.header.code % 1024].unwrap_or_else(|| self.ask(frame)) {
-            self.frames.push(frame);
+        if self.wanted[frame.header.code % 1024].unwrap_or_else(|| self.ask(frame.header.code)) {
+            self.table.frames.push(frame);
+            if self.table.frames.len() == MAX_ROWS {
+                self.deliver();
+            }
         }
     }
 
     #[cold]
-    fn ask(&mut self, frame: Frame) -> bool {
-        static KNOWN: LazyLock<[Name; 2]> = LazyLock::new(|| ["EventTypeNumber", "MyType"].map(Name::new));
-        self.event.move_to(&frame);
-        *self.wanted[frame.header.code].insert(self.visitor.could_match(&*KNOWN, &self.event))
+    fn ask(&mut self, code: usize) -> bool {
+        static NAMES: LazyLock<[Name; 2]> = LazyLock::new(|| ["EventTypeNumber", "MyType"].map(Name::new));
+        let (number, name) = (Value::Int(code as i64), Value::Str(type_name(code).as_bytes()));
+        let known = [(&NAMES[0], Some(number)), (&NAMES[1], Some(name))];
+        let predicate = self.visitor.predicate();
+        *self.wanted[code]
+            .insert(predicate.is_none_or(|wanted| wanted.may_match(&known, self.visitor.arena())))
     }
 
     #[inline(never)]
     fn deliver(&mut self) {
-        let block = Events { chunk: self.chunk, years: self.years, frames: &self.frames };
-        // Only a record that is passed on by itself has its size checked.
-        if self.frames.is_empty() || self.chunk.text.len() > MAX_RECORD_BYTES || !self.visitor.block(&block) {
-            for frame in &self.frames {
-                self.event.move_to(frame);
-                self.visitor.record(frame.header.start..frame.end, &self.event);
-            }
-        }
-        self.frames.clear();
+        let rows = Selection::all(self.table.frames.len());
+        self.visitor.batch(&Events { chunk: self.chunk, table: &self.table }, rows);
+        self.table.frames.clear();
     }
 }

@@ -1,7 +1,7 @@
 //! HTCondor's event logs: a job's, a DAG's and the global one, as classic text, JSON or XML.
 
 mod ad_log;
-mod block;
+mod batch;
 mod body;
 mod calendar;
 mod classic;
@@ -23,7 +23,7 @@ mod usage;
 mod years;
 
 use self::ad_log::AdLog;
-pub use self::block::Events;
+pub use self::batch::Events;
 use self::classic::ClassicLog;
 pub use self::event::Event;
 use self::header::{Header, is_code};

@@ -1,14 +1,12 @@
-use std::ops::Range;
-
 use classad::{Arena, Attributes, Field, Name, Value};
 use jiff::tz::TimeZone;
 use proptest::prelude::*;
 
 use super::date::{Clock, Date};
 use super::frame::{Framer, Outliner, Piece};
-use crate::engine::Block;
 use crate::format::testing::{Found, read};
 use crate::format::{Chunk, Hints, Reread, Visitor, detect};
+use crate::record::{Batch, Predicate, Selection};
 use crate::vector::{Kernel, Scalar};
 
 macro_rules! log {
@@ -204,7 +202,7 @@ fn json_and_xml_logs_have_timestamps() {
 /// Notes where the events of one code are, and what is damaged.
 struct Selector {
     code: i64,
-    rejects_early: bool,
+    predicate: Option<Predicate>,
     found: Vec<(usize, &'static str)>,
     arena: Arena,
 }
@@ -217,16 +215,11 @@ impl Selector {
 }
 
 impl Visitor for Selector {
-    fn record(&mut self, span: Range<usize>, fields: &dyn Attributes) {
-        self.found.extend(self.selects(fields).then_some((span.start, "event")));
-    }
-
-    fn block(&mut self, block: &dyn Block) -> bool {
-        let codes = block.values(&Name::new("EventTypeNumber"), &self.arena).filter(|_| self.rejects_early);
-        let rows =
-            codes.into_iter().flatten().enumerate().filter(|(_, code)| code.as_i64() == Some(self.code));
-        self.found.extend(rows.map(|(row, _)| (block.offset(row) as usize, "event")));
-        codes.is_some()
+    fn batch(&mut self, batch: &dyn Batch, rows: Selection<'_>) {
+        batch.records(rows, &mut |row, fields| {
+            assert!(self.selects(fields) || self.predicate.is_none(), "an event was not skipped");
+            self.found.extend(self.selects(fields).then_some((batch.span(row).start, "event")));
+        });
     }
 
     fn damaged(&mut self, at: usize, why: &'static str) {
@@ -237,8 +230,8 @@ impl Visitor for Selector {
         self.found.push((at, "unfinished"));
     }
 
-    fn could_match(&mut self, _: &[Name], fields: &dyn Attributes) -> bool {
-        !self.rejects_early || self.selects(fields)
+    fn predicate(&self) -> Option<&Predicate> {
+        self.predicate.as_ref()
     }
 
     fn arena(&self) -> &Arena {
@@ -358,11 +351,13 @@ proptest! {
     }
 
     #[test]
-    fn cuts_blocks_and_early_rejection_change_nothing(log in mangled(), code in prop::sample::select(&[0, 5, 12, 40][..])) {
+    fn cuts_columns_and_early_rejection_change_nothing(log in mangled(), code in prop::sample::select(&[0, 5, 12, 40][..])) {
         events(&log);
         let format = detect(&log, &Hints::default()).unwrap();
         let [early, plain] = [true, false].map(|rejects_early| {
-            let mut selector = Selector { code, rejects_early, found: Vec::new(), arena: Arena::default() };
+            let condition = classad::parse(format!("EventTypeNumber == {code}").as_bytes(), classad::Syntax::Old).unwrap();
+            let predicate = rejects_early.then(|| Predicate::new([&condition]));
+            let mut selector = Selector { code, predicate, found: Vec::new(), arena: Arena::default() };
             format.read(&Chunk { text: &log, offset: 0, last: true, file: &() }, &mut selector);
             selector.found
         });

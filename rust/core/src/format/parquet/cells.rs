@@ -9,6 +9,8 @@ use arrow_buffer::{NullBuffer, ScalarBuffer};
 use arrow_schema::{DataType, TimeUnit};
 use classad::{Arena, Value};
 
+use crate::record::{Column, Selection};
+
 pub struct Cells {
     nulls: Option<NullBuffer>,
     values: Values,
@@ -73,37 +75,37 @@ impl Cells {
         })
     }
 
-    /// The cells of these rows, with `null` asked for the value of each that is.
-    pub fn values<'a>(
+    /// The selected cells of a range of rows, with `null` asked for the value of each that is.
+    pub fn column<'a>(
         &'a self,
-        rows: Range<usize>,
+        range: Range<usize>,
+        rows: Selection<'_>,
         arena: &'a Arena,
         mut null: impl FnMut(usize) -> Value<'a>,
-    ) -> &'a [Value<'a>] {
-        let bump = arena.bump();
-        let values = match &self.values {
-            Values::Int(values) => {
-                bump.alloc_slice_fill_iter(values[rows.clone()].iter().map(|&value| Value::Int(value)))
-            }
-            Values::Real(values) => {
-                bump.alloc_slice_fill_iter(values[rows.clone()].iter().map(|&value| Value::Real(value)))
-            }
+    ) -> Column<'a> {
+        let (start, len) = (range.start, range.len());
+        let column = match &self.values {
+            Values::Int(values) => Column::Int(rows.pick(&values[range], arena)),
+            Values::Real(values) => Column::Real(rows.pick(&values[range], arena)),
+            Values::Constant(texts) => Column::Constant(Value::Str(texts.value(0))),
             Values::Text(keys, texts) if self.nulls.is_none() => {
-                return bump.alloc_slice_fill_iter(
-                    keys[rows].iter().map(|&key| Value::Str(texts.value(key as usize))),
-                );
+                let keys = &keys[range];
+                Column::Values(rows.map(arena, |row| Value::Str(texts.value(keys[row] as usize))))
             }
             _ => {
-                return bump.alloc_slice_fill_iter(
-                    rows.map(|row| self.get(row, arena).unwrap_or_else(|| null(row))),
-                );
+                let cell = |row| self.get(start + row, arena).unwrap_or_else(|| null(start + row));
+                return Column::Values(rows.map(arena, cell));
             }
         };
-        if let Some(nulls) = &self.nulls {
-            let is_null = !&nulls.inner().slice(rows.start, rows.len());
-            is_null.set_indices().for_each(|at| values[at] = null(rows.start + at));
+        let Some(nulls) = &self.nulls else { return column };
+        let values = column.to_values(rows.len(), arena);
+        if rows.len() == len {
+            (!&nulls.inner().slice(start, len)).set_indices().for_each(|row| values[row] = null(start + row));
+        } else {
+            let cells = values.iter_mut().zip(rows.iter()).filter(|(_, row)| nulls.is_null(start + row));
+            cells.for_each(|(value, row)| *value = null(start + row));
         }
-        values
+        Column::Values(values)
     }
 
     #[inline]

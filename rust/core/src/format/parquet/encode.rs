@@ -2,16 +2,17 @@
 
 use std::sync::{Arc, LazyLock};
 
-use classad::{Abort, Attribute, Field, Name, Value};
+use classad::{Attribute, Field, Name, Value};
 
 use super::layout::{Fixed, Layout, OTHER, RESPELLED, word_for};
 use super::spelling;
 use crate::Result;
-use crate::engine::{Numbers, Row, Rows, Sink};
+use crate::engine::Sink;
 use crate::output::arrow::{Misfit, Piece, Table};
 use crate::query::Heading;
 use crate::query::census::{Kinds, Names};
 use crate::query::table::origin_of;
+use crate::record::{Column, Row, Rows};
 
 static RECORD_TYPE: LazyLock<Name> = LazyLock::new(|| Name::new("record_type"));
 
@@ -88,17 +89,15 @@ impl Encoder {
         }
     }
 
-    /// [`attribute`](Encoder::attribute) for each row of a block.
+    /// [`attribute`](Encoder::attribute) for each of the rows.
     fn column(&mut self, number: usize, rows: &Rows<'_>) {
         let ((heading, native, text_column), arena) = (&self.attributes[number], rows.arena);
+        let column = rows.batch.column(&heading.name, rows.selection, arena).unwrap_or(Column::UNDEFINED);
         // Whatever a column of numbers takes as it is, it gives back.
-        if rows.block.numbers(&heading.name, arena).is_some_and(|numbers| {
-            !(heading.is_time && matches!(numbers, Numbers::Real(_)))
-                && self.table.set_numbers(number, numbers)
-        }) {
+        if !(heading.is_time && matches!(column, Column::Real(_))) && self.table.set_numbers(number, column) {
             return;
         }
-        let values = rows.block.values(&heading.name, arena).unwrap_or_default();
+        let values = column.values(rows.len(), arena);
         self.table.set_all(number, values, rows, CHANGED);
         let texts = arena.bump().alloc_slice_fill_copy(values.len(), Value::Undefined);
         for (row, (value, text)) in values.iter().zip(&mut *texts).enumerate() {
@@ -128,12 +127,8 @@ impl Encoder {
             row.arena.bump().alloc([(&b"key"[..], Value::Str(name)), (&b"value"[..], Value::Str(text))]),
         )
     }
-}
 
-impl Sink for Encoder {
-    type Batch = Result<Piece>;
-
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+    fn record(&mut self, row: &Row<'_>) {
         let mut others = bumpalo::collections::Vec::new_in(row.arena.bump());
         self.order.clear();
         let fields = row.fields.all(row.arena);
@@ -170,12 +165,16 @@ impl Sink for Encoder {
             );
         }
         self.table.end_row(row);
-        Ok(())
     }
+}
 
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        if self.shape.is_none() || self.shape != rows.block.shape() {
-            return false;
+impl Sink for Encoder {
+    type Output = Result<Piece>;
+
+    /// Rows that all have the shape of the last record have its order too, and are stored a column at a time.
+    fn push(&mut self, rows: &Rows<'_>) {
+        if self.shape.is_none() || self.shape != rows.batch.shape() {
+            return rows.for_each(|row| self.record(row));
         }
         for place in 0..self.order.len() / 2 {
             self.column(u16::from_le_bytes([self.order[2 * place], self.order[2 * place + 1]]).into(), rows);
@@ -186,18 +185,13 @@ impl Sink for Encoder {
             (Fixed::Order, Value::Str(&self.order)),
         ];
         for (fixed, value) in cells {
-            let values = rows.arena.bump().alloc_slice_fill_copy(rows.block.rows(), value);
+            let values = rows.arena.bump().alloc_slice_fill_copy(rows.len(), value);
             self.table.set_all(fixed.among(self.table.width()), values, rows, CHANGED);
         }
         self.table.end_rows(rows);
-        true
     }
 
-    fn wants_blocks(&self) -> bool {
-        true
-    }
-
-    fn flush(&mut self) -> Option<Self::Batch> {
+    fn flush(&mut self) -> Option<Self::Output> {
         self.table.take()
     }
 }

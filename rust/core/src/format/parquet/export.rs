@@ -16,7 +16,7 @@ pub fn export(query: &Query, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
     let threads = query.context().threads;
     let (batches, writer) = if query.headings().is_some() {
         let schema = arrow::schema::find(query, "UTC", wait)?;
-        (arrow::batches(query, &schema), Writer::of_table(Vec::new(), NAME, schema, threads)?)
+        (batches(arrow::pieces(query, &schema)), Writer::of_table(Vec::new(), NAME, schema, threads)?)
     } else {
         let mut layout = Layout::default();
         layout.grow(&query.census_in(DETAIL, wait)?, &mut BTreeSet::new());

@@ -1,4 +1,4 @@
-//! A row of a Parquet file as a record.
+//! Rows of a Parquet file as a batch, and each as a record.
 
 use std::ops::Range;
 
@@ -8,8 +8,8 @@ use super::cells::Cells;
 use super::group::Group;
 use super::layout::{Fixed, OTHER, RESPELLED};
 use super::spelling;
-use crate::engine::Block;
 use crate::format::duplicates::without_duplicates;
+use crate::record::{Batch, Column, EachRecord, Selection};
 
 /// A column that the query names, and whose cells are the field's values wherever they are not null.
 pub struct Shortcut<'g> {
@@ -31,28 +31,47 @@ pub struct Records<'g> {
     pub rows: Range<usize>,
 }
 
-impl Block for Records<'_> {
-    fn rows(&self) -> usize {
+impl Batch for Records<'_> {
+    fn len(&self) -> usize {
         self.rows.len()
     }
 
-    fn values<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<&'a [Value<'a>]> {
-        let shortcut = self.shortcuts.iter().find(|shortcut| shortcut.key == name.key())?;
-        let texts = self.group.file.text_columns.get(shortcut.column).copied().flatten();
-        // A null is undefined, unless it has an expression, whose value may have been an error.
-        let mut is_aborted = false;
-        let null = |row| {
-            let Some(text) = texts.and_then(|column| self.group.cells(column).text(row)) else {
-                return Value::Undefined;
-            };
-            let record = arena.bump().alloc(Record { group: self.group, shortcuts: self.shortcuts, row });
-            arena.field_plain(spelling::field(text, arena), record).unwrap_or_else(|_| {
-                is_aborted = true;
-                Value::Error
-            })
+    /// Stops at a column that cannot be read, whose cells would all seem null.
+    fn records(&self, rows: Selection<'_>, each: EachRecord<'_>) {
+        for row in rows.iter().take_while(|_| self.group.check().is_ok()) {
+            each(row, &Record { group: self.group, shortcuts: self.shortcuts, row: self.rows.start + row });
+        }
+    }
+
+    fn column<'a>(&'a self, name: &Name, rows: Selection<'_>, arena: &'a Arena) -> Option<Column<'a>> {
+        let (group, shortcuts) = (self.group, self.shortcuts);
+        let Some(shortcut) = shortcuts.iter().find(|shortcut| shortcut.key == name.key()) else {
+            return (!group.file.columns.contains_key(name) && group.lacks(name))
+                .then_some(Column::UNDEFINED);
         };
-        let values = shortcut.cells.values(self.rows.clone(), arena, null);
-        (!is_aborted).then_some(values)
+        let texts = group.file.text_columns.get(shortcut.column).copied().flatten();
+        // A null is undefined, unless it has an expression, whose value may have been an error.
+        let mut needs_records = false;
+        let null = |row| {
+            let text = texts.and_then(|column| group.cells(column).text(row)).filter(|_| !needs_records);
+            let Some(text) = text else { return Value::Undefined };
+            let record = arena.bump().alloc(Record { group, shortcuts, row });
+            match arena.field(spelling::field(text, arena), record) {
+                Ok(
+                    value @ (Value::Undefined
+                    | Value::Error
+                    | Value::Bool(_)
+                    | Value::Int(_)
+                    | Value::Real(_)),
+                ) => value,
+                _ => {
+                    needs_records = true;
+                    Value::Undefined
+                }
+            }
+        };
+        let column = shortcut.cells.column(self.rows.clone(), rows, arena, null);
+        (!needs_records).then_some(column)
     }
 }
 

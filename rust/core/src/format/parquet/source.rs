@@ -4,26 +4,25 @@ use std::ops::Range;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use classad::{Arena, Expr};
+use classad::Arena;
 
 use super::file::ParquetFile;
 use super::group::Group;
 use super::layout::{Fixed, word_for};
-use super::prune;
-use super::record::{Record, Records, Shortcut};
+use super::record::{Records, Shortcut};
 use crate::Result;
 use crate::engine::{Feed, Origin, Source, Sources};
 use crate::format::Kind;
 use crate::query::Demand;
+use crate::record::Predicate;
 
 /// A piece has about this many of the cells that the query needs.
 const PIECE_CELLS: usize = 1 << 16;
-/// A block's values stay in the processor's cache.
-const BLOCK_ROWS: usize = 512;
+/// A batch's values stay in the processor's cache.
+const BATCH_ROWS: usize = 512;
 
 pub struct RowGroups {
     file: Arc<ParquetFile>,
-    conditions: Vec<Expr>,
     /// The columns that the query names.
     named: Vec<(u64, usize)>,
     lists_all: bool,
@@ -48,7 +47,7 @@ struct Slot {
 
 struct Reading {
     group: Group,
-    /// The named columns that need no evaluation. `None` if no row meets the conditions.
+    /// The named columns that need no evaluation. `None` if no row can match.
     shortcuts: OnceLock<Option<Vec<(u64, usize)>>>,
 }
 
@@ -75,9 +74,8 @@ impl RowGroups {
             pieces.extend(parts.into_iter().map(|(origin, rows)| Piece { slot: slot.clone(), origin, rows }));
             first_row += file.rows(index) as u64;
         }
-        let conditions = demand.conditions.iter().map(Expr::optimized).collect();
         let (lists_all, needs_expressions) = (demand.lists_all, demand.lists_all || demand.unpredictable);
-        Ok(RowGroups { file, conditions, named, lists_all, needs_expressions, pieces })
+        Ok(RowGroups { file, named, lists_all, needs_expressions, pieces })
     }
 
     /// Every record of these row groups, as a source of its own.
@@ -96,7 +94,7 @@ impl RowGroups {
         reading
     }
 
-    fn shortcuts(&self, group: &Group) -> Option<Vec<(u64, usize)>> {
+    fn shortcuts(&self, group: &Group, predicate: &Predicate) -> Option<Vec<(u64, usize)>> {
         let arena = Arena::default();
         let has_values = |&(_, number): &(u64, usize)| match &self.file.layout {
             Some(layout) if self.file.text_columns[number].is_some() => {
@@ -106,8 +104,7 @@ impl RowGroups {
             }
             _ => true,
         };
-        let is_wanted = self.conditions.iter().all(|condition| prune::may_hold(condition, group, &arena));
-        is_wanted.then(|| self.named.iter().copied().filter(has_values).collect())
+        predicate.may_match(group, &arena).then(|| self.named.iter().copied().filter(has_values).collect())
     }
 }
 
@@ -150,28 +147,23 @@ impl Source for RowGroups {
         let Some(Piece { slot, origin, rows }) = self.pieces.get(piece) else { return Ok(()) };
         let reading = self.begin(slot);
         let group = &reading.group;
-        let Some(named) = reading.shortcuts.get_or_init(|| self.shortcuts(group)) else {
+        let Some(named) = reading.shortcuts.get_or_init(|| self.shortcuts(group, feed.predicate)) else {
             return group.check();
         };
         // A filter may leave no row whose other columns are needed.
-        match self.lists_all && self.conditions.is_empty() {
+        match self.lists_all && feed.predicate.is_empty() {
             true => group.load(&(0..self.file.schema.fields().len()).collect::<Vec<_>>())?,
             false => group.load(&named.iter().map(|&(_, column)| column).collect::<Vec<_>>())?,
         }
         let shortcuts: Vec<_> =
             named.iter().map(|&(key, column)| Shortcut { key, column, cells: group.cells(column) }).collect();
         let shortcuts = &shortcuts[..];
-        for start in rows.clone().step_by(BLOCK_ROWS) {
-            let rows = start..rows.end.min(start + BLOCK_ROWS);
-            let offset = |row| slot.first_row + row as u64;
-            if !feed.block(origin, offset(start), &Records { group, shortcuts, rows: rows.clone() }) {
-                for row in rows {
-                    feed.row(origin, offset(row), &Record { group, shortcuts, row })?;
-                    group.check()?;
-                }
-            }
+        for start in rows.clone().step_by(BATCH_ROWS) {
+            let rows = start..rows.end.min(start + BATCH_ROWS);
+            feed.push(origin, slot.first_row + start as u64, &Records { group, shortcuts, rows });
+            group.check()?;
         }
-        group.check()
+        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use classad::{Arena, Attributes, Name};
+use classad::Arena;
 use jiff::tz::TimeZone;
 use memchr::memmem;
 
@@ -13,6 +13,7 @@ use crate::format::{Chunk, Edge, Format, Kind, Visitor};
 use crate::input::entry::Entry;
 use crate::input::recognised::Recognised;
 use crate::input::storage::{self, Storage};
+use crate::record::{Batch, Selection};
 
 /// A file that has not been written for this long is not in the middle of a record.
 const QUIET_SECONDS: i64 = 60;
@@ -94,8 +95,8 @@ struct Found {
 }
 
 impl Visitor for Found {
-    fn record(&mut self, span: Range<usize>, _: &dyn Attributes) {
-        self.records.push(span);
+    fn batch(&mut self, batch: &dyn Batch, rows: Selection<'_>) {
+        self.records.extend(rows.iter().map(|row| batch.span(row)));
     }
 
     fn damaged(&mut self, at: usize, _: &'static str) {
@@ -104,10 +105,6 @@ impl Visitor for Found {
 
     fn unfinished(&mut self, at: usize) {
         self.unfinished = Some(at);
-    }
-
-    fn could_match(&mut self, _: &[Name], _: &dyn Attributes) -> bool {
-        true
     }
 
     fn arena(&self) -> &Arena {

@@ -3,12 +3,11 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
-use classad::Abort;
 use proptest::prelude::*;
 
 use super::Ledger;
 use super::ledger::{GONE_KEPT, GONE_SECONDS, Mark};
-use crate::engine::{Position, Row, Sink};
+use crate::engine::{Position, Rows, Sink};
 use crate::input::Location;
 use crate::input::fingerprint::Head;
 use crate::query::{Plan, Query};
@@ -17,15 +16,16 @@ use crate::query::{Plan, Query};
 struct Texts(Vec<(String, Position)>);
 
 impl Sink for Texts {
-    type Batch = Vec<(String, Position)>;
+    type Output = Vec<(String, Position)>;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        let end = Position { offset: row.position.offset + row.text.len() as u64, ..row.position };
-        self.0.push((String::from_utf8_lossy(row.text).into(), end));
-        Ok(())
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            let end = Position { offset: row.position.offset + row.text.len() as u64, ..row.position };
+            self.0.push((String::from_utf8_lossy(row.text).into(), end));
+        });
     }
 
-    fn flush(&mut self) -> Option<Self::Batch> {
+    fn flush(&mut self) -> Option<Self::Output> {
         Some(std::mem::take(&mut self.0))
     }
 }

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use classad::{Arena, Attributes, Name};
+use classad::Arena;
 
 use super::text::last_line_start;
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
 use crate::input::recognised::Recognised;
+use crate::record::{Batch, Predicate, Selection};
 
 pub struct Unread {
     format: Box<dyn Format>,
@@ -46,7 +47,7 @@ impl Format for Unread {
         if range.len() == chunk.text.len() && !chunk.last {
             self.format.read(chunk, visitor);
         } else if !range.is_empty() {
-            self.format.read(chunk, &mut Sieve { text: chunk.text, range, visitor });
+            self.format.read(chunk, &mut Sieve { text: chunk.text, range, visitor, arena: Arena::default() });
         }
     }
 }
@@ -55,6 +56,7 @@ struct Sieve<'a> {
     text: &'a [u8],
     range: Range<usize>,
     visitor: &'a mut dyn Visitor,
+    arena: Arena,
 }
 
 impl Sieve<'_> {
@@ -68,10 +70,12 @@ impl Sieve<'_> {
 }
 
 impl Visitor for Sieve<'_> {
-    fn record(&mut self, span: Range<usize>, fields: &dyn Attributes) {
-        if span.start < self.range.end && (span.start >= self.range.start || self.has_grown(span.end)) {
-            self.visitor.record(span, fields);
-        }
+    fn batch(&mut self, batch: &dyn Batch, rows: Selection<'_>) {
+        let unread = rows.filter(&self.arena, |index| {
+            let span = batch.span(rows.get(index));
+            span.start < self.range.end && (span.start >= self.range.start || self.has_grown(span.end))
+        });
+        self.visitor.batch(batch, unread);
     }
 
     fn damaged(&mut self, at: usize, why: &'static str) {
@@ -83,8 +87,8 @@ impl Visitor for Sieve<'_> {
     /// The survey has told of it.
     fn unfinished(&mut self, _: usize) {}
 
-    fn could_match(&mut self, known: &[Name], fields: &dyn Attributes) -> bool {
-        self.visitor.could_match(known, fields)
+    fn predicate(&self) -> Option<&Predicate> {
+        self.visitor.predicate()
     }
 
     fn arena(&self) -> &Arena {

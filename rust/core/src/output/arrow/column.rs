@@ -11,9 +11,9 @@ use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
 use classad::Value;
 
-use crate::engine::Numbers;
 use crate::output::{json, text};
 use crate::query::census::{Kinds, Names, is_date, microseconds};
+use crate::record;
 
 /// A value that its column cannot hold, as a message shows it.
 pub struct Misfit(pub Box<str>);
@@ -112,12 +112,12 @@ impl Column {
     }
 
     /// Sets the rows from `at` on, if the column holds just such numbers.
-    pub fn set_numbers(&mut self, at: usize, numbers: Numbers<'_>) -> bool {
+    pub fn set_numbers(&mut self, at: usize, numbers: record::Column<'_>) -> bool {
         self.pad(at);
         self.len += match (&mut self.values, numbers) {
-            (Values::Int(cells), Numbers::Int(numbers)) => append(cells, numbers.iter().copied()),
-            (Values::Real(cells), Numbers::Real(numbers)) => append(cells, numbers.iter().copied()),
-            (Values::Time(cells), Numbers::Int(times)) if times.iter().all(|&time| is_date(time)) => {
+            (Values::Int(cells), record::Column::Int(numbers)) => append(cells, numbers.iter().copied()),
+            (Values::Real(cells), record::Column::Real(numbers)) => append(cells, numbers.iter().copied()),
+            (Values::Time(cells), record::Column::Int(times)) if times.iter().all(|&time| is_date(time)) => {
                 append(cells, times.iter().map(|seconds| seconds * 1_000_000))
             }
             _ => return false,
@@ -231,8 +231,7 @@ impl Column {
             }
             _ => Arc::new(NullArray::new(len)),
         };
-        // A row whose evaluation was given up may have set some of the columns.
-        Ok(if len == rows { array } else { array.slice(0, rows) })
+        Ok(array)
     }
 }
 

@@ -6,13 +6,14 @@ pub mod schema;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_schema::{ArrowError, SchemaRef};
-use classad::{Abort, Value};
+use classad::Value;
 use column::Column;
 pub use column::Misfit;
 
-use crate::engine::{Numbers, Origin, Place, Position, Row, Rows, Sink, Stream, Wait};
+use crate::engine::{Place, Sink, Stream, Wait};
 use crate::query::Query;
 use crate::query::census::Names;
+use crate::record::{self, Origin, Position, Row, Rows};
 use crate::{Error, Result};
 
 /// A batch is full at either size.
@@ -21,8 +22,13 @@ const BATCH_BYTES: usize = 16 << 20;
 
 /// The rows of `query` under the columns of `schema`. Other fields are left out.
 pub fn batches(query: &Query, schema: &SchemaRef) -> Batches {
+    Batches::joining(pieces(query, schema))
+}
+
+/// The same rows, before small batches are joined.
+pub fn pieces(query: &Query, schema: &SchemaRef) -> Stream<Result<Piece>> {
     let schema = schema.clone();
-    Batches::joining(query.run(move || Filler::new(schema.clone())))
+    query.run(move || Filler::new(schema.clone()))
 }
 
 /// The rows of one piece, and the end of the last one's text.
@@ -88,7 +94,7 @@ impl Table {
         _ = self.columns[column].set(self.rows, plain);
     }
 
-    /// Sets a column in the rows of a block, which are the next to be filled.
+    /// Sets a column in the rows of a batch, which are the next to be filled.
     pub fn set_all(&mut self, column: usize, plain: &[Value<'_>], rows: &Rows<'_>, advice: &str) {
         if let Err((row, misfit)) = self.columns[column].set_all(self.rows, plain) {
             self.reject(column, (rows.origin, rows.position(row)), misfit, advice);
@@ -96,12 +102,12 @@ impl Table {
     }
 
     /// The same, if the column holds just such numbers.
-    pub fn set_numbers(&mut self, column: usize, numbers: Numbers<'_>) -> bool {
+    pub fn set_numbers(&mut self, column: usize, numbers: record::Column<'_>) -> bool {
         self.columns[column].set_numbers(self.rows, numbers)
     }
 
     pub fn end_rows(&mut self, rows: &Rows<'_>) {
-        self.rows += rows.block.rows();
+        self.rows += rows.len();
         self.end = rows.end();
     }
 
@@ -155,12 +161,8 @@ impl Filler {
         schema.fields().iter().for_each(|field| _ = names.number(field.name().as_bytes()));
         Filler { table: Table::new(schema), names, places: Vec::new(), shape: None }
     }
-}
 
-impl Sink for Filler {
-    type Batch = Result<Piece>;
-
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+    fn record(&mut self, row: &Row<'_>) {
         let (fields, shape) = (row.fields.all(row.arena), row.fields.shape());
         if shape.is_none() || shape != self.shape {
             self.places.clear();
@@ -170,35 +172,31 @@ impl Sink for Filler {
         let mut slot = Value::Undefined;
         for ((_, field), &place) in fields.iter().zip(&self.places) {
             let Some(place) = place else { continue };
-            self.table.set(place, row.arena.lend_plain(field, row.fields, &mut slot)?, row, ADVICE);
+            self.table.set(place, row.value(field, &mut slot), row, ADVICE);
         }
         self.table.end_row(row);
-        Ok(())
     }
+}
 
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        if rows.block.shape().is_none() {
-            return false;
+impl Sink for Filler {
+    type Output = Result<Piece>;
+
+    fn push(&mut self, rows: &Rows<'_>) {
+        if rows.batch.shape().is_none() {
+            return rows.for_each(|row| self.record(row));
         }
         for (place, name) in self.names.names().iter().enumerate() {
-            if !rows
-                .block
-                .numbers(name, rows.arena)
-                .is_some_and(|numbers| self.table.set_numbers(place, numbers))
-                && let Some(values) = rows.block.values(name, rows.arena)
-            {
-                self.table.set_all(place, values, rows, ADVICE);
+            match rows.batch.column(name, rows.selection, rows.arena) {
+                Some(column) if !self.table.set_numbers(place, column) => {
+                    self.table.set_all(place, column.values(rows.len(), rows.arena), rows, ADVICE);
+                }
+                _ => {}
             }
         }
         self.table.end_rows(rows);
-        true
     }
 
-    fn wants_blocks(&self) -> bool {
-        true
-    }
-
-    fn flush(&mut self) -> Option<Self::Batch> {
+    fn flush(&mut self) -> Option<Self::Output> {
         self.table.take()
     }
 }

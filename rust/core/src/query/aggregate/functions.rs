@@ -24,18 +24,11 @@ pub struct Function {
     pub usage: &'static str,
     /// The result of times is a time.
     pub keeps_unit: bool,
-    pub(super) is_positional: bool,
     pub(super) states: fn() -> Box<dyn States>,
 }
 
 const fn function<A: Aggregate>(name: &'static str, usage: &'static str, keeps_unit: bool) -> Function {
-    Function {
-        name,
-        usage,
-        keeps_unit,
-        is_positional: A::IS_POSITIONAL,
-        states: || Box::new(Vec::<A>::new()),
-    }
+    Function { name, usage, keeps_unit, states: || Box::new(Vec::<A>::new()) }
 }
 
 static FUNCTIONS: [Function; 11] = [

@@ -44,6 +44,13 @@ impl Grouped {
         Ok(Grouped { parts, keys, order })
     }
 
+    /// What `each` makes of a group's row.
+    pub fn row<T>(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes) -> T) -> T {
+        let Member { run, row, .. } = self.order[index];
+        let (run, group) = (run as usize, row as usize);
+        each(&Group { groups: &self.parts[run], group, key: self.keys[run].get(group) })
+    }
+
     /// A sentence for each aggregate that met values which it could not use.
     pub fn remarks(&self) -> impl Iterator<Item = String> {
         self.parts[0].grouping.measures.iter().enumerate().filter_map(|(index, measure)| {
@@ -59,10 +66,8 @@ impl Table for Grouped {
         self.order.len()
     }
 
-    fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes) -> Result<()>) -> Result<()> {
-        let Member { run, row, .. } = self.order[index];
-        let (run, group) = (run as usize, row as usize);
-        each(&Group { groups: &self.parts[run], group, key: self.keys[run].get(group) })
+    fn row(&self, index: usize, each: &mut dyn FnMut(&dyn Attributes)) {
+        Grouped::row(self, index, each);
     }
 }
 

@@ -2,21 +2,21 @@
 
 use std::hash::BuildHasher;
 
-use classad::{Abort, Arena, Value, same_bytes};
+use classad::{Arena, Value, same_bytes};
 use hashbrown::HashTable;
 
-use super::columns::{Columns, Values, twins};
-use super::operand::Operand;
+use super::twins::twins;
 use super::{Grouping, States};
-use crate::engine::{Position, Row, Rows, Sink};
+use crate::engine::Sink;
 use crate::query::pack::Slices;
 use crate::query::{key, order};
+use crate::record::{Column, Expressions, Rows};
 use crate::{Error, Result};
 
 pub struct Groups {
     pub(super) grouping: Grouping,
-    key_operands: Vec<Operand>,
-    arguments: Vec<Operand>,
+    /// The keys, and then the argument of each measure.
+    inputs: Expressions,
     pub(super) keys: Slices,
     /// Each group's number, with half of its hash so that growing the table need not visit the keys.
     lookup: HashTable<(u32, u32)>,
@@ -30,13 +30,11 @@ pub struct Groups {
 impl Groups {
     pub fn new(grouping: &Grouping) -> Groups {
         let grouping = grouping.clone();
-        let key_operands = grouping.keys.iter().map(|key| Operand::new(&key.expr)).collect();
-        let arguments = grouping.measures.iter().map(|measure| Operand::new(&measure.argument)).collect();
+        let inputs = Expressions::new(grouping.expressions());
         let states = grouping.measures.iter().map(|measure| (measure.function.states)()).collect();
         let unusable = vec![0; grouping.measures.len()];
         let (keys, lookup, hasher, key) = Default::default();
-        let mut groups =
-            Groups { grouping, key_operands, arguments, keys, lookup, hasher, states, unusable, key };
+        let mut groups = Groups { grouping, inputs, keys, lookup, hasher, states, unusable, key };
         if groups.grouping.keys.is_empty() {
             groups.group_of_key();
         }
@@ -79,22 +77,10 @@ impl Groups {
         group
     }
 
-    /// What [`add`](Groups::add) needs of the `chosen` rows of a block, or of all.
-    pub(super) fn input<'a>(&self, columns: &mut Columns<'a>, chosen: Option<&[usize]>) -> Option<Input<'a>> {
-        let mut values = bumpalo::collections::Vec::with_capacity_in(16, columns.bump());
-        for operand in self.key_operands.iter().chain(&self.arguments) {
-            let column = operand.column(columns)?;
-            values.push(columns.pick(column, chosen));
-        }
-        let (keys, arguments) = values.into_bump_slice().split_at(self.key_operands.len());
-        let is_positional = self.grouping.measures.iter().any(|measure| measure.function.is_positional);
-        let positions = if is_positional { columns.positions() } else { &[] };
-        let rows = chosen.map_or(columns.rows(), <[_]>::len);
-        Some(Input { rows, keys, arguments, positions: columns.pick(positions, chosen) })
-    }
-
-    pub(super) fn add(&mut self, &Input { rows, keys, arguments, positions }: &Input<'_>, arena: &Arena) {
-        let groups = arena.bump().alloc_slice_fill_copy(rows, 0);
+    /// The group of each of `len` rows that have these keys.
+    fn groups_of<'a>(&mut self, keys: &[Column<'a>], len: usize, arena: &'a Arena) -> &'a [usize] {
+        let groups = arena.bump().alloc_slice_fill_copy(len, 0);
+        let keys = &*arena.bump().alloc_slice_fill_iter(keys.iter().map(|column| column.values(len, arena)));
         let mut look_up = |row: usize| {
             self.key.clear();
             keys.iter().for_each(|values| key::push(&values[row], &mut self.key));
@@ -104,18 +90,13 @@ impl Groups {
             [] => {}
             // Equal texts of a column mostly have one address, which is quicker to look up than the text.
             [values @ [Value::Str(_), ..]] => {
-                let mut recent = [(std::ptr::slice_from_raw_parts(std::ptr::null::<u8>(), 0), 0); 256];
+                let mut latest = [0_u16; 256];
                 for (row, value) in values.iter().enumerate() {
-                    groups[row] = match *value {
-                        Value::Str(text) => {
-                            let (address, group) = &mut recent[text.as_ptr().addr() / 4 % 256];
-                            if !std::ptr::eq(*address, text) {
-                                (*address, *group) = (text, look_up(row));
-                            }
-                            *group
-                        }
-                        _ => look_up(row),
-                    };
+                    let text = value.as_str();
+                    let slot = &mut latest[text.map_or(0, |text| text.as_ptr().addr() / 4 % 256)];
+                    let twin = usize::from(std::mem::replace(slot, row as u16));
+                    let is_same = text.zip(values[twin].as_str()).is_some_and(|(a, b)| std::ptr::eq(a, b));
+                    groups[row] = if is_same && twin < row { groups[twin] } else { look_up(row) };
                 }
             }
             _ => {
@@ -124,18 +105,8 @@ impl Groups {
                 }
             }
         }
-        for ((values, states), unusable) in arguments.iter().zip(&mut self.states).zip(&mut self.unusable) {
-            *unusable += states.update_all(groups, values, positions);
-        }
+        groups
     }
-}
-
-/// The values that some rows of a block have for a grouping.
-pub(super) struct Input<'a> {
-    rows: usize,
-    keys: &'a [Values<'a>],
-    arguments: &'a [Values<'a>],
-    positions: &'a [Position],
 }
 
 fn garbled(error: postcard::Error) -> Error {
@@ -143,36 +114,16 @@ fn garbled(error: postcard::Error) -> Error {
 }
 
 impl Sink for Groups {
-    type Batch = Groups;
+    type Output = Groups;
 
-    #[inline]
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.key.clear();
-        for operand in &self.key_operands {
-            operand.with(
-                row,
-                #[inline(always)]
-                |value| key::push(value, &mut self.key),
-            )?;
+    fn push(&mut self, rows: &Rows<'_>) {
+        let inputs = std::mem::take(&mut self.inputs);
+        let (keys, arguments) = inputs.evaluate(rows).split_at(self.grouping.keys.len());
+        let groups = self.groups_of(keys, rows.len(), rows.arena);
+        for ((&values, states), unusable) in arguments.iter().zip(&mut self.states).zip(&mut self.unusable) {
+            *unusable += states.update(groups, values, rows);
         }
-        let group = if self.key.is_empty() { 0 } else { self.group_of_key() };
-        for (index, argument) in self.arguments.iter().enumerate() {
-            argument.with(
-                row,
-                #[inline(always)]
-                |value| match value {
-                    Value::Undefined => {}
-                    Value::Error => self.unusable[index] += 1,
-                    value if self.states[index].update(group, value, row.position) => {}
-                    _ => self.unusable[index] += 1,
-                },
-            )?;
-        }
-        Ok(())
-    }
-
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        self.input(&mut Columns::new(rows), None).map(|input| self.add(&input, rows.arena)).is_some()
+        self.inputs = inputs;
     }
 
     /// Sorts here, on the worker, which leaves a merge that reads its memory from front to back.

@@ -2,22 +2,20 @@
 //!
 //! Every aggregate gives the same bits however its input was divided.
 
-mod columns;
 mod distribution;
 mod exact;
 mod functions;
 mod grouped;
 mod groups;
-mod operand;
 mod quantile;
 mod sections;
 mod timeline;
+mod twins;
 
 use std::any::Any;
 use std::sync::Arc;
 
 use classad::{Arena, Expr, Name, Value};
-pub(super) use columns::Columns;
 pub use exact::ExactSum;
 pub use functions::is_function;
 pub use grouped::Grouped;
@@ -28,6 +26,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Column, Heading, Relation, table};
 use crate::engine::{Position, Sources};
+use crate::record::{self, Rows};
 use crate::{Error, Result};
 
 /// One group's state for one aggregate function. To add a function, implement this and list it in
@@ -48,10 +47,8 @@ pub trait Aggregate: Default + Send + Sync + Serialize + DeserializeOwned + 'sta
 /// The states of one aggregate for every group.
 trait States: Any + Send + Sync {
     fn add_group(&mut self);
-    fn update(&mut self, group: usize, value: &Value<'_>, position: Position) -> bool;
-    /// Updates each row's group with its value, and tells how many values could not be used. Only a positional
-    /// aggregate needs `positions`.
-    fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64;
+    /// Updates each row's group with its value, and tells how many values could not be used.
+    fn update(&mut self, groups: &[usize], values: record::Column<'_>, rows: &Rows<'_>) -> u64;
     /// Renumbers the groups: these are their old numbers, in the new order.
     fn arrange(&mut self, order: &[u32]);
     /// Moves `other`'s state for the group `from` into `group`. Both are states of the same aggregate.
@@ -66,18 +63,19 @@ impl<A: Aggregate> States for Vec<A> {
         self.push(A::default());
     }
 
-    fn update(&mut self, group: usize, value: &Value<'_>, position: Position) -> bool {
-        self[group].update(*value, position)
-    }
-
-    fn update_all(&mut self, groups: &[usize], values: &[Value<'_>], positions: &[Position]) -> u64 {
-        let mut unusable = 0;
-        for (row, (&group, value)) in groups.iter().zip(values).enumerate() {
-            if !value.is_undefined() {
-                let position = if A::IS_POSITIONAL { positions[row] } else { Position::default() };
-                unusable += u64::from(value.is_error() || !self[group].update(*value, position));
-            }
-        }
+    fn update(&mut self, groups: &[usize], values: record::Column<'_>, rows: &Rows<'_>) -> u64 {
+        let (states, mut unusable) = (&mut self[..], 0);
+        values.for_each(
+            groups.len(),
+            #[inline(always)]
+            |index, value| {
+                if !value.is_undefined() {
+                    let position = if A::IS_POSITIONAL { rows.position(index) } else { Position::default() };
+                    unusable +=
+                        u64::from(value.is_error() || !states[groups[index]].update(*value, position));
+                }
+            },
+        );
         unusable
     }
 

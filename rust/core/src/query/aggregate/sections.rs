@@ -1,12 +1,11 @@
 //! Several groupings, each of the rows that its own condition selects, from one pass over the input.
 
-use classad::{Abort, Expr};
+use classad::Expr;
 
-use super::columns::Columns;
-use super::operand::Operand;
 use super::{Grouped, Grouping, Groups};
 use crate::Result;
-use crate::engine::{Row, Rows, Sink, Wait};
+use crate::engine::{Rows, Sink, Wait};
+use crate::query::filter::Filter;
 use crate::query::{Column, Heading, Query, Step};
 
 #[derive(Clone, Debug)]
@@ -51,47 +50,29 @@ impl Query {
     }
 }
 
-struct Sections(Vec<(Option<Operand>, Groups)>);
+struct Sections(Vec<(Filter, Groups)>);
 
 impl Sections {
     fn new(sections: &[Section]) -> Sections {
         let start = |section: &Section| {
-            (section.condition.as_ref().map(Operand::new), Groups::new(&section.grouping))
+            let mut filter = Filter::default();
+            section.condition.iter().for_each(|condition| filter.add(condition, false));
+            (filter, Groups::new(&section.grouping))
         };
         Sections(sections.iter().map(start).collect())
     }
 }
 
 impl Sink for Sections {
-    type Batch = Vec<Groups>;
+    type Output = Vec<Groups>;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        for (condition, groups) in &mut self.0 {
-            match condition {
-                Some(condition) if !condition.with(row, |value| value.is_true())? => {}
-                _ => groups.row(row)?,
+    fn push(&mut self, rows: &Rows<'_>) {
+        for (filter, groups) in &mut self.0 {
+            let (rows, _) = filter.apply(rows);
+            if !rows.is_empty() {
+                groups.push(&rows);
             }
         }
-        Ok(())
-    }
-
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        let (mut columns, bump) = (Columns::new(rows), rows.arena.bump());
-        // Nothing is added up until every section is known to take the block.
-        let mut inputs = bumpalo::collections::Vec::with_capacity_in(self.0.len(), bump);
-        for (condition, groups) in &mut self.0 {
-            let chosen = match condition.as_ref().map(|condition| condition.column(&mut columns)) {
-                Some(Some(verdicts)) => Some(columns.true_rows(verdicts)),
-                Some(None) => return false,
-                None => None,
-            };
-            if chosen.is_none_or(|chosen| !chosen.is_empty()) {
-                let Some(input) = groups.input(&mut columns, chosen) else { return false };
-                inputs.push((groups, input));
-            }
-        }
-        inputs.into_iter().for_each(|(groups, input)| groups.add(&input, rows.arena));
-        true
     }
 
     fn finish(&mut self) -> Option<Vec<Groups>> {

@@ -1,10 +1,11 @@
 //! One worker's part of a census.
 
-use classad::{Abort, Name, Syntax, Value};
+use classad::{Field, Name, Syntax, Value};
 
 use super::{Census, Detail, FieldFacts, Kinds, Names};
-use crate::engine::{Numbers, Position, Row, Rows, Sink};
+use crate::engine::Sink;
 use crate::query::{Heading, time};
+use crate::record::{Column, Position, Row, Rows};
 
 pub struct Counter {
     names: Names,
@@ -51,24 +52,22 @@ impl Counter {
         }
         number
     }
-}
 
-impl Sink for Counter {
-    type Batch = Census;
-
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
+    fn record(&mut self, row: &Row<'_>) {
         self.census.rows += 1;
-        let shape = if self.wants_blocks() { row.fields.shape() } else { None };
+        let shape = if matches!(self.detail, Detail::Examples) { None } else { row.fields.shape() };
         if self.needs_only_types()
             && self.last.as_ref().is_some_and(|last| last.is_settled && last.foretells(shape, row.position))
         {
-            return Ok(());
+            return;
         }
         let (fields, mut slot, mut is_settled) = (row.fields.all(row.arena), Value::Undefined, true);
         for (place, (name, field)) in fields.iter().enumerate() {
             let number = self.facts(name, (row.position, place));
             let facts = &mut self.census.fields[number];
-            facts.count += 1;
+            // A view has every column in every row, so for `fields` a null cell counts as missing.
+            let is_null = matches!((self.detail, field), (Detail::Examples, Field::Value(Value::Undefined)));
+            facts.count += u64::from(!is_null);
             match self.detail {
                 Detail::Names => continue,
                 Detail::Marks(_) if facts.types.kinds.has(Kinds::LIST.with(Kinds::AD)) => continue,
@@ -76,7 +75,7 @@ impl Sink for Counter {
             }
             let value = match row.arena.lend_plain(field, row.fields, &mut slot) {
                 Err(_) if matches!(self.detail, Detail::Marks(_)) => &Value::Error,
-                value => value?,
+                value => value.unwrap_or_else(|abort| row.past_limit(abort)),
             };
             let has_type = facts.types.add(value) != Kinds::NONE;
             match self.detail {
@@ -98,53 +97,43 @@ impl Sink for Counter {
             };
             self.last = Some(Shaped { shape, position: row.position, numbers, is_settled });
         }
-        Ok(())
     }
+}
 
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        let Some(Shaped { numbers, is_settled, .. }) =
-            self.last.as_ref().filter(|last| last.foretells(rows.block.shape(), rows.position(0)))
-        else {
-            return false;
+impl Sink for Counter {
+    type Output = Census;
+
+    /// Rows that all have the shape of the last record have its fields too, and are counted a column at a time.
+    fn push(&mut self, rows: &Rows<'_>) {
+        let last = self.last.as_ref().filter(|last| last.foretells(rows.batch.shape(), rows.position(0)));
+        let Some(Shaped { numbers, is_settled, .. }) = last else {
+            return rows.for_each(|row| self.record(row));
         };
-        let needs_values = match self.detail {
-            Detail::Names => false,
-            Detail::Types => !is_settled,
-            Detail::Marks(_) => true,
-            Detail::Examples => return false,
-        };
-        self.census.rows += rows.block.rows() as u64;
+        let needs_values =
+            matches!((self.detail, is_settled), (Detail::Types, false) | (Detail::Marks(_), _));
+        self.census.rows += rows.len() as u64;
         for &number in numbers {
             let facts = &mut self.census.fields[number];
-            facts.count += rows.block.rows() as u64;
-            // Numbers that are not times get no marks.
-            if needs_values
-                && !facts.heading.is_time
-                && let Some(numbers) = rows.block.numbers(&facts.heading.name, rows.arena)
-            {
-                match numbers {
-                    Numbers::Int(numbers) => {
-                        numbers.iter().for_each(|&number| _ = facts.types.add(&Value::Int(number)))
-                    }
-                    Numbers::Real(numbers) => {
-                        numbers.iter().for_each(|&number| _ = facts.types.add(&Value::Real(number)))
-                    }
+            facts.count += rows.len() as u64;
+            let column =
+                needs_values.then(|| rows.batch.column(&facts.heading.name, rows.selection, rows.arena));
+            let Some(column) = column.flatten() else { continue };
+            match (column, self.detail) {
+                // Numbers that are not times get no marks.
+                (Column::Int(_) | Column::Real(_), _) if !facts.heading.is_time => {}
+                (_, Detail::Marks(marks)) => {
+                    column.for_each(rows.len(), |_, value| {
+                        facts.marks |= marks(None, value, &facts.heading, rows.arena)
+                    });
                 }
-                continue;
+                _ => {}
             }
-            let values = needs_values.then(|| rows.block.values(&facts.heading.name, rows.arena)).flatten();
-            for value in values.unwrap_or_default() {
-                facts.types.add(value);
-                if let Detail::Marks(marks) = self.detail {
-                    facts.marks |= marks(None, value, &facts.heading, rows.arena);
-                }
-            }
+            column.for_each(
+                rows.len(),
+                #[inline(always)]
+                |_, value| _ = facts.types.add(value),
+            );
         }
-        true
-    }
-
-    fn wants_blocks(&self) -> bool {
-        !matches!(self.detail, Detail::Examples)
     }
 
     fn finish(&mut self) -> Option<Census> {

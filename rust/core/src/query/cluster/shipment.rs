@@ -2,12 +2,10 @@
 
 use std::sync::Arc;
 
-use classad::Abort;
-
 use super::task::{encode, garbled};
 use crate::Result;
-use crate::engine::{Feed, Origin, Row, Sink, Source};
-use crate::query::table::Layout;
+use crate::engine::{Feed, Rows, Sink, Source};
+use crate::query::table::{Layout, push_rows};
 
 pub struct Shipper {
     layout: Layout,
@@ -24,13 +22,16 @@ impl Shipper {
 
 impl Sink for Shipper {
     /// How many rows there are, and the shipment.
-    type Batch = (u64, Result<Vec<u8>>);
+    type Output = (u64, Result<Vec<u8>>);
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.layout.pack(row, &mut self.rows).map(|()| self.ends.push(self.rows.len()))
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            self.layout.pack(row, &mut self.rows);
+            self.ends.push(self.rows.len());
+        });
     }
 
-    fn flush(&mut self) -> Option<Self::Batch> {
+    fn flush(&mut self) -> Option<Self::Output> {
         let ends = Some(std::mem::take(&mut self.ends)).filter(|ends| !ends.is_empty())?;
         let shipment = encode(&ends).map(|head| [&head[..], &self.rows].concat());
         self.rows.clear();
@@ -50,9 +51,9 @@ impl Source for Shipment {
 
     fn read(&self, _: usize, feed: &mut Feed<'_>) -> Result<()> {
         let (ends, rows): (Vec<usize>, _) = postcard::take_from_bytes(&self.bytes).map_err(garbled)?;
-        let (origin, mut start) = (Origin::default(), 0);
-        (0..).zip(ends).try_for_each(|(index, end)| {
-            feed.row(&origin, index, &self.layout.unpack(&rows[std::mem::replace(&mut start, end)..end]))
-        })
+        push_rows(0..ends.len(), feed, |row, each| {
+            each(&self.layout.unpack(&rows[row.checked_sub(1).map_or(0, |before| ends[before])..ends[row]]));
+        });
+        Ok(())
     }
 }

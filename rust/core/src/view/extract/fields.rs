@@ -51,6 +51,7 @@ impl<'a> Named<'a> {
     fn evaluate<'r>(&'r self, field: &Field<'r>, value: &mut Value<'r>) {
         if let Err(abort) = self.arena.lend_plain(field, self.attributes, value) {
             self.abort.set(Some(abort));
+            *value = Value::Undefined;
         }
     }
 }

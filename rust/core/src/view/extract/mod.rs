@@ -9,7 +9,7 @@ mod record;
 
 use std::sync::Arc;
 
-use classad::{Abort, Arena, Name};
+use classad::Name;
 use serde::{Deserialize, Serialize};
 
 use self::fields::{AccountingRow, Classic, Named};
@@ -18,9 +18,9 @@ use self::record::Record;
 use super::columns::Wanted;
 use super::gridengine::Entries;
 use super::htcondor::{Notebook, Notes};
-use crate::engine::{Block, Origin, Row, Rows, Sink};
+use crate::engine::{Origin, Row, Rows, Sink};
 use crate::format::events::Events;
-use crate::format::{self, Kind, Native};
+use crate::format::{self, Kind};
 
 /// What one piece of the input says about jobs.
 #[derive(Default, Serialize, Deserialize)]
@@ -43,9 +43,6 @@ pub fn names(wanted: &Wanted) -> Vec<Name> {
     let names = Key::names(wanted.facts).into_iter().flatten().chain(wanted.own.iter().cloned());
     names.filter(|name| seen.insert(name.clone())).collect()
 }
-
-/// For a whole block of events.
-const MAX_ARENA_BYTES: usize = 16 << 20;
 
 pub struct Extractor {
     wanted: Wanted,
@@ -75,34 +72,47 @@ impl Extractor {
         }
     }
 
-    /// A costly expression undoes it all. One by one, events each get a cleared arena, and errors a place.
     #[inline(never)]
-    fn events(&mut self, events: &Events<'_>, arena: &Arena) -> bool {
-        let (before, mut is_done) = (self.notes.count(), true);
+    fn events(&mut self, events: &Events<'_>, rows: &Rows<'_>) {
         events.for_each(
+            rows.selection,
             #[inline(always)]
-            |event| {
-                if is_done {
-                    let fields = Classic::new(event, arena);
-                    let record = Record::new(&fields, &self.names, &self.wanted, &mut self.own);
-                    events::extract(&record, &mut self.notes);
-                    is_done =
-                        fields.named.finish().is_ok() && arena.bump().allocated_bytes() < MAX_ARENA_BYTES;
-                }
+            |row, event| {
+                rows.with_arena(
+                    row,
+                    #[inline(always)]
+                    |arena| {
+                        let fields = Classic::new(event, arena);
+                        events::extract(
+                            &Record::new(&fields, &self.names, &self.wanted, &mut self.own),
+                            &mut self.notes,
+                        );
+                        fields.named.finish()
+                    },
+                );
             },
         );
-        if !is_done {
-            self.notes.truncate(before);
-        }
-        is_done
     }
 
     #[inline(never)]
-    fn accounting(&mut self, rows: &format::accounting::Rows<'_>, arena: &Arena) {
-        for row in 0..rows.rows() {
-            let fields = AccountingRow { rows, row, arena };
+    fn accounting(&mut self, batch: &format::accounting::Rows<'_>, rows: &Rows<'_>) {
+        for row in rows.selection.iter() {
+            let fields = AccountingRow { rows: batch, row, arena: rows.arena };
             let record = Record::new(&fields, &self.names, &self.wanted, &mut self.own);
             accounting::extract(&record, &mut self.categories, &mut self.entries);
+        }
+    }
+
+    fn record(&mut self, row: &Row<'_>) {
+        let fields = Named::new(row.fields, row.arena);
+        let record = Record::new(&fields, &self.names, &self.wanted, &mut self.own);
+        match row.origin.kind {
+            Kind::Events => events::extract(&record, &mut self.notes),
+            Kind::Ads => ads::extract(&record, &mut self.notes),
+            Kind::Accounting => accounting::extract(&record, &mut self.categories, &mut self.entries),
+        };
+        if let Err(abort) = fields.finish() {
+            row.past_limit(abort);
         }
     }
 
@@ -118,33 +128,17 @@ impl Extractor {
 }
 
 impl Sink for Extractor {
-    type Batch = Extract;
+    type Output = Extract;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.enter(row.origin, !row.text.is_empty());
-        let fields = Named::new(row.fields, row.arena);
-        let record = Record::new(&fields, &self.names, &self.wanted, &mut self.own);
-        match row.origin.kind {
-            Kind::Events => events::extract(&record, &mut self.notes),
-            Kind::Ads => ads::extract(&record, &mut self.notes),
-            Kind::Accounting => accounting::extract(&record, &mut self.categories, &mut self.entries),
-        };
-        fields.finish()
-    }
-
-    fn block(&mut self, rows: &Rows<'_>) -> bool {
-        let Some(native) = rows.block.native().filter(|_| self.wants_blocks()) else { return false };
-        self.enter(rows.origin, true);
-        match native {
-            Native::Events(events) => return self.events(events, rows.arena),
-            Native::Accounting(accounting) => self.accounting(accounting, rows.arena),
+    fn push(&mut self, rows: &Rows<'_>) {
+        self.enter(rows.origin, rows.is_text());
+        if let Some(events) = Events::of(rows.batch) {
+            self.events(&events, rows);
+        } else if let Some(accounting) = format::accounting::Rows::of(rows.batch) {
+            self.accounting(&accounting, rows);
+        } else {
+            rows.for_each(|row| self.record(row));
         }
-        true
-    }
-
-    /// Only a row that is passed on by itself is told its file.
-    fn wants_blocks(&self) -> bool {
-        !self.wanted.own.iter().any(|name| name.matches(b"source_file"))
     }
 
     fn flush(&mut self) -> Option<Extract> {

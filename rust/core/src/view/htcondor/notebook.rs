@@ -61,10 +61,6 @@ impl Default for Notebook {
 }
 
 impl Notebook {
-    pub fn count(&self) -> usize {
-        self.notes.count()
-    }
-
     /// If so, an aside with no facts would add nothing to the job.
     #[inline]
     pub fn has_shown(&self, id: JobId) -> bool {

@@ -1,7 +1,7 @@
 //! What one event says about its job.
 
-use classad::{Abort, Name, Syntax, Value};
-use fastlog_core::engine::{Row, Sink};
+use classad::{Name, Syntax, Value};
+use fastlog_core::engine::{Rows, Sink};
 use fastlog_core::query::pack::Slices;
 
 use super::settings::{Topic, write_line, write_short_line as set};
@@ -113,11 +113,12 @@ impl Events {
 }
 
 impl Sink for Events {
-    type Batch = Events;
+    type Output = Events;
 
-    fn row(&mut self, row: &Row<'_>) -> Result<(), Abort> {
-        self.add(Record::of(row), &row.origin.path);
-        Ok(())
+    fn push(&mut self, rows: &Rows<'_>) {
+        rows.for_each(|row| {
+            self.add(Record::of(row), &row.origin.path);
+        });
     }
 
     fn flush(&mut self) -> Option<Events> {

@@ -3,23 +3,23 @@
 
 use std::ops::Range;
 
-use classad::{Arena, Expr, Field, Listed, Name, Syntax, Verdict};
+use classad::{Arena, Name, Syntax};
 
 use super::line::is_banner;
+use crate::record::Predicate;
 use crate::vector::{Kernel, Simd, dispatch, push_bits, push_masks, window};
 
 const MAX_NAMES: usize = 2;
 
-pub struct Screen {
-    condition: Expr,
-    names: Vec<Name>,
+pub struct Prefilter<'p> {
+    predicate: &'p Predicate,
+    names: &'p [Name],
 }
 
-impl Screen {
-    pub fn new(condition: &Expr) -> Option<Screen> {
-        let names = condition.references();
-        let suits = condition.is_pure() && (1..=MAX_NAMES).contains(&names.len());
-        suits.then(|| Screen { condition: condition.optimized(), names })
+impl<'p> Prefilter<'p> {
+    pub fn new(predicate: &'p Predicate) -> Option<Self> {
+        let names = predicate.prefilter_fields();
+        (1..=MAX_NAMES).contains(&names.len()).then_some(Prefilter { predicate, names })
     }
 
     /// The runs of records in `text` that must be read.
@@ -59,12 +59,13 @@ impl Screen {
     }
 
     fn rules_out(&self, found: &[Option<&[u8]>; MAX_NAMES], arena: &Arena) -> bool {
-        let mut cells = [(&b""[..], Field::Text(b"", Syntax::Old)); MAX_NAMES];
-        for ((cell, name), text) in cells.iter_mut().zip(&self.names).zip(found) {
-            let Some(value) = text.and_then(|text| arena.literal(text, Syntax::Old)) else { return false };
-            *cell = (name.as_bytes(), Field::Value(value));
-        }
-        arena.verdict(&self.condition, &Listed::new(&cells)) == Ok(Verdict::False)
+        let known: [_; MAX_NAMES] = std::array::from_fn(|at| {
+            let name = &self.names[at.min(self.names.len() - 1)];
+            (name, found[at].and_then(|text| arena.literal(text, Syntax::Old)))
+        });
+        // An ad that lacks one of the lines may be damaged, and is then read.
+        known[..self.names.len()].iter().all(|(_, value)| value.is_some())
+            && !self.predicate.may_match(&known, arena)
     }
 }
 

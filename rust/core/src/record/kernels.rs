@@ -1,0 +1,192 @@
+//! Computes an expression from the columns of its fields.
+
+use bumpalo::collections::Vec as BumpVec;
+use classad::{Arena, Attribute, Attributes, BinaryOp, Expr, Field, Name, UnaryOp, Value};
+
+use super::Column;
+
+/// Each node of an expression takes a column's worth of memory, so a larger one is evaluated by record.
+const MAX_NODES: usize = 256;
+/// The same goes for functions once they have built this much text.
+const MAX_ARENA_BYTES: usize = 32 << 20;
+
+/// Whether the expression is small, and needs nothing of a record but the values of the fields that it names.
+pub fn suit(expr: &Expr) -> bool {
+    let mut nodes = 0;
+    expr.walk(&mut |_| nodes += 1);
+    nodes <= MAX_NODES && needs_only_values(expr)
+}
+
+fn needs_only_values(expr: &Expr) -> bool {
+    match expr {
+        // Such as `time()`.
+        Expr::Call(call) if call.args().is_empty() => true,
+        Expr::Binary(first, rest) => {
+            needs_only_values(first) && rest.iter().all(|(_, operand)| needs_only_values(operand))
+        }
+        _ => expr.is_pure(),
+    }
+}
+
+/// Tells whether evaluation gets to a node in the row at an index. Where it does not, any value will do.
+type Reached<'r> = &'r dyn Fn(usize) -> bool;
+
+pub struct Kernels<'a> {
+    pub fields: &'a [(&'a Name, Option<Column<'a>>)],
+    pub len: usize,
+    pub arena: &'a Arena,
+}
+
+impl<'a> Kernels<'a> {
+    /// `None` if a limit was passed. The caller then finds out in which record, and whether it matters.
+    pub fn column(&self, expr: &'a Expr, reached: Reached<'_>) -> Option<Column<'a>> {
+        let column = match expr {
+            Expr::Literal(literal) => Some(Column::Constant(literal.value())),
+            Expr::Attr(name) => self.field(name),
+            Expr::Paren(inner) => return self.column(inner, reached),
+            Expr::Binary(first, rest) => return self.chain(first, rest, reached),
+            Expr::Conditional(parts) => return self.conditional(parts, reached),
+            Expr::List(items) => return self.list(items, reached),
+            Expr::Unary(UnaryOp::Minus, operand) => self.negated(self.column(operand, reached)?),
+            Expr::Unary(UnaryOp::Not, operand) => {
+                self.map(self.column(operand, reached)?, |value| Some(Value::Bool(!value.as_bool()?)))
+            }
+            Expr::Call(call) if call.name().lower() == b"real" && call.args().len() == 1 => {
+                self.real(self.column(&call.args()[0], reached)?)
+            }
+            _ => None,
+        };
+        column.or_else(|| self.by_row(expr, reached))
+    }
+
+    #[inline]
+    fn field(&self, name: &Name) -> Option<Column<'a>> {
+        self.fields.iter().find(|(known, _)| known.key() == name.key())?.1
+    }
+
+    fn chain(
+        &self,
+        first: &'a Expr,
+        rest: &'a [(BinaryOp, Expr)],
+        reached: Reached<'_>,
+    ) -> Option<Column<'a>> {
+        let values = self.column(first, reached)?.to_values(self.len, self.arena);
+        for (op, operand) in rest {
+            let is_open = |index: usize| match op {
+                BinaryOp::And => values[index].as_bool() != Some(false),
+                BinaryOp::Or => values[index].as_bool() != Some(true),
+                BinaryOp::Elvis => values[index].is_undefined(),
+                _ => true,
+            };
+            if !(0..self.len).any(is_open) && *op == BinaryOp::Elvis {
+                break;
+            }
+            let rights = self.column(operand, &|index| is_open(index) && reached(index))?;
+            op.apply_to_each(values, rights.values(self.len, self.arena));
+        }
+        Some(Column::Values(values))
+    }
+
+    fn conditional(&self, parts: &'a [Expr; 3], reached: Reached<'_>) -> Option<Column<'a>> {
+        let [condition, then, otherwise] = parts;
+        let conditions = self.column(condition, reached)?.values(self.len, self.arena);
+        let branch = |truth, expr| {
+            self.column(expr, &|index| conditions[index].as_bool() == Some(truth) && reached(index))
+        };
+        for (truth, expr) in [(true, then), (false, otherwise)] {
+            if conditions.iter().all(|condition| condition.as_bool() == Some(truth)) {
+                return branch(truth, expr);
+            }
+        }
+        let (values, otherwise) =
+            (branch(true, then)?.to_values(self.len, self.arena), branch(false, otherwise)?);
+        for (index, (value, condition)) in values.iter_mut().zip(conditions).enumerate() {
+            match condition.as_bool() {
+                Some(true) => {}
+                Some(false) => *value = otherwise.get(index),
+                None if condition.is_undefined() => *value = Value::Undefined,
+                None => *value = Value::Error,
+            }
+        }
+        Some(Column::Values(values))
+    }
+
+    fn list(&self, items: &'a [Expr], reached: Reached<'_>) -> Option<Column<'a>> {
+        let bump = self.arena.bump();
+        let mut columns = BumpVec::with_capacity_in(items.len(), bump);
+        for item in items {
+            columns.push(self.column(item, reached)?.values(self.len, self.arena));
+        }
+        let list = |index| Value::List(bump.alloc_slice_fill_iter(columns.iter().map(|items| items[index])));
+        Some(Column::Values(bump.alloc_slice_fill_with(self.len, list)))
+    }
+
+    fn negated(&self, column: Column<'a>) -> Option<Column<'a>> {
+        match column {
+            Column::Int(numbers) => Some(Column::Int(self.each(numbers, i64::wrapping_neg))),
+            Column::Real(numbers) => Some(Column::Real(self.each(numbers, |number| -number))),
+            _ => self.map(column, |value| match *value {
+                Value::Int(number) => Some(Value::Int(number.wrapping_neg())),
+                Value::Real(number) => Some(Value::Real(-number)),
+                _ => None,
+            }),
+        }
+    }
+
+    fn real(&self, column: Column<'a>) -> Option<Column<'a>> {
+        match column {
+            Column::Int(numbers) => Some(Column::Real(self.each(numbers, |number| number as f64))),
+            Column::Real(_) => Some(column),
+            _ => self.map(column, |value| value.as_f64().map(Value::Real)),
+        }
+    }
+
+    #[inline(always)]
+    fn each<T: Copy, U>(&self, numbers: &[T], convert: impl Fn(T) -> U) -> &'a [U] {
+        self.arena.bump().alloc_slice_fill_with(numbers.len(), |index| convert(numbers[index]))
+    }
+
+    /// Converts the values that are defined, unless `convert` declines one.
+    #[inline(always)]
+    fn map(
+        &self,
+        column: Column<'a>,
+        convert: impl Fn(&Value<'a>) -> Option<Value<'a>>,
+    ) -> Option<Column<'a>> {
+        let values = column.to_values(self.len, self.arena);
+        for value in values.iter_mut().filter(|value| !value.is_undefined()) {
+            *value = convert(value)?;
+        }
+        Some(Column::Values(values))
+    }
+
+    /// For a node that has no kernel: the ordinary evaluator, reading from the columns.
+    fn by_row(&self, expr: &'a Expr, reached: Reached<'_>) -> Option<Column<'a>> {
+        let (values, bump) = (Column::UNDEFINED.to_values(self.len, self.arena), self.arena.bump());
+        let row = &*bump.alloc(ColumnRow { fields: self.fields, index: 0.into() });
+        for (index, value) in values.iter_mut().enumerate().filter(|(index, _)| reached(*index)) {
+            row.index.set(index);
+            self.arena.store_plain(expr, row, value).ok()?;
+            (bump.allocated_bytes() < MAX_ARENA_BYTES).then_some(())?;
+        }
+        Some(Column::Values(values))
+    }
+}
+
+/// One row of the columns, as a record.
+struct ColumnRow<'a> {
+    fields: &'a [(&'a Name, Option<Column<'a>>)],
+    index: std::cell::Cell<usize>,
+}
+
+impl Attributes for ColumnRow<'_> {
+    fn get<'a>(&'a self, name: &Name, _: &'a Arena) -> Option<Field<'a>> {
+        let (_, column) = self.fields.iter().find(|(known, _)| known.key() == name.key())?;
+        Some(Field::Value(column.as_ref()?.get(self.index.get())))
+    }
+
+    /// An expression that suits the kernels never lists its record.
+    fn all<'a>(&'a self, _: &'a Arena) -> &'a [Attribute<'a>] {
+        &[]
+    }
+}

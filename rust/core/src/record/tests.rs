@@ -1,0 +1,1 @@
+//! Compares evaluation over a batch, and skipping, with evaluating each record.
