@@ -133,3 +133,19 @@ def test_time_runs_forward_over_new_year_in_a_long_log(tmp_path, modified):
     counts = list(fastlog.scan(log, tz="UTC").group_by("EventTime").agg(n="count()"))
     assert [row["EventTime"][5:10].replace("-", "/") for row in counts] == days
     assert [row["n"] for row in counts] == [20_000] * 4
+
+
+@pytest.mark.parametrize("code", [-1, -1073741819])
+@pytest.mark.parametrize(
+    "event",
+    [
+        "004 {} Job was evicted.\n\t(0) Job terminated and was requeued",
+        "005 {} Job terminated.",
+        "015 {} Node 0 terminated.",
+        "016 {} POST Script terminated.",
+    ],
+)
+def test_a_negative_return_value_is_kept(tmp_path, event, code):
+    start = event.format("(1.000.000) 2026-03-02 08:00:00")
+    [found] = events_of(tmp_path, f"{start}\n\t(1) Normal termination (return value {code})\n...\n")
+    assert (found["TerminatedNormally"], found["ReturnValue"]) == (True, code)

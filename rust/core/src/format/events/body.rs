@@ -143,7 +143,10 @@ impl<'t> Body<'t> {
         let [b'(', flag @ (b'0' | b'1'), b')', b' ', text @ ..] = line else { return false };
         if let Some(value) = after(text, "Normal termination (return value") {
             self.set(Key::TerminatedNormally, Value::Bool(true));
-            self.natural(Key::ReturnValue, integer(value));
+            // Windows has negative exit codes.
+            if let Some((value, _)) = integer(value) {
+                self.set(Key::ReturnValue, Value::Int(value));
+            }
         } else if let Some(signal) = after(text, "Abnormal termination (signal") {
             self.set(Key::TerminatedNormally, Value::Bool(false));
             self.natural(Key::TerminatedBySignal, integer(signal));

@@ -40,7 +40,7 @@ impl<'t> Body<'t> {
     pub fn read_exit_status(&mut self, text: &'t [u8]) -> &'t [u8] {
         self.clear();
         let usual = text.strip_prefix(b"Job terminated.\n\t(1) Normal termination (return value ");
-        if let Some((value @ 0.., [b')', b'\n', rest @ ..])) = usual.and_then(integer) {
+        if let Some((value, [b')', b'\n', rest @ ..])) = usual.and_then(integer) {
             self.set(Key::TerminatedNormally, Value::Bool(true));
             self.set(Key::ReturnValue, Value::Int(value));
             return rest;
