@@ -11,7 +11,7 @@ use crate::format::Visitor;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The rows of a `reporting` file other than `acct`.
-const REPORT_TYPES: &str = "new_job job_log job_done queue queue_consumable host host_consumable sharelog new_ar ar_attr ar_log ar_acct";
+const REPORT_TYPES: &str = "new_job job_log job_done queue queue_consumable host host_consumable sharelog new_ar ar_attr ar_log ar_acct online_usage";
 
 pub enum Line {
     /// The fields begin at `start`, which is after the time and type in a `reporting` file.
