@@ -67,3 +67,12 @@ pub fn looks_whole(first: u8, last: u8) -> bool {
     let bracketed = ((first == b'[') | (first == b'{')) & (last == first.wrapping_add(2));
     number | word | bracketed | ((first == b'"') & (last == b'"')) | ((first == b'(') & (last == b')'))
 }
+
+pub fn without_return(row: &[u8]) -> &[u8] {
+    row.strip_suffix(b"\r").unwrap_or(row)
+}
+
+/// Of text in UTF-8.
+pub fn characters(text: &[u8]) -> usize {
+    text.iter().filter(|&&byte| byte & 0xc0 != 0x80).count()
+}

@@ -1,5 +1,7 @@
 //! The careful path, for a record that is not tidy: pasted, wrapped, torn, or several ads run together.
 
+mod terminal;
+
 use std::borrow::Cow;
 use std::ops::Range;
 
@@ -29,8 +31,18 @@ struct Entry<'a> {
 
 /// Passes on the ads in `body` of `text`. The banner, if any, follows and ends at `end`.
 pub fn read(text: &[u8], body: Range<usize>, end: usize, banner: Option<&[u8]>, visitor: &mut dyn Visitor) {
-    let respaced;
+    let (unwrapped, respaced);
     let mut entries = entries_of(&text[..body.end], body.start, visitor.arena());
+    // A terminal's break leaves a damaged line, a value that goes on, or a string that ends at an inner quote.
+    let is_plain =
+        |entry: &Entry<'_>| matches!(entry.value, Ok(Cow::Borrowed(text)) if !text.ends_with(b"\\\""));
+    if !entries.iter().all(is_plain)
+        && let Some(joined) = terminal::unwrap(&text[body.clone()])
+    {
+        unwrapped = joined;
+        entries = entries_of(&unwrapped, 0, visitor.arena());
+        entries.iter_mut().for_each(|entry| entry.at += body.start);
+    }
     // A web page turns spaces into no-break spaces. In an ad that reads well as it is, they are data.
     if entries.iter().any(|entry| entry.value.is_err())
         && let Ok(pasted) = str::from_utf8(&text[body.clone()])
