@@ -52,7 +52,7 @@ impl<'t> Parser<'t> {
     }
 
     /// Each bracket may hold operators of a dozen precedences, so the height of the tree needs its own limit.
-    fn outermost(&mut self) -> Parsed<Expr> {
+    fn whole(mut self) -> Parsed<Expr> {
         let expr = self.expression()?;
         if self.lexer.end > MAX_DEPTH && height(&expr) > MAX_DEPTH {
             return Err(Box::new(ParseError::too_deep(
@@ -60,11 +60,6 @@ impl<'t> Parser<'t> {
                 format!("operators nested more than {MAX_DEPTH} levels deep"),
             )));
         }
-        Ok(expr)
-    }
-
-    fn whole(mut self) -> Parsed<Expr> {
-        let expr = self.outermost()?;
         match self.token {
             Token::End => Ok(expr),
             _ => Err(self.expected("an operator")),

@@ -1,4 +1,4 @@
-//! Text that is made from what is already in memory, and handed over in blocks.
+//! Streams output that is formatted from data already in memory, in parallel or on one thread.
 
 use std::sync::Arc;
 
@@ -10,7 +10,8 @@ use fastlog_core::output::{Blocks, Framed};
 use fastlog_core::query::Relation;
 use fastlog_core::query::table::{self, Table};
 
-/// Shares out the numbers below `count` among the engine's workers, as the offsets of empty rows.
+/// A source of `count` empty rows, whose offsets are their indexes. It lets the engine's workers run a
+/// parallel loop.
 pub fn numbers(context: &Arc<Context>, count: usize) -> Relation {
     struct Numbers(usize);
 
@@ -27,7 +28,7 @@ pub fn numbers(context: &Arc<Context>, count: usize) -> Relation {
     Relation::of(context.clone(), table::deferred(move |_| Ok(Numbers(count))))
 }
 
-/// What `print` writes for each number below `count`. It runs on all the workers, and comes out in order.
+/// Calls `print` for each index below `count` on the engine's workers, and streams the text in index order.
 pub fn in_parallel(
     context: &Arc<Context>,
     count: usize,
@@ -51,7 +52,8 @@ pub fn in_parallel(
     Framed::new(numbers(context, count).run(move || Printer(print.clone(), Vec::new())))
 }
 
-/// `head`, what `print` writes for each number below `count`, and `foot`. A line may depend on those before.
+/// Streams `head`, then the text of `print` for each index below `count`, then `foot`. It runs on one thread,
+/// so `print` may keep state between lines.
 pub fn in_turn(
     head: Vec<u8>,
     count: usize,
@@ -82,7 +84,7 @@ pub fn in_turn(
     Box::new(InTurn { head, rest: 0..count, foot: Some(foot), print })
 }
 
-/// The same text for a terminal, where control bytes must be shown rather than sent.
+/// Escapes control bytes, so that names in the input cannot send commands to a terminal.
 pub fn printable(text: Box<dyn Blocks>) -> Box<dyn Blocks> {
     struct Printable(Box<dyn Blocks>);
 
@@ -95,7 +97,7 @@ pub fn printable(text: Box<dyn Blocks>) -> Box<dyn Blocks> {
     Box::new(Printable(text))
 }
 
-/// One piece is much like the next, so a worker's buffer need not grow from nothing each time.
+/// Takes the buffer's contents, and leaves an empty one of about the same capacity for the next chunk.
 pub fn take_leaving_room<T>(buffer: &mut Vec<T>) -> Vec<T> {
     std::mem::replace(buffer, Vec::with_capacity(buffer.len() + buffer.len() / 8))
 }

@@ -106,14 +106,14 @@ impl Dependencies {
 
 /// Stores each distinct definition once. Each worker has its own.
 #[derive(Default)]
-pub struct Dictionary {
+pub struct Interner {
     definitions: HashTable<Arc<Definition>>,
     hasher: RandomState,
     source: Vec<u8>,
     pub dependencies: Dependencies,
 }
 
-impl Dictionary {
+impl Interner {
     pub fn note_dependencies(&mut self, record: &dyn Attributes, arena: &Arena) {
         for &(name, field) in record.all(arena) {
             if !matches!(field, Field::Text(text, syntax) if arena.literal(text, syntax).is_some()) {
@@ -143,7 +143,7 @@ impl Dictionary {
     }
 
     fn define(&mut self, name: &[u8], field: Field<'_>, arena: &Arena) -> Arc<Definition> {
-        let Dictionary { definitions, hasher, source, dependencies } = self;
+        let Interner { definitions, hasher, source, dependencies } = self;
         source.clear();
         pack_field(field, source);
         let entry = definitions.entry(
@@ -187,7 +187,7 @@ impl Ad {
         Unpacker::new(&self.definition(name)?.source, arena).field()
     }
 
-    /// Equal for two ads of one [`Dictionary`] only if they define `names` alike.
+    /// Equal for two ads of one [`Interner`] only if they define `names` alike.
     pub fn fingerprint(&self, names: &HashSet<Name>) -> Vec<usize> {
         let all = names.contains(any_name());
         let named = self.0.iter().filter(|(_, definition)| all || names.contains(&definition.name));

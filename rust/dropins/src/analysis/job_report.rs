@@ -103,14 +103,14 @@ impl Report {
         let (job, tally) = (self.matcher.pool.first(group), &self.tally.kinds[group.kind]);
         if self.options.better || tally[Outcome::Unwanted].count > 0 {
             self.explain(group, arena, out);
-            job.remarks.caveat.inspect(|caveat| _ = writeln!(out, "\nWARNING: {caveat}"));
+            job.status.caveat.inspect(|caveat| _ = writeln!(out, "\nWARNING: {caveat}"));
             out.push(b'\n');
         }
         if tally.total() > 0 {
             self.write_outcomes(job, tally, out);
         }
         out.push(b'\n');
-        out.extend_from_slice(&job.remarks.closing);
+        out.extend_from_slice(&job.status.closing);
     }
 
     fn explain(&self, group: &Group, arena: &Arena, out: &mut Vec<u8>) {
@@ -142,11 +142,11 @@ impl Report {
         }
 
         let matched: &Vec<u64> =
-            &self.matcher.tests_of[*kind].iter().map(|&test| self.tally.clauses[test]).collect();
+            &self.matcher.tests_of[*kind].iter().map(|&test| self.tally.tests[test]).collect();
         let total = self.tally.slots + tally.drained.count;
         let counts = match tally.drained.count {
             0 => Counts::Slots { matched, total },
-            _ => Counts::SlotsAndDrained { matched, drained: &tally.drained_clauses, total },
+            _ => Counts::SlotsAndDrained { matched, drained: &tally.drained_tests, total },
         };
         _ = write!(
             out,

@@ -31,9 +31,9 @@ pub struct Matcher {
 
 /// The results of matching one slot.
 #[derive(Default)]
-pub struct Verdicts {
+pub struct MatchResults {
     /// By test.
-    pub clauses: Vec<Truth>,
+    pub tests: Vec<Truth>,
     /// The slot's requirements, by kind.
     pub accepts: Vec<Truth>,
     /// The slot's resource limits, by kind. Filled by [`Matcher::check_limits`].
@@ -46,14 +46,14 @@ impl Matcher {
         let (mut test_numbers, mut leaf_numbers) = (HashMap::new(), HashMap::new());
         let mut compiled: HashMap<Vec<u8>, (usize, Arc<Expr>, HashSet<Name>)> = HashMap::new();
         for (number, kind) in pool.kinds.iter().enumerate() {
-            let clauses = Steps::of(&kind.ad, &[]);
+            let steps = Steps::of(&kind.ad, &[]);
             let mut own: Vec<usize> = Vec::new();
-            for test in &clauses.tests {
+            for test in &steps.tests {
                 let form = match test.form {
                     Form::And(left, right) => Form::And(own[left], own[right]),
                     Form::Or(left, right) => Form::Or(own[left], own[right]),
                     Form::Leaf(leaf) => {
-                        let (leaf, mut text, next) = (&clauses.leaves[leaf], Vec::new(), compiled.len());
+                        let (leaf, mut text, next) = (&steps.leaves[leaf], Vec::new(), compiled.len());
                         leaf.write(Syntax::New, &mut text);
                         let (which, expr, reads) = compiled.entry(text).or_insert_with(|| {
                             (next, Arc::new(leaf.optimized()), pool.dependencies.closure(mentions(leaf)))
@@ -81,36 +81,36 @@ impl Matcher {
         self.tests.len()
     }
 
-    pub fn compare(&self, slot: &Ad, arena: &Arena, verdicts: &mut Verdicts) {
+    pub fn compare(&self, slot: &Ad, arena: &Arena, results: &mut MatchResults) {
         let leaf = |leaf: usize| {
             let (expr, kind) = &self.leaves[leaf];
             Truth::of(expr, &self.pool.kinds[*kind].ad, slot, arena)
         };
-        truth::run(&self.tests, leaf, &mut verdicts.clauses);
-        self.for_each_kind(slot, requirements(), arena, &mut verdicts.accepts);
+        truth::run(&self.tests, leaf, &mut results.tests);
+        self.for_each_kind(slot, requirements(), arena, &mut results.accepts);
     }
 
-    pub fn check_limits(&self, slot: &Ad, arena: &Arena, verdicts: &mut Verdicts) {
-        self.for_each_kind(slot, within_limits(), arena, &mut verdicts.fits);
+    pub fn check_limits(&self, slot: &Ad, arena: &Arena, results: &mut MatchResults) {
+        self.for_each_kind(slot, within_limits(), arena, &mut results.fits);
     }
 
     /// Whether the slot meets the requirements of this kind of job.
     #[inline]
-    pub fn is_wanted(&self, verdicts: &Verdicts, kind: usize) -> bool {
-        self.tests_of[kind].last().is_some_and(|&whole| verdicts.clauses[whole].holds())
+    pub fn is_wanted(&self, results: &MatchResults, kind: usize) -> bool {
+        self.tests_of[kind].last().is_some_and(|&whole| results.tests[whole].holds())
     }
 
     /// Calls `each` with every kind's number and the values of the slot's own tests against that kind.
-    pub fn evaluate_clauses(
+    pub fn evaluate_steps(
         &self,
-        clauses: &Steps,
+        steps: &Steps,
         slot: &Ad,
         arena: &Arena,
         mut each: impl FnMut(usize, &[Truth]),
     ) {
-        let (kinds, leaves) = (&self.pool.kinds, clauses.leaves.len());
+        let (kinds, leaves) = (&self.pool.kinds, steps.leaves.len());
         let mut by_kind = vec![Truth::Undefined; kinds.len() * leaves];
-        for (leaf, expr) in clauses.leaves.iter().enumerate() {
+        for (leaf, expr) in steps.leaves.iter().enumerate() {
             for alike in self.alike_to(expr).iter() {
                 let truth = Truth::of(expr, slot, &kinds[alike[0]].ad, arena);
                 alike.iter().for_each(|kind| by_kind[kind * leaves + leaf] = truth);
@@ -118,7 +118,7 @@ impl Matcher {
         }
         let mut truths = Vec::new();
         for kind in 0..kinds.len() {
-            truth::run(&clauses.tests, |leaf| by_kind[kind * leaves + leaf], &mut truths);
+            truth::run(&steps.tests, |leaf| by_kind[kind * leaves + leaf], &mut truths);
             each(kind, &truths);
         }
     }

@@ -9,12 +9,12 @@ mod ad;
 mod attributes;
 mod conditions;
 mod drain;
+mod folded;
 mod job_report;
+mod job_status;
 mod line_breaks;
 mod matching;
 mod pool;
-mod remarks;
-mod settled;
 mod slot_report;
 mod steps;
 mod tally;
@@ -53,8 +53,8 @@ pub fn analyze(
 ) -> Result<Box<dyn Blocks>> {
     let pool = Pool::read(jobs, slots, options.summary || options.reverse, wait)?;
     for (what, count) in [("jobs", pool.jobs.len()), ("slots", pool.slots.len())] {
-        let remark = (count == 0).then(|| format!("no {what} were selected, so nothing was compared"));
-        pool.context.report.update(|report| report.remarks.extend(remark));
+        let notice = (count == 0).then(|| format!("no {what} were selected, so nothing was compared"));
+        pool.context.report.update(|report| report.remarks.extend(notice));
     }
     let mut head = [b"\n\n-- ", source, b"\n"].concat();
     let body = match options.reverse {

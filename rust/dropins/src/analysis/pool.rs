@@ -1,5 +1,6 @@
-//! The jobs and slots of an analysis. Jobs are read first, because they say which attributes of a slot
-//! matter; the slots then say which attributes of a job do, and jobs that agree on those become one kind.
+//! Reads the jobs and slots, keeping only the attributes that matching can read. Jobs are read first, to
+//! learn which slot attributes they use. The slots then show which job attributes matter, and jobs that agree
+//! on those are grouped into one kind.
 
 use std::sync::Arc;
 
@@ -11,22 +12,22 @@ use fastlog_core::query::table::Layout;
 use hashbrown::{HashMap, HashSet};
 use jiff::tz::TimeZone;
 
-use super::ad::{Ad, Dependencies, Dictionary, any_name};
+use super::ad::{Ad, Dependencies, Interner, any_name};
 use super::drain::Drained;
-use super::remarks::Remarks;
-use super::settled::Settled;
+use super::folded::Folded;
+use super::job_status::JobStatus;
 use crate::condor::job::universe;
 use crate::queue::state::{JobId, State};
 use crate::{Record, name};
 
-/// How a job is kept until the slots have been read.
+/// Jobs keep all their attributes until the slots have been read.
 static WHOLE: Layout = Layout::Fields { also: Vec::new() };
 
 pub struct Pool {
     pub context: Arc<Context>,
     /// In id order.
     pub jobs: Vec<Job>,
-    /// The jobs to report on. Each stands for itself, or for its autocluster if that was asked for.
+    /// What to report on: each job, or each autocluster for `:summary` and `:reverse`.
     pub groups: Vec<Group>,
     pub kinds: Vec<Kind>,
     /// In file order.
@@ -39,7 +40,7 @@ pub struct Job {
     pub owner: Box<[u8]>,
     pub state: Option<State>,
     pub autocluster: Option<i64>,
-    pub remarks: Remarks,
+    pub status: JobStatus,
     user: Box<[u8]>,
     runs_on_slots: bool,
     packed: Box<[u8]>,
@@ -48,12 +49,12 @@ pub struct Job {
 pub struct Group {
     /// Positions in [`Pool::jobs`].
     pub members: Vec<usize>,
-    /// What matters of the first member, as written.
+    /// The first member's attributes that matching can read, as written.
     pub ad: Ad,
     pub kind: usize,
 }
 
-/// Jobs that no slot can tell apart.
+/// A set of jobs that match every slot in the same way.
 pub struct Kind {
     pub ad: Ad,
     pub user: Box<[u8]>,
@@ -66,7 +67,7 @@ pub struct Slot {
     pub drained: Option<Ad>,
     pub name: Box<[u8]>,
     pub machine: Box<[u8]>,
-    /// Its own number, and its number among the dynamic slots of its parent.
+    /// `SlotID`, and `DSlotId` for a dynamic slot.
     pub ids: (i64, Option<i64>),
     pub dynamic: bool,
     pub offline: bool,
@@ -96,7 +97,7 @@ impl Pool {
         let roots = [requirements(), within_limits(), start()];
         let shown = [name!("GPUs")];
         let wanted: HashSet<Name> = dependencies.mentioned().chain(roots).chain(shown).cloned().collect();
-        let read = move |slot: &Row<'_>, dictionary: &mut Dictionary| Slot::read(slot, &wanted, dictionary);
+        let read = move |slot: &Row<'_>, interner: &mut Interner| Slot::read(slot, &wanted, interner);
         let mut of_slots = Dependencies::default();
         let slots = gather(slots, read, &mut of_slots, wait)?;
 
@@ -113,7 +114,7 @@ impl Pool {
     }
 }
 
-/// `asked` is what slots read of a job.
+/// Groups the jobs for the report, and into kinds. `asked` names the job attributes that matching reads.
 fn sort_into_kinds(
     jobs: &mut [Job],
     by_autocluster: bool,
@@ -125,17 +126,17 @@ fn sort_into_kinds(
     order.sort_by_key(|&job| autoclusters[job]);
 
     let (mut groups, mut kinds, mut numbers) = (Vec::new(), Vec::new(), HashMap::new());
-    let (mut arena, mut dictionary) = (Arena::new(zone), Dictionary::default());
+    let (mut arena, mut interner) = (Arena::new(zone), Interner::default());
     let everything = HashSet::from([any_name().clone()]);
     for members in order.chunk_by(|&a, &b| autoclusters[a].is_some() && autoclusters[a] == autoclusters[b]) {
         let Job { user, runs_on_slots, packed, .. } = &jobs[members[0]];
         let packed = WHOLE.unpack(packed);
         let fields = Listed::new(packed.all(&arena));
-        let ad = dictionary.part(&fields, asked, &arena);
-        let settled = dictionary.part(&Settled(&ad), asked, &arena);
-        let key = (settled.fingerprint(&everything), user, *runs_on_slots);
+        let ad = interner.part(&fields, asked, &arena);
+        let folded = interner.part(&Folded(&ad), asked, &arena);
+        let key = (folded.fingerprint(&everything), user, *runs_on_slots);
         let kind = *numbers.entry(key).or_insert_with(|| {
-            kinds.push(Kind { ad: settled, user: user.clone(), runs_on_slots: *runs_on_slots });
+            kinds.push(Kind { ad: folded, user: user.clone(), runs_on_slots: *runs_on_slots });
             kinds.len() - 1
         });
         groups.push(Group { members: members.into(), ad, kind });
@@ -147,11 +148,11 @@ fn sort_into_kinds(
 }
 
 impl Job {
-    fn read(row: &Row<'_>, dictionary: &mut Dictionary) -> Job {
+    fn read(row: &Row<'_>, interner: &mut Interner) -> Job {
         let job = Record::of(row);
         let mut packed = Vec::with_capacity(row.text.len() * 2);
         _ = WHOLE.pack(row, &mut packed);
-        dictionary.note_dependencies(job.fields, job.arena);
+        interner.note_dependencies(job.fields, job.arena);
         let owner = job.string(name!("Owner"));
         let is_local = matches!(universe::of(job), Some(universe::LOCAL | universe::SCHEDULER));
         Job {
@@ -159,7 +160,7 @@ impl Job {
             owner: owner.unwrap_or_default().into(),
             state: State::of(job),
             autocluster: job.int(name!("AutoClusterId")).filter(|&id| id >= 0),
-            remarks: Remarks::on(job),
+            status: JobStatus::of(job),
             user: job.string(name!("User")).unwrap_or_default().into(),
             runs_on_slots: owner.is_some() && !is_local,
             packed: packed.into(),
@@ -172,12 +173,12 @@ impl Slot {
         self.ids.1.is_some_and(|id| id > 0)
     }
 
-    fn read(row: &Row<'_>, wanted: &HashSet<Name>, dictionary: &mut Dictionary) -> Slot {
+    fn read(row: &Row<'_>, wanted: &HashSet<Name>, interner: &mut Interner) -> Slot {
         let slot = Record::of(row);
         let partitionable = slot.is(name!("PartitionableSlot"));
         Slot {
-            ad: dictionary.part(slot.fields, wanted, slot.arena),
-            drained: partitionable.then(|| dictionary.part(&Drained::new(slot), wanted, slot.arena)),
+            ad: interner.part(slot.fields, wanted, slot.arena),
+            drained: partitionable.then(|| interner.part(&Drained::new(slot), wanted, slot.arena)),
             name: slot.string(name!("Name")).unwrap_or_default().into(),
             machine: slot.string(name!("Machine")).unwrap_or_default().into(),
             ids: (slot.int(name!("SlotID")).unwrap_or(0), slot.int(name!("DSlotId"))),
@@ -191,13 +192,12 @@ impl Slot {
 /// What `read` makes of each row, in file order.
 fn gather<T: Send + 'static>(
     query: &Query,
-    read: impl Fn(&Row<'_>, &mut Dictionary) -> T + Send + Sync + 'static,
+    read: impl Fn(&Row<'_>, &mut Interner) -> T + Send + Sync + 'static,
     dependencies: &mut Dependencies,
     wait: Wait<'_>,
 ) -> Result<Vec<T>> {
     let read = Arc::new(read);
-    let gatherer =
-        move || Gatherer { read: read.clone(), dictionary: Dictionary::default(), items: Vec::new() };
+    let gatherer = move || Gatherer { read: read.clone(), interner: Interner::default(), items: Vec::new() };
     let mut all = Vec::new();
     query.run(gatherer).drain(wait, |(items, found)| {
         all.extend(items);
@@ -208,20 +208,20 @@ fn gather<T: Send + 'static>(
 
 struct Gatherer<F, T> {
     read: Arc<F>,
-    dictionary: Dictionary,
+    interner: Interner,
     items: Vec<T>,
 }
 
-impl<T: Send + 'static, F: Fn(&Row<'_>, &mut Dictionary) -> T> Sink for Gatherer<F, T> {
+impl<T: Send + 'static, F: Fn(&Row<'_>, &mut Interner) -> T> Sink for Gatherer<F, T> {
     type Output = (Vec<T>, Dependencies);
 
     fn push(&mut self, rows: &Rows<'_>) {
         rows.for_each(|row| {
-            self.items.push((self.read)(row, &mut self.dictionary));
+            self.items.push((self.read)(row, &mut self.interner));
         });
     }
 
     fn flush(&mut self) -> Option<Self::Output> {
-        Some((std::mem::take(&mut self.items), std::mem::take(&mut self.dictionary.dependencies)))
+        Some((std::mem::take(&mut self.items), std::mem::take(&mut self.interner.dependencies)))
     }
 }

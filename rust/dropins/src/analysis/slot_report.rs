@@ -10,7 +10,7 @@ use super::ad::Ad;
 use super::attributes::References;
 use super::conditions::{self, Counts};
 use super::line_breaks::break_lines;
-use super::matching::{Matcher, Verdicts};
+use super::matching::{MatchResults, Matcher};
 use super::pool::{Pool, Slot, requirements, start, within_limits};
 use super::steps::{self, Steps};
 use super::truth::Truth;
@@ -84,12 +84,11 @@ struct Report {
 }
 
 impl Report {
-    fn count(&self, slot: &Ad, arena: &Arena, verdicts: &mut Verdicts) -> Matches {
-        self.matcher.compare(slot, arena, verdicts);
+    fn count(&self, slot: &Ad, arena: &Arena, results: &mut MatchResults) -> Matches {
+        self.matcher.compare(slot, arena, results);
         let mut matches = Matches::default();
         for (kind, weight) in self.weights.iter().enumerate() {
-            let (accepted, wanting) =
-                (verdicts.accepts[kind].holds(), self.matcher.is_wanted(verdicts, kind));
+            let (accepted, wanting) = (results.accepts[kind].holds(), self.matcher.is_wanted(results, kind));
             matches.accepted += weight.jobs * u64::from(accepted);
             matches.wanting += weight.jobs * u64::from(wanting);
             matches.both += weight.jobs * u64::from(accepted && wanting);
@@ -102,7 +101,7 @@ impl Report {
     }
 
     fn write_line(&self, slot: &Slot, arena: &Arena, out: &mut Vec<u8>) {
-        let Matches { accepted, wanting, both } = self.count(&slot.ad, arena, &mut Verdicts::default());
+        let Matches { accepted, wanting, both } = self.count(&slot.ad, arena, &mut MatchResults::default());
         let sort = match slot {
             Slot { dynamic: true, .. } => "Dyn",
             Slot { drained: Some(_), .. } => "Part",
@@ -113,10 +112,10 @@ impl Report {
     }
 
     fn write_page(&self, slot: &Slot, arena: &Arena, out: &mut Vec<u8>) {
-        let (pool, mut verdicts) = (&self.matcher.pool, Verdicts::default());
-        let Matches { accepted, wanting, both } = self.count(&slot.ad, arena, &mut verdicts);
-        self.matcher.check_limits(&slot.ad, arena, &mut verdicts);
-        let mut by_kind = verdicts.accepts.iter().zip(&verdicts.fits);
+        let (pool, mut results) = (&self.matcher.pool, MatchResults::default());
+        let Matches { accepted, wanting, both } = self.count(&slot.ad, arena, &mut results);
+        self.matcher.check_limits(&slot.ad, arena, &mut results);
+        let mut by_kind = results.accepts.iter().zip(&results.fits);
         let lacks_room = by_kind.any(|(accepts, fits)| !accepts.holds() && *fits == Truth::False);
         let drained = slot.drained.as_ref().filter(|_| lacks_room);
 
@@ -130,7 +129,7 @@ impl Report {
         _ = writeln!(out, "{accepted:>5} match the requirements of this slot.");
         _ = writeln!(out, "{wanting:>5} have job requirements that match this slot.");
         if let Some(drained) = drained {
-            let Matches { accepted, wanting, both } = self.count(drained, arena, &mut verdicts);
+            let Matches { accepted, wanting, both } = self.count(drained, arena, &mut results);
             _ = writeln!(out, "{both:>5} would match both slot and job requirments if the slot was drained.");
             _ = writeln!(out, "{accepted:>5} would match the requirements of this slot when drained.");
             _ = writeln!(out, "{wanting:>5} would have job requirements that match this slot when drained");
@@ -168,7 +167,7 @@ impl Report {
             b"\nThe Requirements expression for this slot reduces to these conditions:\n\n",
         );
         let mut now = vec![0; steps.tests.len()];
-        self.matcher.evaluate_clauses(&steps, ad, arena, |kind, truths| {
+        self.matcher.evaluate_steps(&steps, ad, arena, |kind, truths| {
             for (count, truth) in now.iter_mut().zip(truths) {
                 *count += self.weights[kind].autoclusters * u64::from(truth.holds());
             }

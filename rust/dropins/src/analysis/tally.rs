@@ -1,11 +1,11 @@
-//! For each kind of job, how many slots fall under each outcome and meet each clause.
+//! For each kind of job, how many slots fall under each outcome and pass each test.
 
 use std::sync::Arc;
 
 use fastlog_core::Result;
 use fastlog_core::engine::{Rows, Sink, Wait};
 
-use super::matching::{Matcher, Verdicts};
+use super::matching::{MatchResults, Matcher};
 use super::pool::Slot;
 use super::truth::Truth;
 use crate::blocks::numbers;
@@ -21,7 +21,7 @@ pub enum Outcome {
     ServesOthers,
     Willing,
     WillingIfDrained,
-    /// Counted besides one of the four before it.
+    /// An offline slot that matches. It is also counted under one of the four outcomes above.
     Offline,
 }
 
@@ -35,17 +35,17 @@ pub struct Slots {
 #[derive(Clone, Default)]
 pub struct KindTally {
     outcomes: [Slots; Outcome::Offline as usize + 1],
-    /// The slots that the job would fit only once they were drained, and on how many of them each clause
-    /// would then be true.
+    /// The slots that the job would fit only if they were drained, and how many of them would then pass each
+    /// test.
     pub drained: Slots,
-    pub drained_clauses: Vec<u64>,
+    pub drained_tests: Vec<u64>,
 }
 
 pub struct Tally {
     pub kinds: Vec<KindTally>,
     /// By test.
-    pub clauses: Vec<u64>,
-    /// The slots that `clauses` was counted on.
+    pub tests: Vec<u64>,
+    /// The slots that `tests` was counted on.
     pub slots: u64,
 }
 
@@ -81,7 +81,8 @@ impl KindTally {
 }
 
 impl Tally {
-    /// With `by_parent`, a partitionable slot answers for its dynamic slots, by being tried as if drained.
+    /// With `by_parent`, dynamic slots are left out, and their partitionable slot is also tried as if it were
+    /// drained.
     pub fn count(matcher: &Arc<Matcher>, by_parent: bool, wait: Wait<'_>) -> Result<Tally> {
         let shared = matcher.clone();
         let counter = move || {
@@ -96,21 +97,21 @@ impl Tally {
 
     fn empty(matcher: &Matcher) -> Tally {
         let kind =
-            |tests: &Vec<usize>| KindTally { drained_clauses: vec![0; tests.len()], ..KindTally::default() };
+            |tests: &Vec<usize>| KindTally { drained_tests: vec![0; tests.len()], ..KindTally::default() };
         Tally {
             kinds: matcher.tests_of.iter().map(kind).collect(),
-            clauses: vec![0; matcher.test_count()],
+            tests: vec![0; matcher.test_count()],
             slots: 0,
         }
     }
 
     fn merge(&mut self, other: &Tally) {
         self.slots += other.slots;
-        add(&mut self.clauses, other.clauses.iter().copied());
+        add(&mut self.tests, other.tests.iter().copied());
         for (kind, other) in self.kinds.iter_mut().zip(&other.kinds) {
             kind.outcomes.iter_mut().zip(&other.outcomes).for_each(|(slots, other)| slots.merge(other));
             kind.drained.merge(&other.drained);
-            add(&mut kind.drained_clauses, other.drained_clauses.iter().copied());
+            add(&mut kind.drained_tests, other.drained_tests.iter().copied());
         }
     }
 }
@@ -123,8 +124,8 @@ fn add(counts: &mut [u64], more: impl Iterator<Item = impl Into<u64>>) {
 struct Counter {
     matcher: Arc<Matcher>,
     by_parent: bool,
-    now: Verdicts,
-    drained: Verdicts,
+    now: MatchResults,
+    drained: MatchResults,
     tally: Option<Tally>,
 }
 
@@ -137,14 +138,14 @@ impl Sink for Counter {
             let (number, slots) = (row.position.offset as usize, &matcher.pool.slots);
             let slot = &slots[number];
             let has_outcome = !(*by_parent && slot.dynamic);
-            let has_clauses = !(*by_parent && slot.is_numbered_child()) || slots.len() == 1;
-            if !has_outcome && !has_clauses {
+            let has_tests = !(*by_parent && slot.is_numbered_child()) || slots.len() == 1;
+            if !has_outcome && !has_tests {
                 return;
             }
             matcher.compare(&slot.ad, row.arena, now);
-            if has_clauses {
+            if has_tests {
                 tally.slots += 1;
-                add(&mut tally.clauses, now.clauses.iter().map(|truth| truth.holds()));
+                add(&mut tally.tests, now.tests.iter().map(|truth| truth.holds()));
             }
             if !has_outcome {
                 return;
@@ -161,17 +162,17 @@ impl Sink for Counter {
             let kinds = matcher.pool.kinds.iter().zip(&mut tally.kinds).enumerate();
             for (at, (kind, tally)) in kinds.filter(|(_, (kind, _))| kind.runs_on_slots) {
                 let fits = now.fits.get(at) != Some(&Truth::False);
-                let verdicts = if fits || drained.fits[at] == Truth::False {
+                let results = if fits || drained.fits[at] == Truth::False {
                     &*now
                 } else {
                     tally.drained.add(number);
-                    let truths = matcher.tests_of[at].iter().map(|&test| drained.clauses[test].holds());
-                    add(&mut tally.drained_clauses, truths);
+                    let truths = matcher.tests_of[at].iter().map(|&test| drained.tests[test].holds());
+                    add(&mut tally.drained_tests, truths);
                     &*drained
                 };
-                let outcome = if !matcher.is_wanted(verdicts, at) {
+                let outcome = if !matcher.is_wanted(results, at) {
                     Outcome::Unwanted
-                } else if !verdicts.accepts[at].holds() {
+                } else if !results.accepts[at].holds() {
                     Outcome::Refuses
                 } else {
                     if slot.offline {

@@ -8,7 +8,7 @@ use fastlog_core::query::{Plan, Query, Step};
 use fastlog_core::{Error, Result};
 
 use super::ads::AdSyntax;
-use super::listing::Reach;
+use super::listing::Bounds;
 use super::selection::{attribute, equals, joined};
 use super::table::{Clauses, Table};
 use super::{Copied, Directive, Frame, Layout, Listing, Output, Selection, Selector};
@@ -47,7 +47,7 @@ pub struct History {
     pub selection: Selection,
     record_types: Vec<Vec<u8>>,
     layout: Layout,
-    reach: Reach,
+    bounds: Bounds,
 }
 
 impl History {
@@ -71,13 +71,13 @@ impl History {
             let is_new = |old| Expr::binary(BinaryOp::Isnt, old, Expr::constant(Value::Bool(true)));
             selection.constraints.extend(until.take().map(is_new));
         }
-        let reach = Reach { backwards, wanted: None, until, limit, scan_limit };
-        Ok(History { selection, record_types, layout, reach })
+        let bounds = Bounds { backwards, wanted: None, until, limit, scan_limit };
+        Ok(History { selection, record_types, layout, bounds })
     }
 
     /// Adds the direction and the filters to a plan that already names the files.
     pub fn plan(&self, mut plan: Plan) -> Plan {
-        (plan.read.kind, plan.read.backwards) = (Some(Kind::Ads), self.reach.backwards);
+        (plan.read.kind, plan.read.backwards) = (Some(Kind::Ads), self.bounds.backwards);
         if !self.sees_unwanted() {
             plan.read.screen = joined(BinaryOp::Or, self.selection.selectors.iter().map(Selector::condition));
         }
@@ -95,13 +95,13 @@ impl History {
             frame.footer.push(b'\n');
         }
         let wanted = self.selection.filter().filter(|_| self.sees_unwanted());
-        let reach = Reach { wanted, ..self.reach.clone() };
-        Listing::new(query, self.layout.clone(), frame, reach, copies)
+        let bounds = Bounds { wanted, ..self.bounds.clone() };
+        Listing::new(query, self.layout.clone(), frame, bounds, copies)
     }
 
     /// Whether an ad that is not listed can end the scan.
     fn sees_unwanted(&self) -> bool {
-        self.reach.until.is_some() || self.reach.scan_limit.is_some()
+        self.bounds.until.is_some() || self.bounds.scan_limit.is_some()
     }
 
     /// The ads that `-since` and `-scanlimit` see. Going backwards, the original sees only those of the
@@ -111,7 +111,7 @@ impl History {
             Selector::Job(cluster, _) => Selector::Cluster(cluster).condition(),
             _ => selector.condition(),
         };
-        joined(BinaryOp::Or, self.selection.selectors.iter().map(widened)).filter(|_| self.reach.backwards)
+        joined(BinaryOp::Or, self.selection.selectors.iter().map(widened)).filter(|_| self.bounds.backwards)
     }
 
     /// Filters by record type. An ad with no banner has no type, and always passes.

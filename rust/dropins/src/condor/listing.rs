@@ -1,5 +1,5 @@
-//! Prints a query's ads. Workers make each ad's text; the reader puts them in order, lines them up and
-//! decides where to stop.
+//! Prints a query's ads. Workers format each ad. The calling thread puts them in order, aligns the columns
+//! and decides where to stop.
 
 use std::sync::Arc;
 use std::sync::mpsc::Sender;
@@ -12,16 +12,16 @@ use fastlog_core::query::Query;
 use fastlog_core::query::pack::Slices;
 
 use super::ads::{AdPrinter, AdSyntax};
-use super::table::{Table, remark_on};
+use super::table::{Table, report_empty_cell};
 use super::{Frame, Layout};
 use crate::Record;
 
-/// How far into the query's rows a listing goes.
+/// Which of the query's rows are listed, and where the listing stops.
 #[derive(Clone)]
-pub struct Reach {
-    /// The query reads backwards, so the rows of each piece must be turned round.
+pub struct Bounds {
+    /// Chunks arrive last first, so the rows within each must be reversed too.
     pub backwards: bool,
-    /// Other rows are passed over, but count as scanned.
+    /// Rows that fail this are not listed, but count towards `scan_limit`.
     pub wanted: Option<Expr>,
     /// The first row for which this is true ends the listing, and is not in it.
     pub until: Option<Expr>,
@@ -29,17 +29,17 @@ pub struct Reach {
     pub scan_limit: Option<u64>,
 }
 
-/// Some of the listed ads as a history file holds them, in the order of the input.
+/// A run of listed ads for `-extract`, as history text in input order.
 pub struct Copied {
     pub ads: usize,
     pub text: Vec<u8>,
 }
 
 pub struct Listing {
-    /// Dropped as soon as there is enough, which stops the reading.
-    stream: Option<Stream<Batch>>,
+    /// Dropped when the listing ends, which cancels the reading.
+    stream: Option<Stream<WorkerOutput>>,
     context: Arc<Context>,
-    reach: Reach,
+    bounds: Bounds,
     page: Page,
     copies: Option<Sender<Copied>>,
     scanned: u64,
@@ -52,11 +52,11 @@ impl Listing {
         query: &Query,
         layout: Layout,
         frame: Frame,
-        reach: Reach,
+        bounds: Bounds,
         copies: Option<Sender<Copied>>,
     ) -> Listing {
         let table = if let Layout::Table(table) = &layout { Some(table.clone()) } else { None };
-        let (wanted, until, copying) = (reach.wanted.clone(), reach.until.clone(), copies.is_some());
+        let (wanted, until, copying) = (bounds.wanted.clone(), bounds.until.clone(), copies.is_some());
         let stream = query.run(move || Worker {
             printer: match &layout {
                 Layout::Ads(syntax, only) => Printer::Ads(Box::new(AdPrinter::new(*syntax, only))),
@@ -65,12 +65,12 @@ impl Listing {
             copier: copying.then(|| AdPrinter::new(AdSyntax::Long, &[])),
             wanted: wanted.as_ref().map(Expr::optimized),
             until: until.as_ref().map(Expr::optimized),
-            batch: Batch::default(),
+            output: WorkerOutput::default(),
         });
         Listing {
             stream: Some(stream),
             context: query.context().clone(),
-            reach,
+            bounds,
             page: Page { frame, table, started: false },
             copies,
             scanned: 0,
@@ -79,12 +79,12 @@ impl Listing {
         }
     }
 
-    /// Lists what it should of a batch, and returns whether the listing goes on.
-    fn take(&mut self, batch: &Batch, out: &mut Vec<u8>) -> bool {
-        let count = batch.verdicts.len();
+    /// Prints the listed rows of one chunk. Returns false once the listing has ended.
+    fn take(&mut self, output: &WorkerOutput, out: &mut Vec<u8>) -> bool {
+        let count = output.verdicts.len();
         let (mut taken, mut goes_on) = (Vec::with_capacity(count), true);
-        for index in (0..count).map(|nth| if self.reach.backwards { count - 1 - nth } else { nth }) {
-            let verdict = batch.verdicts[index];
+        for index in (0..count).map(|nth| if self.bounds.backwards { count - 1 - nth } else { nth }) {
+            let verdict = output.verdicts[index];
             self.scanned += 1;
             if let Verdict::Listed(abort) = verdict {
                 self.listed += 1;
@@ -92,17 +92,17 @@ impl Listing {
                 taken.push(index);
             }
             goes_on = !matches!(verdict, Verdict::Last)
-                && Some(self.listed) != self.reach.limit
-                && Some(self.scanned) != self.reach.scan_limit;
+                && Some(self.listed) != self.bounds.limit
+                && Some(self.scanned) != self.bounds.scan_limit;
             if !goes_on {
                 break;
             }
         }
-        out.reserve(batch.records.bytes.len() + 4 * count);
-        taken.iter().for_each(|&index| self.page.add(batch.records.get(index), out));
+        out.reserve(output.records.bytes.len() + 4 * count);
+        taken.iter().for_each(|&index| self.page.add(output.records.get(index), out));
         if let Some(copies) = self.copies.as_ref().filter(|_| !taken.is_empty()) {
             taken.sort_unstable();
-            let texts: Vec<_> = taken.iter().map(|&index| batch.copies.get(index)).collect();
+            let texts: Vec<_> = taken.iter().map(|&index| output.copies.get(index)).collect();
             _ = copies.send(Copied { ads: texts.len(), text: texts.concat() });
         }
         goes_on
@@ -111,16 +111,16 @@ impl Listing {
     fn finish(&mut self, out: &mut Vec<u8>) {
         self.stream = None;
         self.page.close(out);
-        remark_on(self.abort, &self.context);
+        report_empty_cell(self.abort, &self.context);
     }
 }
 
 impl Blocks for Listing {
-    /// A block may be empty, so that copies are passed on even when nothing is printed.
+    /// May return empty text, so that the caller can collect `-extract` copies even when nothing is printed.
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
         let Some(stream) = &mut self.stream else { return Ok(None) };
         let mut out = Vec::new();
-        if !stream.next(wait)?.is_some_and(|batch| self.take(&batch, &mut out)) {
+        if !stream.next(wait)?.is_some_and(|output| self.take(&output, &mut out)) {
             self.finish(&mut out);
         }
         Ok(Some(out))
@@ -165,15 +165,16 @@ impl Page {
 
 #[derive(Clone, Copy)]
 enum Verdict {
-    /// With the reason, if one of its values could not be evaluated.
+    /// Holds the limit that was passed, if a column could not be evaluated.
     Listed(Option<Abort>),
     PassedOver,
     Last,
 }
 
-/// A verdict, a record and a copy for each row of a piece. The last two may be empty.
+/// For each row of a chunk: whether it is listed, its printed text, and its `-extract` copy. The last two may
+/// be empty.
 #[derive(Default)]
-struct Batch {
+struct WorkerOutput {
     verdicts: Vec<Verdict>,
     records: Slices,
     copies: Slices,
@@ -189,11 +190,11 @@ struct Worker {
     copier: Option<AdPrinter>,
     wanted: Option<Expr>,
     until: Option<Expr>,
-    batch: Batch,
+    output: WorkerOutput,
 }
 
 impl Sink for Worker {
-    type Output = Batch;
+    type Output = WorkerOutput;
 
     fn push(&mut self, rows: &Rows<'_>) {
         rows.for_each(|row| {
@@ -202,7 +203,7 @@ impl Sink for Worker {
                 condition.iter().for_each(|expr| row.evaluate(expr, &mut verdict));
                 verdict.is_true()
             };
-            let (job, Batch { verdicts, records, copies }) = (Record::of(row), &mut self.batch);
+            let (job, WorkerOutput { verdicts, records, copies }) = (Record::of(row), &mut self.output);
             verdicts.push(if holds(&self.until, false) {
                 Verdict::Last
             } else if holds(&self.wanted, true) {
@@ -224,13 +225,13 @@ impl Sink for Worker {
         });
     }
 
-    fn flush(&mut self) -> Option<Batch> {
-        let (records, copies) = (self.batch.records.take()?, self.batch.copies.take()?);
-        Some(Batch { verdicts: std::mem::take(&mut self.batch.verdicts), records, copies })
+    fn flush(&mut self) -> Option<WorkerOutput> {
+        let (records, copies) = (self.output.records.take()?, self.output.copies.take()?);
+        Some(WorkerOutput { verdicts: std::mem::take(&mut self.output.verdicts), records, copies })
     }
 }
 
-/// The record as it was written. One that had no banner is given the plainest.
+/// Copies the record's text. A record with no banner is printed in long form, followed by a bare `***`.
 fn copy(row: &Row<'_>, printer: &mut AdPrinter, out: &mut Vec<u8>) {
     let last_line = row.text.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
     if last_line.starts_with(b"***") {

@@ -19,16 +19,16 @@ pub use self::table::Summary;
 use self::totals::{Collector, Totals, Usages};
 use crate::blocks::take_leaving_room;
 
-/// Lists each row if `list_jobs`, then gives the `summary`, all in one pass so that a pipe will do.
+/// Lists each row if `list_jobs`, then prints the `summary`. One pass does both, so the input may be a pipe.
 pub fn report(query: &Query, list_jobs: bool, summary: Option<Summary>) -> Box<dyn Blocks> {
     let grouping = summary.as_ref().map(|summary| summary.grouping.clone());
     let totals = grouping.clone().map(Totals::new);
-    let pieces = query.run(move || Worker {
+    let outputs = query.run(move || Worker {
         printer: list_jobs.then(JobPrinter::new),
         collector: grouping.clone().map(Collector::new),
         records: Vec::new(),
     });
-    Box::new(Report { pieces, summing: summary.zip(totals), table: None, context: query.context().clone() })
+    Box::new(Report { outputs, summing: summary.zip(totals), table: None, context: query.context().clone() })
 }
 
 struct Worker {
@@ -37,13 +37,13 @@ struct Worker {
     records: Vec<u8>,
 }
 
-struct Piece {
+struct WorkerOutput {
     records: Vec<u8>,
     usages: Option<Usages>,
 }
 
 impl Sink for Worker {
-    type Output = Piece;
+    type Output = WorkerOutput;
 
     fn push(&mut self, rows: &Rows<'_>) {
         if let Some(printer) = &self.printer {
@@ -54,16 +54,16 @@ impl Sink for Worker {
         }
     }
 
-    fn flush(&mut self) -> Option<Piece> {
+    fn flush(&mut self) -> Option<WorkerOutput> {
         let usages = self.collector.as_mut().and_then(Collector::take);
         let records = take_leaving_room(&mut self.records);
-        (!records.is_empty() || usages.is_some()).then_some(Piece { records, usages })
+        (!records.is_empty() || usages.is_some()).then_some(WorkerOutput { records, usages })
     }
 }
 
 struct Report {
-    pieces: Stream<Piece>,
-    /// Becomes the `table` when the pieces end.
+    outputs: Stream<WorkerOutput>,
+    /// The running totals, which become `table` when the input ends.
     summing: Option<(Summary, Totals)>,
     table: Option<Framed>,
     context: Arc<Context>,
@@ -71,7 +71,7 @@ struct Report {
 
 impl Blocks for Report {
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
-        while let Some(Piece { records, usages }) = self.pieces.next(wait)? {
+        while let Some(WorkerOutput { records, usages }) = self.outputs.next(wait)? {
             if let (Some((_, totals)), Some(usages)) = (&mut self.summing, usages) {
                 totals.add(&usages);
             }
@@ -80,7 +80,7 @@ impl Blocks for Report {
             }
         }
         if let Some((summary, totals)) = self.summing.take() {
-            self.context.report.update(|report| report.remarks.extend(totals.remark()));
+            self.context.report.update(|report| report.remarks.extend(totals.notice()));
             self.table = Some(summary.print(totals.into_groups(), &self.context));
         }
         self.table.as_mut().map_or(Ok(None), |table| table.next(wait))

@@ -12,11 +12,11 @@ use super::groups::Grouping;
 use super::table::{Groups, MEASURES, Usage, WALLCLOCK};
 use crate::blocks::take_leaving_room;
 
-/// The rows of one piece.
+/// The keys and usage of one chunk's rows.
 #[derive(Default)]
 pub struct Usages {
     keys: Slices,
-    /// With the hash of each key.
+    /// For each row, the hash of its key and its usage.
     rows: Vec<(u32, Usage)>,
     unreadable: u64,
 }
@@ -104,7 +104,7 @@ impl Totals {
         entry.or_insert_with(add).get().0 as usize
     }
 
-    pub fn remark(&self) -> Option<String> {
+    pub fn notice(&self) -> Option<String> {
         (self.unreadable > 0)
             .then(|| format!("usage values left out because they are not numbers: {}", self.unreadable))
     }

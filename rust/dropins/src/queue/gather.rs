@@ -1,4 +1,4 @@
-//! The one pass over the input, which keeps a few numbers and a little text of each job.
+//! Reads the queue once, keeping only what the listing prints or sorts by.
 
 use classad::{Abort, Expr, Name, Syntax, Value};
 use fastlog_core::Result;
@@ -11,7 +11,7 @@ use super::columns::View;
 use super::state::{JobId, State, server_time};
 use crate::condor::ads::{AdPrinter, AdSyntax};
 use crate::condor::job::universe;
-use crate::condor::table::{Table, remark_on};
+use crate::condor::table::{Table, report_empty_cell};
 use crate::{Record, name};
 
 /// What a listing needs of a job besides its id and state.
@@ -38,13 +38,13 @@ pub struct Entry {
     pub server_time: Option<i64>,
     /// The cluster of the DAGMan job that submitted it.
     pub dag: Option<i64>,
-    /// How many of the DAGs above it are in the listing, once [`nest`](super::dag::nest) has looked.
+    /// How many enclosing DAGs are in the listing. Set by [`nest`](super::dag::nest).
     pub depth: usize,
-    /// Whether its label is missing, its owner or its node's name.
+    /// What the owner column shows for this job.
     pub label: Label,
     pub megabytes: f64,
     pub progress: Progress,
-    /// The piece of the input that it was in, and its place there.
+    /// The index of the job's chunk, and its row in that chunk.
     place: (usize, usize),
 }
 
@@ -63,33 +63,33 @@ struct Texts {
 }
 
 pub struct Jobs {
-    /// In id order, unless a print format has another.
+    /// Sorted by id, or by a print format's `GROUP BY`.
     pub entries: Vec<Entry>,
-    pieces: Vec<Texts>,
+    chunks: Vec<Texts>,
 }
 
 impl Jobs {
     pub fn gather(query: &Query, keep: Keep, wait: Wait<'_>) -> Result<Jobs> {
         let by_label = matches!(&keep, Keep::Cells(_, keys) if !keys.is_empty());
-        let mut jobs = Jobs { entries: Vec::new(), pieces: Vec::new() };
+        let mut jobs = Jobs { entries: Vec::new(), chunks: Vec::new() };
         let mut abort = None;
-        query.run(move || Gatherer::new(&keep)).drain(wait, |piece| {
-            let (number, places) = (jobs.pieces.len(), piece.entries.into_iter().enumerate());
+        query.run(move || Gatherer::new(&keep)).drain(wait, |output| {
+            let (number, places) = (jobs.chunks.len(), output.entries.into_iter().enumerate());
             jobs.entries.extend(places.map(|(at, entry)| Entry { place: (number, at), ..entry }));
-            jobs.pieces.push(piece.texts);
-            abort = abort.or(piece.abort);
+            jobs.chunks.push(output.texts);
+            abort = abort.or(output.abort);
         })?;
-        remark_on(abort, query.context());
-        let Jobs { entries, pieces } = &mut jobs;
+        report_empty_cell(abort, query.context());
+        let Jobs { entries, chunks } = &mut jobs;
         entries.sort_by_key(|entry| {
-            (by_label.then(|| pieces[entry.place.0].labels.get(entry.place.1)), entry.id)
+            (by_label.then(|| chunks[entry.place.0].labels.get(entry.place.1)), entry.id)
         });
         Ok(jobs)
     }
 
     pub fn text(&self, at: usize) -> &[u8] {
-        let (piece, at) = self.entries[at].place;
-        self.pieces[piece].texts.get(at)
+        let (chunk, at) = self.entries[at].place;
+        self.chunks[chunk].texts.get(at)
     }
 
     /// Widens a table's growing columns for the cells of all the jobs.
@@ -98,13 +98,13 @@ impl Jobs {
     }
 
     pub fn label(&self, at: usize) -> Option<&[u8]> {
-        let Entry { place: (piece, at), label, .. } = self.entries[at];
-        (label != Label::Missing).then(|| self.pieces[piece].labels.get(at))
+        let Entry { place: (chunk, at), label, .. } = self.entries[at];
+        (label != Label::Missing).then(|| self.chunks[chunk].labels.get(at))
     }
 }
 
 #[derive(Default)]
-struct Piece {
+struct WorkerOutput {
     entries: Vec<Entry>,
     texts: Texts,
     abort: Option<Abort>,
@@ -113,7 +113,7 @@ struct Piece {
 struct Gatherer {
     keep: Keep,
     printer: Option<AdPrinter>,
-    piece: Piece,
+    output: WorkerOutput,
 }
 
 impl Gatherer {
@@ -124,17 +124,17 @@ impl Gatherer {
         if let Keep::Cells(table, _) | Keep::Row(table, _) = &mut keep {
             *table = table.optimized();
         }
-        Gatherer { keep, printer, piece: Piece::default() }
+        Gatherer { keep, printer, output: WorkerOutput::default() }
     }
 }
 
 impl Sink for Gatherer {
-    type Output = Piece;
+    type Output = WorkerOutput;
 
     fn push(&mut self, rows: &Rows<'_>) {
         rows.for_each(|row| {
             let job = Record::of(row);
-            let Piece { entries, texts: Texts { labels, texts }, abort } = &mut self.piece;
+            let WorkerOutput { entries, texts: Texts { labels, texts }, abort } = &mut self.output;
             let mut entry = Entry {
                 id: JobId::of(job),
                 state: State::of(job),
@@ -173,8 +173,8 @@ impl Sink for Gatherer {
         });
     }
 
-    fn flush(&mut self) -> Option<Piece> {
-        (!self.piece.entries.is_empty()).then(|| std::mem::take(&mut self.piece))
+    fn flush(&mut self) -> Option<WorkerOutput> {
+        (!self.output.entries.is_empty()).then(|| std::mem::take(&mut self.output))
     }
 }
 

@@ -170,7 +170,7 @@ impl Table {
 }
 
 /// Adds a notice if [`Table::cells`] left a cell empty.
-pub fn remark_on(abort: Option<Abort>, context: &Context) {
-    let remark = abort.map(|abort| format!("left a value empty that could not be evaluated: {abort}"));
-    context.report.update(|report| report.remarks.extend(remark));
+pub fn report_empty_cell(abort: Option<Abort>, context: &Context) {
+    let notice = abort.map(|abort| format!("left a value empty that could not be evaluated: {abort}"));
+    context.report.update(|report| report.remarks.extend(notice));
 }

@@ -1,4 +1,4 @@
-//! What one event says about its job.
+//! Extracts from each event the changes that it makes to its job's ad.
 
 use classad::{Name, Syntax, Value};
 use fastlog_core::engine::{Rows, Sink};
@@ -26,7 +26,7 @@ pub const AD_INFORMATION: i64 = 28;
 /// The hold code of `condor_hold`.
 const HELD_BY_USER: i64 = 1;
 
-/// The fields of an information event that tell of the event it repeats, not of the job.
+/// Fields of a job ad information event (28) that describe the event rather than the job.
 const OF_EVENTS: &str = "MyType Cluster Proc Subproc ClusterId ProcId EventTime timestamp EventTypeNumber \
     TriggerEventTypeNumber TriggerEventTypeName SubmitHost LogNotes UserNotes ExecuteHost ExecuteProps SlotName \
     Host Type QueueingDelay Size Reason Message Checkpointed TerminatedAndRequeued TerminatedNormally ReturnValue \
@@ -44,14 +44,14 @@ pub struct Event {
     pub is_system_hold: bool,
 }
 
-/// The events of one piece that change an ad.
+/// The events of one chunk, without those that change no ad.
 #[derive(Default)]
 pub struct Events {
     events: Vec<Event>,
-    /// For each, the lines that it sets whatever came before.
+    /// For each event, the `Name = value` lines that it sets regardless of earlier events.
     settings: Slices,
-    /// For each, a text that many jobs share: the lines that say where it was submitted, or as a literal the
-    /// host of an execution or the reason why one ended.
+    /// For each event, text that is likely to repeat across jobs: a submission's `UserLog` and `SubmitHost`
+    /// lines, or a string literal with the host of a run or the reason why it ended.
     details: Slices,
 }
 

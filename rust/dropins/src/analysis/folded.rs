@@ -1,5 +1,5 @@
-//! A job with values in place of the expressions that no slot can influence. Jobs that differ only in how
-//! they arrive at `RequestMemory`, say, then count as one kind.
+//! A job in which each expression that reads no slot attribute is replaced by its value. Jobs that compute
+//! the same `RequestMemory` in different ways are then of one kind.
 
 use std::cell::Cell;
 
@@ -8,9 +8,9 @@ use classad::{Arena, Attribute, Attributes, Expr, Field, Name, Value};
 use super::ad::Ad;
 use super::pool::requirements;
 
-pub struct Settled<'a>(pub &'a Ad);
+pub struct Folded<'a>(pub &'a Ad);
 
-impl Attributes for Settled<'_> {
+impl Attributes for Folded<'_> {
     fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
         let value = match self.0.get(name, arena)? {
             Field::Expr(expr) if name != requirements() => value_alone(expr, self.0, arena),
@@ -33,7 +33,7 @@ fn value_alone<'a>(expr: &'a Expr, job: &'a Ad, arena: &'a Arena) -> Option<Valu
     (is_scalar && !slot.was_asked.get()).then_some(value)
 }
 
-/// Stands for any slot.
+/// An empty slot that records whether any attribute was read from it.
 #[derive(Default)]
 struct Unknown {
     was_asked: Cell<bool>,

@@ -1,4 +1,4 @@
-//! What a job's own ad says about why it is or is not running.
+//! The parts of a job's report that come from its own ad: its state, hold reason and last matches.
 
 use std::io::Write;
 
@@ -7,15 +7,15 @@ use crate::queue::state::{JobId, State, server_time};
 use crate::time::ctime;
 use crate::{Record, name};
 
-pub struct Remarks {
+pub struct JobStatus {
     /// Why the analysis may not apply to the job's universe.
     pub caveat: Option<&'static str>,
     /// The job's state and its last attempts at a match.
     pub closing: Vec<u8>,
 }
 
-impl Remarks {
-    pub fn on(job: Record<'_>) -> Remarks {
+impl JobStatus {
+    pub fn of(job: Record<'_>) -> JobStatus {
         let mut closing = Vec::new();
         let (JobId { cluster, proc }, state) = (JobId::of(job), state(job));
         if !state.is_empty() {
@@ -23,7 +23,7 @@ impl Remarks {
             closing.extend([&state[..], b"\n\n"].concat());
         }
         write_last_matches(job, &mut closing);
-        Remarks { caveat: caveat(job), closing }
+        JobStatus { caveat: caveat(job), closing }
     }
 }
 
