@@ -19,6 +19,7 @@ test: lint  ## Linters, types, and the Rust and Python tests, on a build with ov
 	$(VENV)/bin/maturin develop --locked
 	$(VENV)/bin/python -m mypy.stubtest fastlog._core
 	$(VENV)/bin/pytest --numprocesses auto --dist loadfile
+	.ci/oldest
 
 lint: $(VENV)/ready
 	$(VENV)/bin/ruff check

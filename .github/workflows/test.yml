@@ -18,5 +18,8 @@ jobs:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.13"
+          # The last is the default. .ci/oldest uses the first.
+          python-version: |
+            3.9
+            3.13
       - run: .ci/run
