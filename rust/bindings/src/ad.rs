@@ -11,13 +11,14 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use crate::error::{FormatError, aborted, to_python};
+use crate::stack::{Deep, with_room};
 use crate::value::{self, Text, string, to_constant};
 
 /// Most ads of a scan are asked for a few attributes, so one stays packed until it is wanted whole.
 #[pyclass(frozen, module = "fastlog._core")]
 pub struct Ad {
     packed: Box<[u8]>,
-    parsed: OnceLock<classad::Ad>,
+    parsed: OnceLock<Deep<classad::Ad>>,
     zone: TimeZone,
 }
 
@@ -31,14 +32,15 @@ impl Ad {
     }
 
     fn parsed(&self) -> &classad::Ad {
-        self.parsed.get_or_init(|| classad::Ad::copy_of(&AD_LAYOUT.unpack(&self.packed), &self.arena()))
+        let copy = || classad::Ad::copy_of(&AD_LAYOUT.unpack(&self.packed), &self.arena());
+        self.parsed.get_or_init(|| with_room(copy).into())
     }
 
     fn look<T>(&self, at: impl FnOnce(&dyn Attributes, &Arena) -> T) -> T {
-        match self.parsed.get() {
-            Some(parsed) => at(parsed, &self.arena()),
+        with_room(|| match self.parsed.get() {
+            Some(parsed) => at(&**parsed, &self.arena()),
             None => at(&AD_LAYOUT.unpack(&self.packed), &self.arena()),
-        }
+        })
     }
 }
 
@@ -47,18 +49,24 @@ impl Ad {
     /// From long form, from new syntax in brackets, or from a mapping of values.
     #[new]
     fn new(source: &Bound<'_, PyAny>) -> PyResult<Ad> {
-        let parsed = match source.extract::<Text>() {
-            Ok(Text(text)) => match text.trim_ascii_start().starts_with(b"[") {
-                true => classad::parse(&text, Syntax::New),
-                false => classad::Ad::parse_long(&text).map(|ad| Expr::Ad(Box::new(ad))),
+        with_room(|| {
+            let parsed = match source.extract::<Text>() {
+                Ok(Text(text)) => match text.trim_ascii_start().starts_with(b"[") {
+                    true => classad::parse(&text, Syntax::New),
+                    false => classad::Ad::parse_long(&text).map(|ad| Expr::Ad(Box::new(ad))),
+                }
+                .map_err(|error| FormatError::new_err(format!("not a ClassAd: {error}")))?,
+                Err(_) => to_constant(source)?,
+            };
+            match parsed {
+                Expr::Ad(ad) => Ok(Ad {
+                    packed: Box::default(),
+                    parsed: Deep::from(*ad).into(),
+                    zone: TimeZone::system(),
+                }),
+                _ => Err(PyTypeError::new_err("a ClassAd is made from its text or from a mapping")),
             }
-            .map_err(|error| FormatError::new_err(format!("not a ClassAd: {error}")))?,
-            Err(_) => to_constant(source)?,
-        };
-        match parsed {
-            Expr::Ad(ad) => Ok(Ad { packed: Box::default(), parsed: (*ad).into(), zone: TimeZone::system() }),
-            _ => Err(PyTypeError::new_err("a ClassAd is made from its text or from a mapping")),
-        }
+        })
     }
 
     fn __len__(&self) -> usize {
@@ -91,24 +99,26 @@ impl Ad {
         expression: Text,
         target: Option<&Ad>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let expr = query::parse(&expression.0).map_err(to_python)?;
-        self.look(|ad, arena| {
-            let value = match target {
-                Some(target) => arena.eval_against(&expr, self.parsed(), target.parsed()),
-                None => arena.eval(&expr, ad),
-            };
-            value::to_python(py, value.and_then(|value| arena.plain(value)).map_err(aborted)?)
+        with_room(|| {
+            let expr = query::parse(&expression.0).map_err(to_python)?;
+            self.look(|ad, arena| {
+                let value = match target {
+                    Some(target) => arena.eval_against(&expr, self.parsed(), target.parsed()),
+                    None => arena.eval(&expr, ad),
+                };
+                value::to_python(py, value.and_then(|value| arena.plain(value)).map_err(aborted)?)
+            })
         })
     }
 
     fn matches(&self, other: &Ad) -> bool {
-        self.arena().matches(self.parsed(), other.parsed())
+        with_room(|| self.arena().matches(self.parsed(), other.parsed()))
     }
 
     /// The whole ad in new syntax, which loses nothing.
     fn bracketed(&self) -> Vec<u8> {
         let mut text = Vec::new();
-        self.parsed().write(Syntax::New, &mut text);
+        with_room(|| self.parsed().write(Syntax::New, &mut text));
         text
     }
 }

@@ -8,6 +8,7 @@ use pyo3::prelude::*;
 use crate::error::{check_signals, detached, to_python};
 use crate::plan::PlanSpec;
 use crate::query::Query;
+use crate::stack::with_room;
 
 /// How many records were added, the query that read them, and the notices that the query does not have.
 #[pyfunction]
@@ -19,10 +20,12 @@ pub fn archive(
     progress: Option<Py<PyAny>>,
     part_bytes: u64,
 ) -> PyResult<(u64, Query, Vec<String>)> {
-    let mut plan = plan.build()?;
-    let archive = detached(py, || Archive::open(&folder, &mut check_signals))?;
-    archive.resume(&mut plan).map_err(to_python)?;
-    let query = Query::of(py, &plan, progress)?;
-    let (added, notices) = query.detached(py, |wait| archive.add(&query.core, part_bytes, wait))?;
-    Ok((added, query, notices))
+    with_room(|| {
+        let mut plan = plan.build()?;
+        let archive = detached(py, || Archive::open(&folder, &mut check_signals))?;
+        archive.resume(&mut plan).map_err(to_python)?;
+        let query = Query::of(py, &plan, progress)?;
+        let (added, notices) = query.detached(py, |wait| archive.add(&query.core, part_bytes, wait))?;
+        Ok((added, query, notices))
+    })
 }

@@ -1,10 +1,10 @@
 //! Results through the Arrow PyCapsule interface.
 
 use std::ffi::CStr;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::thread::{self, ThreadId};
 
-use arrow_array::ffi_stream::FFI_ArrowArrayStream;
+use arrow_array::ffi_stream::{FFI_ArrowArrayStream, RecordBatchStreamReader};
 use arrow_array::{RecordBatch, RecordBatchIterator, RecordBatchReader};
 use arrow_schema::ffi::FFI_ArrowSchema;
 use arrow_schema::{ArrowError, Field, Fields, Schema, SchemaRef};
@@ -16,6 +16,7 @@ use pyo3::types::{PyCapsule, PyDict};
 
 use crate::error::{QueryError, to_python};
 use crate::query::{Blocks, Query};
+use crate::stack::{Deep, with_room};
 use crate::value::{Text, printable};
 
 const SCHEMA: &CStr = c"arrow_schema";
@@ -33,6 +34,12 @@ pub struct Frame {
     #[pyo3(get)]
     query: Query,
     schema: SchemaRef,
+}
+
+impl Frame {
+    fn batches(&self) -> Deep<Mutex<arrow::Batches>> {
+        Mutex::new(with_room(|| arrow::batches(&self.query.core, &self.schema))).into()
+    }
 }
 
 #[pymethods]
@@ -55,16 +62,18 @@ impl Frame {
         Frame { query: query.clone(), schema: Arc::new(Schema::new(fields.collect::<Fields>())) }
     }
 
+    /// The name of each column, and its type as text.
+    fn types(&self) -> Vec<(&str, String)> {
+        self.schema.fields().iter().map(|field| (&**field.name(), field.data_type().to_string())).collect()
+    }
+
     /// A batch of no rows.
     fn empty(&self) -> Batch {
         Batch(RecordBatch::new_empty(self.schema.clone()))
     }
 
     fn __iter__(&self) -> Batches {
-        Batches {
-            query: self.query.clone(),
-            batches: Mutex::new(arrow::batches(&self.query.core, &self.schema)),
-        }
+        Batches { query: self.query.clone(), batches: self.batches() }
     }
 
     fn __arrow_c_schema__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyCapsule>> {
@@ -79,8 +88,8 @@ impl Frame {
         requested_schema: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
         drop(requested_schema); // The interface lets the consumer cast.
-        let batches = arrow::batches(&self.query.core, &self.schema);
-        let pulled = Pulled { query: self.query.clone(), batches, home: thread::current().id() };
+        let pulled =
+            Pulled { query: self.query.clone(), batches: self.batches(), home: thread::current().id() };
         stream(py, RecordBatchIterator::new(pulled, self.schema.clone()))
     }
 }
@@ -88,7 +97,7 @@ impl Frame {
 #[pyclass(frozen, module = "fastlog._core")]
 pub struct Batches {
     query: Query,
-    batches: Mutex<arrow::Batches>,
+    batches: Deep<Mutex<arrow::Batches>>,
 }
 
 #[pymethods]
@@ -125,7 +134,7 @@ fn stream(py: Python<'_>, reader: impl RecordBatchReader + Send + 'static) -> Py
 /// Batches that another library pulls, from any thread and with or without the GIL.
 struct Pulled {
     query: Query,
-    batches: arrow::Batches,
+    batches: Deep<Mutex<arrow::Batches>>,
     /// Only the thread that asked for the stream takes the GIL: it may hold it while it waits for the others.
     home: ThreadId,
 }
@@ -135,14 +144,15 @@ impl Iterator for Pulled {
 
     fn next(&mut self) -> Option<Self::Item> {
         let Pulled { query, batches, home } = self;
+        let batches = &mut *batches.lock().unwrap_or_else(PoisonError::into_inner);
         let mut pull = |wait: Wait<'_>| match batches.next(wait)? {
             None => query.commit_detached().map(|()| None),
             batch => Ok(batch),
         };
         let at_home = |py: Python<'_>| query.detached(py, &mut pull).map_err(|error| error.to_string());
         let batch = (thread::current().id() == *home).then(|| Python::try_attach(at_home)).flatten();
-        let batch = batch
-            .unwrap_or_else(|| Error::catching(|| pull(&mut || Ok(()))).map_err(|error| error.to_string()));
+        let abroad = || Error::catching(|| pull(&mut || Ok(()))).map_err(|error| error.to_string());
+        let batch = batch.unwrap_or_else(|| with_room(abroad));
         batch.map_err(without_control_bytes).transpose()
     }
 }
@@ -165,6 +175,15 @@ fn fields(given: &Bound<'_, PyAny>, zone: &str) -> PyResult<Fields> {
         #[expect(unsafe_code)]
         let schema = unsafe { pointer.as_ref() };
         return Ok(Schema::try_from(schema).map_err(invalid)?.fields);
+    }
+    // The schemas of older Polars cannot be exported, but its empty frames can.
+    if let Some(export) = given.getattr_opt("__arrow_c_stream__")? {
+        let capsule = export.call0()?.cast_into::<PyCapsule>()?;
+        let pointer = capsule.pointer_checked(Some(STREAM))?.cast::<FFI_ArrowArrayStream>();
+        // SAFETY: a capsule of this name holds an ArrowArrayStream, which its consumer may move out of it.
+        #[expect(unsafe_code)]
+        let reader = unsafe { RecordBatchStreamReader::from_raw(pointer.as_ptr()) };
+        return Ok(reader.map_err(invalid)?.schema().fields.clone());
     }
     let field = |(name, word): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
         let word = word.getattr_opt("__name__")?.unwrap_or(word).to_string();

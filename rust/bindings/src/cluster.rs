@@ -7,6 +7,7 @@ use pyo3::types::PyBytes;
 
 use crate::error::{attached, check_signals, detached, to_python};
 use crate::plan::PlanSpec;
+use crate::stack::with_room;
 
 /// The plan's input as tasks of about `share_bytes`.
 #[pyfunction]
@@ -15,17 +16,21 @@ pub fn divide<'py>(
     plan: PlanSpec<'_>,
     share_bytes: u64,
 ) -> PyResult<Vec<Bound<'py, PyBytes>>> {
-    let plan = plan.build()?;
-    let tasks = detached(py, || Task::divide(&plan, share_bytes, &mut check_signals))?;
-    tasks.iter().map(|task| saved(py, task)).collect()
+    with_room(|| {
+        let plan = plan.build()?;
+        let tasks = detached(py, || Task::divide(&plan, share_bytes, &mut check_signals))?;
+        tasks.iter().map(|task| saved(py, task)).collect()
+    })
 }
 
 /// The partial result of the plan's task.
 #[pyfunction]
 pub fn work<'py>(py: Python<'py>, plan: PlanSpec<'_>, task: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
-    let plan = plan.build()?;
-    let result = detached(py, || cluster::work(&plan, &Task::load(task)?, &mut || Ok(())))?;
-    Ok(PyBytes::new(py, &result))
+    with_room(|| {
+        let plan = plan.build()?;
+        let result = detached(py, || cluster::work(&plan, &Task::load(task)?, &mut || Ok(())))?;
+        Ok(PyBytes::new(py, &result))
+    })
 }
 
 fn saved<'py>(py: Python<'py>, task: &Task) -> PyResult<Bound<'py, PyBytes>> {

@@ -14,6 +14,7 @@ use pyo3::types::PyBytes;
 use crate::error::{QueryError, to_python};
 use crate::plan::PlanSpec;
 use crate::query::{Blocks, Query};
+use crate::stack::{Deep, with_room};
 use crate::value::Text;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -35,7 +36,7 @@ pub fn shown(query: &Query, text: Box<dyn output::Blocks>, terminal: bool) -> Bl
 
 /// The selectors and constraints as one expression, for the site's own tool.
 pub fn constraint<'py>(py: Python<'py>, selection: &Selection) -> PyResult<Option<Bound<'py, PyBytes>>> {
-    Ok(selection.constraint_text().map_err(to_python)?.map(|text| PyBytes::new(py, &text)))
+    with_room(|| Ok(selection.constraint_text().map_err(to_python)?.map(|text| PyBytes::new(py, &text))))
 }
 
 fn bytes(text: &Bound<'_, PyAny>) -> PyResult<Vec<u8>> {
@@ -127,7 +128,7 @@ struct HistorySpec<'py> {
 
 #[pyclass(frozen, module = "fastlog._core")]
 struct History {
-    history: history::History,
+    history: Deep<history::History>,
     copies: Mutex<Option<Receiver<Copied>>>,
 }
 
@@ -135,27 +136,29 @@ struct History {
 impl History {
     #[new]
     fn new(options: HistorySpec<'_>) -> PyResult<History> {
-        let since = |since: &Tagged<'_>| match since.0.as_str() {
-            "condition" => expression(&since.1).map(Since::Condition),
-            "completed" => expression(&since.1).map(Since::Completed),
-            _ => selector(since).map(Since::Job),
-        };
-        let history = history::History::new(history::Options {
-            selection: options.request.selection()?,
-            directives: options.request.directives()?,
-            default_table: match options.default_table.as_str() {
-                "jobs" => DefaultTable::Jobs,
-                "narrow_jobs" => DefaultTable::NarrowJobs,
-                "daemons" => DefaultTable::Daemons,
-                other => return unknown(other),
-            },
-            record_types: options.record_types.into_iter().map(|name| name.0).collect(),
-            backwards: options.backwards,
-            since: options.since.as_ref().map(since).transpose()?,
-            limit: options.limit,
-            scan_limit: options.scan_limit,
-        });
-        Ok(History { history: history.map_err(to_python)?, copies: Mutex::default() })
+        with_room(|| {
+            let since = |since: &Tagged<'_>| match since.0.as_str() {
+                "condition" => expression(&since.1).map(Since::Condition),
+                "completed" => expression(&since.1).map(Since::Completed),
+                _ => selector(since).map(Since::Job),
+            };
+            let history = history::History::new(history::Options {
+                selection: options.request.selection()?,
+                directives: options.request.directives()?,
+                default_table: match options.default_table.as_str() {
+                    "jobs" => DefaultTable::Jobs,
+                    "narrow_jobs" => DefaultTable::NarrowJobs,
+                    "daemons" => DefaultTable::Daemons,
+                    other => return unknown(other),
+                },
+                record_types: options.record_types.into_iter().map(|name| name.0).collect(),
+                backwards: options.backwards,
+                since: options.since.as_ref().map(since).transpose()?,
+                limit: options.limit,
+                scan_limit: options.scan_limit,
+            });
+            Ok(History { history: history.map_err(to_python)?.into(), copies: Mutex::default() })
+        })
     }
 
     fn constraint<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
@@ -163,7 +166,7 @@ impl History {
     }
 
     fn selects_all(&self) -> bool {
-        self.history.selection.filter().is_none()
+        with_room(|| self.history.selection.filter().is_none())
     }
 
     #[pyo3(signature = (plan, terminal, copying = false, progress = None))]
@@ -175,10 +178,12 @@ impl History {
         copying: bool,
         progress: Option<Py<PyAny>>,
     ) -> PyResult<Blocks> {
-        let query = Query::of(py, &self.history.plan(plan.build()?), progress)?;
-        let (sender, receiver) = copying.then(mpsc::channel).unzip();
-        *self.copies.lock().unwrap_or_else(PoisonError::into_inner) = receiver;
-        Ok(shown(&query, Box::new(self.history.list(&query.core, sender)), terminal))
+        with_room(|| {
+            let query = Query::of(py, &self.history.plan(plan.build()?), progress)?;
+            let (sender, receiver) = copying.then(mpsc::channel).unzip();
+            *self.copies.lock().unwrap_or_else(PoisonError::into_inner) = receiver;
+            Ok(shown(&query, Box::new(self.history.list(&query.core, sender)), terminal))
+        })
     }
 
     /// The ads listed since the last call, in runs of a count and their text.

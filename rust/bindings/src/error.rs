@@ -6,6 +6,8 @@ use fastlog_core::Error;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
 use pyo3::prelude::*;
 
+use crate::stack::with_room;
+
 pyo3::import_exception!(fastlog.errors, FastlogError);
 pyo3::import_exception!(fastlog.errors, QueryError);
 pyo3::import_exception!(fastlog.errors, FormatError);
@@ -55,7 +57,7 @@ pub fn detached<T: Send>(
     py: Python<'_>,
     work: impl FnOnce() -> fastlog_core::Result<T> + Send,
 ) -> PyResult<T> {
-    py.detach(|| Error::catching(work)).map_err(to_python)
+    py.detach(|| with_room(|| Error::catching(work))).map_err(to_python)
 }
 
 /// Runs Python from within the engine.

@@ -15,6 +15,7 @@ mod query;
 mod queue;
 mod rows;
 mod sections;
+mod stack;
 mod value;
 
 #[pyo3::pymodule]

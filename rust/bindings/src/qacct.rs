@@ -5,6 +5,7 @@ use pyo3::prelude::*;
 
 use crate::condor::shown;
 use crate::query::{Blocks, Query};
+use crate::stack::with_room;
 
 /// The fields to group by, the selected value of others, and whether hosts are compared without domains.
 type SummarySpec = (Vec<String>, Vec<(String, Vec<u8>)>, bool);
@@ -13,7 +14,7 @@ type SummarySpec = (Vec<String>, Vec<(String, Vec<u8>)>, bool);
 fn qacct_report(query: &Query, list_jobs: bool, summary: Option<SummarySpec>, terminal: bool) -> Blocks {
     let summary =
         summary.map(|(grouped, selected, ignore_domains)| Summary::new(&grouped, &selected, ignore_domains));
-    shown(query, qacct::report(&query.core, list_jobs, summary), terminal)
+    shown(query, with_room(|| qacct::report(&query.core, list_jobs, summary)), terminal)
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -16,11 +16,12 @@ use crate::checkpoint::Checkpoint;
 use crate::error::{QueryError, detached, to_python};
 use crate::plan::PlanSpec;
 use crate::rows::{Ads, Rows};
+use crate::stack::{Deep, with_room};
 
 #[pyclass(frozen, module = "fastlog._core")]
 #[derive(Clone)]
 pub struct Query {
-    pub core: Arc<query::Query>,
+    pub core: Arc<Deep<query::Query>>,
     /// Called with the bytes read and their total, if known.
     progress: Option<Arc<Py<PyAny>>>,
     checkpoint: Option<Arc<Checkpoint>>,
@@ -33,7 +34,7 @@ impl Query {
     }
 
     pub fn around(core: query::Query, progress: Option<Py<PyAny>>) -> Query {
-        Query { core: Arc::new(core), progress: progress.map(Arc::new), checkpoint: None }
+        Query { core: Arc::new(core.into()), progress: progress.map(Arc::new), checkpoint: None }
     }
 
     pub fn has_checkpoint(&self) -> bool {
@@ -57,7 +58,7 @@ impl Query {
             raised = Python::try_attach(|py| self.tick(py)).and_then(Result::err);
             if raised.is_some() { Err(Error::Interrupted) } else { Ok(()) }
         };
-        let result = py.detach(|| Error::catching(|| work(&mut wait)));
+        let result = py.detach(|| with_room(|| Error::catching(|| work(&mut wait))));
         result.map_err(|error| raised.unwrap_or_else(|| to_python(error)))
     }
 
@@ -77,7 +78,7 @@ impl Query {
 
     /// Any text, block by block, as a Python iterator.
     pub fn blocks(&self, blocks: Box<dyn output::Blocks>) -> Blocks {
-        Blocks { query: self.clone(), blocks: Mutex::new(blocks) }
+        Blocks { query: self.clone(), blocks: Mutex::new(blocks).into() }
     }
 
     fn tick(&self, py: Python<'_>) -> PyResult<()> {
@@ -97,8 +98,10 @@ impl Query {
     #[new]
     #[pyo3(signature = (plan, progress = None))]
     fn new(py: Python<'_>, plan: PlanSpec<'_>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
-        let (plan, checkpoint) = plan.resume()?;
-        Ok(Query { checkpoint: checkpoint.map(Arc::new), ..Query::of(py, &plan, progress)? })
+        with_room(|| {
+            let (plan, checkpoint) = plan.resume()?;
+            Ok(Query { checkpoint: checkpoint.map(Arc::new), ..Query::of(py, &plan, progress)? })
+        })
     }
 
     /// Says that all the rows have been delivered, which moves the checkpoint, if there is one. It then tells
@@ -114,11 +117,11 @@ impl Query {
     }
 
     fn rows(&self) -> Rows {
-        Rows::new(self)
+        with_room(|| Rows::new(self))
     }
 
     fn ads(&self) -> Ads {
-        Ads::new(self)
+        with_room(|| Ads::new(self))
     }
 
     fn text(&self, py: Python<'_>, format: &str, terminal: bool) -> PyResult<Blocks> {
@@ -151,13 +154,13 @@ impl Query {
 
     /// The notice of damaged records, if there were any, and all other notices.
     fn notices(&self) -> (Option<String>, Vec<String>) {
-        let report = self.core.report();
+        let report = with_room(|| self.core.report());
         (report.damage_notice(), report.other_notices())
     }
 
     /// The notices of what happened in this read, and of what the next is likely to find as well.
     fn notices_by_duration(&self) -> (Vec<String>, Vec<String>) {
-        let (happenings, states) = self.core.report().by_duration();
+        let (happenings, states) = with_room(|| self.core.report()).by_duration();
         (happenings.other_notices(), states.other_notices())
     }
 
@@ -169,7 +172,7 @@ impl Query {
 #[pyclass(frozen, module = "fastlog._core")]
 pub struct Blocks {
     query: Query,
-    blocks: Mutex<Box<dyn output::Blocks>>,
+    blocks: Deep<Mutex<Box<dyn output::Blocks>>>,
 }
 
 #[pymethods]

@@ -10,6 +10,7 @@ use crate::condor::{RequestSpec, constraint, shown, unknown};
 use crate::error::to_python;
 use crate::plan::PlanSpec;
 use crate::query::{Blocks, Query};
+use crate::stack::{Deep, with_room};
 use crate::value::Text;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -44,8 +45,8 @@ struct AnalysisSpec {
 
 #[pyclass(frozen, module = "fastlog._core")]
 struct Queue {
-    listing: queue::Listing,
-    selection: Selection,
+    listing: Deep<queue::Listing>,
+    selection: Deep<Selection>,
     source: Vec<u8>,
     terminal: bool,
 }
@@ -54,33 +55,40 @@ struct Queue {
 impl Queue {
     #[new]
     fn new(spec: QueueSpec<'_>) -> PyResult<Queue> {
-        use queue::{Clock, View};
-        let options = queue::Options {
-            view: match spec.view.as_str() {
-                "batches" => View::Batches,
-                "jobs" => View::Jobs,
-                "dag" => View::Dag,
-                "held" => View::Held,
-                "running" => View::Running,
-                "idle" => View::Idle,
-                other => return unknown(other),
-            },
-            clock: match spec.clock.as_str() {
-                "last_run" => Clock::LastRun,
-                "all_runs" => Clock::AllRuns,
-                "cpu" => Clock::Cpu,
-                other => return unknown(other),
-            },
-            totals_only: spec.totals,
-            dag: spec.dag,
-            width: spec.width,
-            wide: spec.wide,
-            partial: spec.partial,
-            source: spec.title.0.clone(),
-        };
-        let listing = queue::Listing::new(options, &spec.request.directives()?).map_err(to_python)?;
-        let selection = listing.widened(spec.request.selection()?);
-        Ok(Queue { listing, selection, source: spec.title.0, terminal: spec.terminal })
+        with_room(|| {
+            use queue::{Clock, View};
+            let options = queue::Options {
+                view: match spec.view.as_str() {
+                    "batches" => View::Batches,
+                    "jobs" => View::Jobs,
+                    "dag" => View::Dag,
+                    "held" => View::Held,
+                    "running" => View::Running,
+                    "idle" => View::Idle,
+                    other => return unknown(other),
+                },
+                clock: match spec.clock.as_str() {
+                    "last_run" => Clock::LastRun,
+                    "all_runs" => Clock::AllRuns,
+                    "cpu" => Clock::Cpu,
+                    other => return unknown(other),
+                },
+                totals_only: spec.totals,
+                dag: spec.dag,
+                width: spec.width,
+                wide: spec.wide,
+                partial: spec.partial,
+                source: spec.title.0.clone(),
+            };
+            let listing = queue::Listing::new(options, &spec.request.directives()?).map_err(to_python)?;
+            let selection = listing.widened(spec.request.selection()?);
+            Ok(Queue {
+                listing: listing.into(),
+                selection: selection.into(),
+                source: spec.title.0,
+                terminal: spec.terminal,
+            })
+        })
     }
 
     fn constraint<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyBytes>>> {
@@ -90,9 +98,11 @@ impl Queue {
     /// The selected jobs of a plan, before any steps of its own.
     #[pyo3(signature = (plan, progress = None))]
     fn jobs(&self, py: Python<'_>, plan: PlanSpec<'_>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
-        let mut plan = plan.build()?;
-        plan.steps.splice(..0, self.selection.filter().map(Step::Guard));
-        Query::of(py, &plan, progress)
+        with_room(|| {
+            let mut plan = plan.build()?;
+            plan.steps.splice(..0, self.selection.filter().map(Step::Guard));
+            Query::of(py, &plan, progress)
+        })
     }
 
     fn list(&self, py: Python<'_>, jobs: &Query) -> PyResult<Blocks> {

@@ -13,6 +13,7 @@ use pyo3::types::{PyDict, PyString};
 
 use crate::ad::Ad;
 use crate::query::Query;
+use crate::stack::{Deep, with_room};
 use crate::value::{string, to_python};
 
 /// How many sets of field names have a template at a time.
@@ -21,7 +22,7 @@ const MAX_TEMPLATES: usize = 256;
 #[pyclass(frozen, module = "fastlog._core")]
 pub struct Rows {
     query: Query,
-    stream: Mutex<Stream<Slices>>,
+    stream: Deep<Mutex<Stream<Slices>>>,
     maker: Mutex<DictMaker>,
 }
 
@@ -29,7 +30,7 @@ impl Rows {
     pub fn new(query: &Query) -> Rows {
         let maker = DictMaker::default();
         let stream = rows::values(&query.core, maker.spellings.clone());
-        Rows { query: query.clone(), stream: Mutex::new(stream), maker: Mutex::new(maker) }
+        Rows { query: query.clone(), stream: Mutex::new(stream).into(), maker: Mutex::new(maker) }
     }
 }
 
@@ -40,12 +41,14 @@ impl Rows {
     }
 
     fn __next__<'py>(&self, py: Python<'py>) -> PyResult<Option<Vec<Bound<'py, PyDict>>>> {
-        let Some(rows) = self.query.advance(py, &self.stream, Stream::next)? else { return Ok(None) };
-        let maker = &mut *self.maker.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
-        let new_names = maker.spellings.from(maker.keys.len());
-        maker.keys.extend(new_names.iter().map(|name| string(py, name.as_bytes()).unbind()));
-        maker.arena.reset();
-        (0..rows.len()).map(|index| maker.dict(py, rows.get(index))).collect::<PyResult<_>>().map(Some)
+        with_room(|| {
+            let Some(rows) = self.query.advance(py, &self.stream, Stream::next)? else { return Ok(None) };
+            let maker = &mut *self.maker.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
+            let new_names = maker.spellings.from(maker.keys.len());
+            maker.keys.extend(new_names.iter().map(|name| string(py, name.as_bytes()).unbind()));
+            maker.arena.reset();
+            (0..rows.len()).map(|index| maker.dict(py, rows.get(index))).collect::<PyResult<_>>().map(Some)
+        })
     }
 }
 
@@ -94,12 +97,12 @@ impl DictMaker {
 #[pyclass(frozen, module = "fastlog._core")]
 pub struct Ads {
     query: Query,
-    stream: Mutex<Stream<Slices>>,
+    stream: Deep<Mutex<Stream<Slices>>>,
 }
 
 impl Ads {
     pub fn new(query: &Query) -> Ads {
-        Ads { query: query.clone(), stream: Mutex::new(rows::ads(&query.core)) }
+        Ads { query: query.clone(), stream: Mutex::new(rows::ads(&query.core)).into() }
     }
 }
 

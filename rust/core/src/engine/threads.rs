@@ -1,7 +1,7 @@
 //! How many worker threads a query may have, given the memory that the process may use.
 
-/// Each worker holds about 2 MB, so this many keep a query under 100 MB.
-const MOST: usize = 32;
+/// Each worker holds up to 3 MB, so this many keep a query under 100 MB.
+const MOST: usize = 24;
 
 /// Deeply nested expressions recurse. The pages are only touched if they do.
 pub const STACK_BYTES: usize = 16 << 20;
