@@ -10,6 +10,8 @@ mod feed;
 mod report;
 mod schedule;
 mod stream;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 use std::sync::Arc;
