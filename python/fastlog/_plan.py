@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import sys
 
-from fastlog.errors import DamagedRecordWarning, FastlogWarning
+from fastlog.errors import DamagedRecordWarning, FastlogWarning, UnreadFileWarning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any, Optional, Union
 
     from fastlog import _core
@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 #: How often a follower looks for new records.
 FOLLOW_SECONDS = 0.25
 
+#: Whether a file that cannot be read is a warning and not an exception. A command sets this, since it can both
+#: print a result and exit with 1.
+keep_going = False
+
 
 def plan(sources: Iterable[Kept], steps: Iterable[Step] = (), **options: Any) -> Plan:
     """Sources are paths, `-` for standard input, or the bytes themselves."""
@@ -30,6 +34,7 @@ def plan(sources: Iterable[Kept], steps: Iterable[Step] = (), **options: Any) ->
         **defaults,
         "view": "records",
         "strict": False,
+        "keep_going": keep_going,
         **options,
         "sources": [*sources],
         "steps": [*steps],
@@ -86,12 +91,12 @@ class Delivery:
 
 def warn(query: _core.Query) -> None:
     """Issues the notices of a query that has run."""
-    issue(*query.notices())
+    issue(*query.notices(), failures=query.failures())
 
 
-def issue(damage: str | None, others: list[str]) -> None:
+def issue(damage: str | None, others: list[str], failures: Sequence[Exception] = ()) -> None:
     """As warnings about the line that called fastlog."""
-    if not (damage or others):
+    if not (damage or others or failures):
         return
     import warnings
 
@@ -102,3 +107,12 @@ def issue(damage: str | None, others: list[str]) -> None:
         warnings.warn(damage, DamagedRecordWarning, stacklevel=level)
     for notice in others:
         warnings.warn(notice, FastlogWarning, stacklevel=level)
+    for failure in failures:
+        warnings.warn(describe(failure), UnreadFileWarning, stacklevel=level)
+
+
+def describe(error: Exception) -> str:
+    """One line, without the number that Python puts before a system error."""
+    if not isinstance(error, OSError) or not error.strerror:
+        return str(error)
+    return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

@@ -26,11 +26,14 @@ def archive(
 ) -> int:
     """Adds the records of `paths` that are not yet in the folder `to`, and tells how many there were.
 
-    It waits for any other run on the same folder. The options are those of `fastlog.scan`.
+    It waits for any other run on the same folder. The options are those of `fastlog.scan`. If a file cannot be
+    read, the records of the others are added, and then its error is raised.
     """
     records = scan(paths, type=type, tz=tz, year=year, threads=threads, strict=strict)
     with _signals.deferred():
         added, query, notices = _core.archive(records._plan, _sources.expanded(to), progress)
-    _plan.warn(query)
-    _plan.issue(None, notices)
+    (damage, others), failures = query.notices(), query.failures()
+    _plan.issue(damage, others + notices, failures[1:])
+    if failures:
+        raise failures[0]
     return added

@@ -25,5 +25,9 @@ class FastlogWarning(UserWarning):
     """Something was left out of a result, or a field that the query names is in no record."""
 
 
+class UnreadFileWarning(FastlogWarning):
+    """A file could not be read. The others were, and a checkpoint leaves this one for the next read."""
+
+
 class DamagedRecordWarning(FastlogWarning):
     """Damaged records were skipped. The message says how many, and where the first one is."""

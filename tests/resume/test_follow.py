@@ -76,7 +76,7 @@ def test_a_checkpoint_moves_after_each_look_that_was_taken_in_full(tmp_path):
     next(rows)
     append(tmp_path / "log", 2, 3)
     assert next(rows) == {"Cluster": 2}
-    with pytest.raises(fastlog.FastlogError, match="another run"):
+    with pytest.raises(BlockingIOError, match="another run"):
         list(scan)
     rows.close()
     assert list(scan) == [{"Cluster": 2}, {"Cluster": 3}]

@@ -6,7 +6,7 @@ import gc
 import os
 import sys
 
-from fastlog import FastlogError, QueryError, __version__
+from fastlog import FastlogError, QueryError, __version__, _plan
 from fastlog.cli import terminal
 
 TYPE_CHECKING = False
@@ -52,22 +52,21 @@ def _run(argv: list[str]) -> int:
         terminal.say("standard output is closed")
         return 1
     try:
-        with terminal.Notices():
+        notices = terminal.Notices()
+        with notices:
             try:
                 status = _dispatch(argv)
             except SystemExit:
                 sys.stdout.flush()  # What argparse has printed.
                 raise
             sys.stdout.flush()
-            return status
+            return status or int(notices.has_failure)
     except BrokenPipeError:
         return _give_up(0)
     except KeyboardInterrupt:
         return _give_up(130)
     except OSError as error:
-        terminal.say(
-            f"{error.filename}: {error.strerror}" if error.filename else error.strerror or str(error)
-        )
+        terminal.say(_plan.describe(error))
         return _give_up(1)
     except FastlogError as error:
         terminal.say(str(error))

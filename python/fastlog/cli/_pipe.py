@@ -9,8 +9,10 @@ import sys
 import time
 from contextlib import suppress
 
-#: A reader that has neither taken its output nor left by then is taken to be slow.
-_PATIENCE_SECONDS = 2
+from fastlog.cli import terminal
+
+#: After this long, the user is told why the command has not ended.
+_NOTICE_SECONDS = 30
 
 
 def widen_input() -> None:
@@ -40,10 +42,16 @@ def sleep(seconds: float) -> None:
 
 def wait_until_read() -> None:
     """A write succeeds once the pipe has it. Raises `BrokenPipeError` if the reader leaves it there."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
-    while _is_pipe() and _has_unread() and time.monotonic() < deadline:
+    began, is_told = time.monotonic(), False
+    while _is_pipe() and _has_unread():
+        waited = time.monotonic() - began
+        if waited > _NOTICE_SECONDS and not is_told:
+            terminal.say(
+                "waiting for the reader to take the last rows, before the checkpoint moves past them"
+            )
+            is_told = True
         try:
-            sleep(0.002)
+            sleep(min(0.002 + waited / 10, 0.25))
         except BrokenPipeError:
             if _has_unread():
                 raise

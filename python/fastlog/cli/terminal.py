@@ -7,6 +7,7 @@ import time
 import warnings
 
 from fastlog import FastlogWarning, _core, _plan
+from fastlog.errors import UnreadFileWarning
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -82,13 +83,21 @@ def deliver(blocks: _core.Blocks) -> None:
 
 
 class Notices(warnings.catch_warnings):
-    """Shows each of the API's warnings as one plain line."""
+    """Shows each of the API's warnings as one plain line, and notes whether a file could not be read."""
+
+    has_failure = False
 
     def __enter__(self) -> None:
         super().__enter__()
         warnings.simplefilter("always", FastlogWarning)
-        warnings.showwarning = lambda message, *_args, **_kwargs: say(str(message))
+        warnings.showwarning = self._show
+        _plan.keep_going = True
+
+    def _show(self, message: object, *_args: object, **_kwargs: object) -> None:
+        self.has_failure |= isinstance(message, UnreadFileWarning)
+        say(str(message))
 
     def __exit__(self, *details: object) -> None:
+        _plan.keep_going = False
         _progress_line.clear()
         super().__exit__(None, None, None)

@@ -1,9 +1,10 @@
 //! The engine's errors as the exceptions of `fastlog.errors`, and back.
 
+use std::io::ErrorKind;
 use std::sync::Arc;
 
 use fastlog_core::Error;
-use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
+use pyo3::exceptions::{PyBlockingIOError, PyKeyboardInterrupt, PyOSError};
 use pyo3::prelude::*;
 
 use crate::stack::with_room;
@@ -27,6 +28,8 @@ pub fn to_python(error: Error) -> PyErr {
                     false => PyOSError::new_err((code, reason, path)),
                 }
             }
+            None if source.kind() == ErrorKind::WouldBlock => PyBlockingIOError::new_err(message),
+            None if source.kind() == ErrorKind::ResourceBusy => PyOSError::new_err(message),
             // No system call failed: a decoder rejected the content.
             None => FormatError::new_err(message),
         },

@@ -8,7 +8,7 @@ use fastlog_core::engine::Wait;
 use fastlog_core::output::{self, TextFormat};
 use fastlog_core::query::Plan;
 use fastlog_core::{Error, query};
-use pyo3::exceptions::PyValueError;
+use pyo3::exceptions::{PyBaseException, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -43,7 +43,8 @@ impl Query {
 
     /// [`Query::commit`], for a caller without the GIL.
     pub fn commit_detached(&self) -> fastlog_core::Result<()> {
-        let commit = |checkpoint: &Arc<Checkpoint>| checkpoint.commit(&self.core, &mut || Ok(())).map(drop);
+        let commit =
+            |checkpoint: &Arc<Checkpoint>| checkpoint.commit(&self.core, None, &mut || Ok(())).map(drop);
         self.checkpoint.as_ref().map_or(Ok(()), commit)
     }
 
@@ -97,18 +98,20 @@ type FieldFacts = (String, Vec<&'static str>, u64, Option<String>);
 impl Query {
     #[new]
     #[pyo3(signature = (plan, progress = None))]
-    fn new(py: Python<'_>, plan: PlanSpec<'_>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
+    fn new(py: Python<'_>, plan: &Bound<'_, PyAny>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
         with_room(|| {
-            let (plan, checkpoint) = plan.resume()?;
+            let (spec, (plan, checkpoint)) = (plan, plan.extract::<PlanSpec<'_>>()?.resume()?);
+            checkpoint.iter().try_for_each(|checkpoint| checkpoint.bind(spec))?;
             Ok(Query { checkpoint: checkpoint.map(Arc::new), ..Query::of(py, &plan, progress)? })
         })
     }
 
-    /// Says that all the rows have been delivered, which moves the checkpoint, if there is one. It then tells
-    /// how many rows passed the limit, if there is one.
-    fn commit(&self, py: Python<'_>) -> PyResult<Option<u64>> {
+    /// Says that the first `rows` have been delivered, or all, which moves the checkpoint, if there is one. It
+    /// then tells how many rows passed the limit, if there is one.
+    #[pyo3(signature = (rows = None))]
+    fn commit(&self, py: Python<'_>, rows: Option<u64>) -> PyResult<Option<u64>> {
         let Some(checkpoint) = &self.checkpoint else { return Ok(None) };
-        self.detached(py, |wait| checkpoint.commit(&self.core, wait))
+        self.detached(py, |wait| checkpoint.commit(&self.core, rows, wait))
     }
 
     /// Leaves the checkpoint where it is, for the next run.
@@ -156,6 +159,12 @@ impl Query {
     fn notices(&self) -> (Option<String>, Vec<String>) {
         let report = with_room(|| self.core.report());
         (report.damage_notice(), report.other_notices())
+    }
+
+    /// An exception for each file that could not be read, if the read went on without them.
+    fn failures(&self, py: Python<'_>) -> Vec<Py<PyBaseException>> {
+        let failures = self.core.context().report.get().failures;
+        failures.iter().map(|failure| to_python(failure.to_error()).into_value(py)).collect()
     }
 
     /// The notices of what happened in this read, and of what the next is likely to find as well.

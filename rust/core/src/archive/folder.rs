@@ -1,12 +1,13 @@
 //! The archive's folder: its lock, the names of its parts, and files that appear in it whole.
 
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::draft::Draft;
 use crate::engine::Wait;
+use crate::input::try_lock;
 use crate::{Error, Result};
 
 /// It stays empty, because Polars refuses a folder that has any other content than Parquet.
@@ -23,7 +24,7 @@ pub fn is_part(path: &Path) -> bool {
     number(path).is_some()
 }
 
-fn number(path: &Path) -> Option<u32> {
+pub fn number(path: &Path) -> Option<u32> {
     let digits = path.file_name()?.to_str()?.strip_prefix("part-")?.strip_suffix(".parquet")?;
     digits.parse().ok().filter(|number| format!("{number:06}") == digits)
 }
@@ -34,12 +35,8 @@ impl Folder {
         fs::create_dir_all(path).map_err(failed)?;
         let lock =
             File::options().write(true).create(true).truncate(false).open(path.join(LOCK)).map_err(failed)?;
-        loop {
-            match lock.try_lock() {
-                Ok(()) => break,
-                Err(TryLockError::WouldBlock) => wait()?,
-                Err(TryLockError::Error(error)) => return Err(failed(error)),
-            }
+        while !try_lock(&lock).map_err(failed)? {
+            wait()?;
             std::thread::sleep(Duration::from_millis(20));
         }
         // What a run that was killed has left.

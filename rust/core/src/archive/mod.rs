@@ -1,11 +1,12 @@
 //! A folder of Parquet parts to which each run adds the records that are new.
 //!
-//! Every change is one rename of a whole part, and a part carries the ledger of what has been read up to its
+//! Every change is one rename of a whole part, and a part carries the state of what has been read up to its
 //! last record. So whenever a run stops, the newest part tells the next where to go on. Compaction is the same
 //! rename: new records join the last part while it is small, and no record is ever in two files.
 
 mod folder;
 mod part;
+mod reader;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use folder::Folder;
 pub use folder::is_part;
 use part::{Draft, Part, State};
+pub use reader::ParquetReader;
 
 use crate::Result;
 use crate::draft::Readers;
@@ -22,6 +24,10 @@ use crate::query::{Plan, Query};
 
 /// A part takes no more records once it is this large. Each run copies the last part.
 pub const PART_BYTES: u64 = 32 << 20;
+
+/// Each part carries the state, which grows with the number of files. Its records are at least this many times as
+/// large before it is full, so that the archive grows with its records and not with its runs.
+const RECORDS_PER_STATE: u64 = 4;
 
 /// Pieces of this size have enough rows to be worth a set of arrays.
 const CHUNK_BYTES: usize = 512 << 10;
@@ -44,7 +50,8 @@ impl Archive {
 
     /// Makes a plan of whole records read only those that are new.
     pub fn resume(&self, plan: &mut Plan) -> Result<()> {
-        plan.read.ledger = Some(Arc::new(self.state.ledger.clone()));
+        plan.read.state = Some(Arc::new(self.state.read.clone()));
+        plan.read.takes_old_rotations = true;
         plan.read.excluded.extend(self.folder.own_paths()?);
         plan.read.chunk_bytes = CHUNK_BYTES;
         Ok(())
@@ -58,7 +65,7 @@ impl Archive {
         let before = layout.clone();
         layout.grow(&census, &mut self.state.others);
         let mut added = 0;
-        if census.rows > 0 || (self.last.is_some() && query.ledger(wait)? != self.state.ledger) {
+        if census.rows > 0 || (self.last.is_some() && query.read_state(wait)? != self.state.read) {
             added = self.append(query, &layout, census.rows > 0, part_bytes, wait)?;
         }
         self.align(query, &layout, wait)?;
@@ -81,8 +88,10 @@ impl Archive {
     ) -> Result<u64> {
         let readers = self.readers(query);
         let draft_of = |number| Draft::new(&self.folder, number, layout, query.context());
+        let full = |state_bytes: u64| part_bytes.max(RECORDS_PER_STATE * state_bytes);
+        let mut state_bytes = self.last.as_ref().map_or(Ok(0), Part::state_bytes)?;
         let mut draft = match &self.last {
-            Some(last) if last.file.size() < part_bytes || !has_rows => {
+            Some(last) if last.file.size() < state_bytes + full(state_bytes) || !has_rows => {
                 let mut draft = draft_of(last.number)?;
                 draft.carry(last, has_rows, wait)?;
                 draft
@@ -92,28 +101,29 @@ impl Archive {
         let mut batches = parquet::batches(query.run(Encoder::maker(layout)));
         let (mut added, mut stored_to) = (0, None);
         while let Some(batch) = batches.next(wait)? {
-            if let Some(end) = stored_to.filter(|_| draft.has_reached(part_bytes)) {
-                self.state.ledger = query.ledger_before(end, wait)?;
+            if let Some(end) = stored_to.filter(|_| draft.has_reached(full(state_bytes))) {
+                self.state.read = query.read_state_before(end, wait)?;
                 let next = draft.number + 1;
-                draft.commit(&self.state, readers)?;
+                state_bytes = draft.commit(&self.state, readers)?;
                 draft = draft_of(next)?;
             }
             added += batch.num_rows() as u64;
             draft.writer.push(batch)?;
             stored_to = Some(batches.end);
         }
-        self.state.ledger = query.ledger(wait)?;
-        draft.commit(&self.state, readers).map(|()| added)
+        self.state.read = query.read_state(wait)?;
+        draft.commit(&self.state, readers).map(|_| added)
     }
 
-    /// Gives every part the columns of the newest, because other tools expect one schema in a folder. The
+    /// Gives every part checksums, and the columns of the newest: other tools expect one schema in a folder. The
     /// oldest is done last, so if it has them, all do.
     fn align(&self, query: &Query, layout: &Layout, wait: Wait<'_>) -> Result<()> {
         let (numbers, schema) = (self.folder.numbers()?, layout.schema());
         let outdated = |&number: &u32| {
-            Part::open(&self.folder, number).map(|part| (part.file.schema != schema).then_some(part))
+            Part::open(&self.folder, number)
+                .map(|part| (part.file.schema != schema || !part.file.has_checksums).then_some(part))
         };
-        if numbers.len() < 2 || outdated(&numbers[0])?.is_none() {
+        if numbers.is_empty() || outdated(&numbers[0])?.is_none() {
             return Ok(());
         }
         for part in numbers.iter().rev().map(outdated).filter_map(Result::transpose) {

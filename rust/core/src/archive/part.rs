@@ -2,22 +2,23 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
+use std::io::Cursor;
 use std::sync::Arc;
 
 use super::folder::Folder;
 use crate::draft::{self, Readers};
 use crate::engine::{Context, Stream, Wait};
 use crate::format::parquet::{self, Encoder, Layout, ParquetFile, RowGroups, Writer};
-use crate::input::{Ledger, Storage};
+use crate::input::{ReadState, Storage};
 use crate::{Error, Result};
 
-const LEDGER: &str = "fastlog.ledger";
+const READ_STATE: &str = "fastlog.ledger";
 const OTHERS: &str = "fastlog.others";
 
 /// What the next run needs to know.
 #[derive(Default)]
 pub struct State {
-    pub ledger: Ledger,
+    pub read: ReadState,
     /// See [`Layout::grow`].
     pub others: BTreeSet<String>,
 }
@@ -40,16 +41,29 @@ impl Part {
     }
 
     pub fn state(&self) -> Result<State> {
-        let attachment = |key| self.file.attachment(key)?.ok_or_else(|| foreign(&self.file));
-        let damaged = |why: String| {
-            Error::format(&self.file.path, format!("its record of what was read is unusable: {why}"))
-        };
+        let others = serde_json::from_slice(&attachment(&self.file, OTHERS)?);
         Ok(State {
-            ledger: Ledger::from_json(&attachment(LEDGER)?).map_err(damaged)?,
-            others: serde_json::from_slice(&attachment(OTHERS)?)
-                .map_err(|error| damaged(error.to_string()))?,
+            read: read_state(&self.file)?,
+            others: others.map_err(|error| unusable(&self.file, error))?,
         })
     }
+
+    /// How much of the file is not records.
+    pub fn state_bytes(&self) -> Result<u64> {
+        Ok(attachment(&self.file, READ_STATE)?.len() as u64)
+    }
+}
+
+pub fn read_state(file: &ParquetFile) -> Result<ReadState> {
+    ReadState::read_json(Cursor::new(attachment(file, READ_STATE)?)).map_err(|why| unusable(file, why))
+}
+
+fn attachment(file: &ParquetFile, key: &str) -> Result<bytes::Bytes> {
+    file.attachment(key)?.ok_or_else(|| foreign(file))
+}
+
+fn unusable(file: &ParquetFile, why: impl std::fmt::Display) -> Error {
+    Error::format(&file.path, format!("its record of what was read is unusable: {why}"))
 }
 
 fn foreign(file: &ParquetFile) -> Error {
@@ -100,14 +114,17 @@ impl<'a> Draft<'a> {
         self.writer.is_between_groups() && self.writer.bytes_written() as u64 >= bytes
     }
 
-    pub fn commit(mut self, state: &State, readers: Readers) -> Result<()> {
-        self.writer.attach(LEDGER, state.ledger.to_json().as_bytes())?;
+    /// Tells how many bytes the state took.
+    pub fn commit(mut self, state: &State, readers: Readers) -> Result<u64> {
+        let read = state.read.to_json();
+        self.writer.attach(READ_STATE, &read)?;
         self.writer.attach(OTHERS, &serde_json::to_vec(&state.others).unwrap_or_default())?;
         self.writer.finish()?;
         let path = self.folder.part(self.number);
         self.writer
             .output()
             .and_then(|file| file.publish_durably(readers))
+            .map(|()| read.len() as u64)
             .map_err(Error::io(&path.to_string_lossy()))
     }
 }

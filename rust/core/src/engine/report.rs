@@ -1,9 +1,11 @@
 //! What was left out of a result, so that nothing is lost silently.
 
-use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
 
 use serde::{Deserialize, Serialize};
+
+use crate::{Error, Result};
 
 /// A place in a file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -47,6 +49,23 @@ impl Tally {
     }
 }
 
+/// A file that could not be read, in a form that can be sent between machines.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Failure {
+    path: String,
+    why: String,
+    os_error: Option<i32>,
+}
+
+impl Failure {
+    pub fn to_error(&self) -> Error {
+        match self.os_error {
+            Some(code) => Error::io(&self.path)(io::Error::from_raw_os_error(code)),
+            None => Error::format(&self.path, &self.why),
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     pub damaged: Tally,
@@ -60,8 +79,12 @@ pub struct Report {
     pub vanished: Tally,
     /// Files that were cut short in mid-read.
     pub truncated: Tally,
-    /// Files that no longer hold what a ledger says was read from them.
+    /// Files that no longer hold what was read from them before.
     pub replaced: Tally,
+    /// Files with records that were read from another file or an archive.
+    pub copies: Tally,
+    /// The read went on without these files. They are errors, and so not among the notices.
+    pub failures: Vec<Failure>,
     /// Whole sentences from later steps, such as values that an aggregate could not use.
     pub remarks: Vec<String>,
 }
@@ -76,7 +99,28 @@ impl Report {
         self.vanished.add(later.vanished.count, || later.vanished.first);
         self.truncated.add(later.truncated.count, || later.truncated.first);
         self.replaced.add(later.replaced.count, || later.replaced.first);
+        self.copies.add(later.copies.count, || later.copies.first);
+        later.failures.into_iter().for_each(|failure| self.fail_once(failure));
         later.remarks.into_iter().for_each(|remark| self.remark_once(remark));
+    }
+
+    /// Notes an error that concerns one file alone, and returns any other.
+    pub fn fail(&mut self, error: Error) -> Result<()> {
+        let (path, why, os_error) = match error {
+            Error::Io { path, source } => (path, source.to_string(), source.raw_os_error()),
+            Error::Format { path, why } => (path, why, None),
+            Error::Limit { place, why } => (place.to_string(), why, None),
+            other => return Err(other),
+        };
+        self.fail_once(Failure { path, why, os_error });
+        Ok(())
+    }
+
+    /// Each chunk of a file may meet the same error.
+    fn fail_once(&mut self, failure: Failure) {
+        if self.failures.last().is_none_or(|last| last.path != failure.path) {
+            self.failures.push(failure);
+        }
     }
 
     pub fn remark_once(&mut self, remark: String) {
@@ -87,8 +131,8 @@ impl Report {
 
     /// For a series of reads: what happened in this one, and what the next is likely to find as well.
     pub fn by_duration(self) -> (Report, Report) {
-        let Report { past_limit, vanished, truncated, replaced, passed_over, remarks, .. } = self;
-        let happenings = Report { past_limit, vanished, truncated, replaced, ..Report::default() };
+        let Report { past_limit, vanished, truncated, replaced, copies, passed_over, remarks, .. } = self;
+        let happenings = Report { past_limit, vanished, truncated, replaced, copies, ..Report::default() };
         (happenings, Report { passed_over, remarks, ..Report::default() })
     }
 
@@ -119,10 +163,13 @@ impl Report {
             "{} files were truncated while they were being read",
         );
         let replaced = self.replaced.notice(
-            "1 file was truncated or replaced since the last read",
-            "{} files were truncated or replaced since the last read",
+            "1 file was truncated or replaced since the last read, so records may be lost",
+            "{} files were truncated or replaced since the last read, so records may be lost",
         );
-        [past_limit, unfinished, passed_over, vanished, truncated, replaced]
+        let copies = self
+            .copies
+            .notice("left out the repeated records of 1 file", "left out the repeated records of {} files");
+        [past_limit, unfinished, passed_over, vanished, truncated, replaced, copies]
             .into_iter()
             .flatten()
             .chain(self.remarks.iter().cloned())
@@ -146,6 +193,20 @@ impl SharedReport {
     pub fn update(&self, change: impl FnOnce(&mut Report)) {
         if let Passes { report, is_closed: false, .. } = &mut *self.lock() {
             change(report);
+        }
+    }
+
+    /// Adds what a piece found. A failure counts even if only a second pass meets it.
+    pub(super) fn append(&self, later: Report) {
+        match &mut *self.lock() {
+            Passes { report, is_closed: false, .. } => report.append(later),
+            Passes { report, .. } => {
+                for failure in later.failures {
+                    if report.failures.iter().all(|known| known.path != failure.path) {
+                        report.failures.push(failure);
+                    }
+                }
+            }
         }
     }
 

@@ -190,7 +190,7 @@ impl<B: Send + 'static> Stream<B> {
             let place = if is_first && numbers_lines { locate(place)? } else { place };
             context.report.update(|report| report.damaged.add(count, || format!("{place}: {why}")));
         }
-        context.report.update(|report| report.append(findings.report));
+        context.report.append(findings.report);
         self.failure = match failure {
             Some(Error::Limit { place, why }) => Some(Error::Limit { place: locate(place)?, why }),
             other => other,

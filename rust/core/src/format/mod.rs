@@ -5,9 +5,11 @@ pub mod ads;
 mod duplicates;
 pub mod events;
 pub mod field_table;
+pub mod landmarks;
 pub mod parquet;
 mod remark;
 pub mod structured;
+pub mod tail;
 #[cfg(any(test, fuzzing))]
 pub mod testing;
 

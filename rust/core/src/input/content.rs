@@ -1,5 +1,6 @@
 //! Tells what a file holds, and chooses the source that reads it.
 
+use std::io::Read;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -9,10 +10,11 @@ use super::entry::Entry;
 use super::files::Files;
 use super::ranged::Ranged;
 use super::recognised::Recognised;
+use super::rotation;
 use super::sequential::{Reversed, Sequential};
 use super::storage::{self, Storage};
 use crate::engine::{Feed, Origin, Source};
-use crate::format::{self, HEAD_BYTES, Hints, Kind, parquet};
+use crate::format::{self, HEAD_BYTES, Hints, Kind, tail};
 use crate::record::Predicate;
 use crate::{Error, Result};
 
@@ -22,7 +24,7 @@ pub enum Content {
     Empty,
     /// With the likely cause, if the file shows one.
     Unrecognised(Option<&'static str>),
-    Parquet(Storage),
+    Table(Storage),
     /// Text that can be read from any offset. Its head is in the worker's buffer.
     Plain {
         file: Recognised,
@@ -36,14 +38,25 @@ pub enum Content {
     },
 }
 
+impl Content {
+    /// `None` unless it is text of a known format.
+    pub fn file(&self) -> Option<&Recognised> {
+        match self {
+            Content::Plain { file, .. } | Content::Stream { file, .. } => Some(file),
+            _ => None,
+        }
+    }
+}
+
 impl Files {
     pub(super) fn examine(&self, entry: &Entry, stored: Storage, feed: &mut Feed<'_>) -> Result<Content> {
         feed.buffer.restart(0);
         let wanted = stored.len.min(HEAD_BYTES as u64) as usize;
         feed.buffer.fill(wanted, |at, space| stored.read_at(at, space)).map_err(|e| entry.failed(e))?;
         let head = feed.buffer.bytes();
-        if head.starts_with(parquet::MAGIC) {
-            return Ok(Content::Parquet(stored));
+        // A part of an archive whose first bytes are damaged must fail, and not be passed over.
+        if head.starts_with(self.tables.magic()) || self.tables.part_number(&entry.path).is_some() {
+            return Ok(Content::Table(stored));
         }
         if decode::is_plain(head) {
             let is_small = stored.len <= HEAD_BYTES.min(self.options.chunk_bytes) as u64;
@@ -56,7 +69,32 @@ impl Files {
             }
         }
         let text = decode::text(stored.reader_at(0), feed.context.bytes_read.clone());
-        self.examine_text(entry, text.map_err(|error| entry.failed(error))?, Some(&stored))
+        match text
+            .map_err(|error| entry.failed(error))
+            .and_then(|text| self.examine_text(entry, text, Some(&stored)))
+        {
+            Err(_) if !entry.named && self.is_plainly_no_log(entry, &stored) => {
+                Ok(Content::Unrecognised(None))
+            }
+            content => content,
+        }
+    }
+
+    /// Whether a file that cannot be decoded is a job's own output, by what can be decoded or else by its name.
+    fn is_plainly_no_log(&self, entry: &Entry, stored: &Storage) -> bool {
+        let mut head = Vec::new();
+        if let Ok(text) = decode::text(stored.reader_at(0), Arc::default()) {
+            _ = text.take(HEAD_BYTES as u64).read_to_end(&mut head);
+        }
+        if head.contains(&0) || !tail::is_just_begun(&head) {
+            return self.recognise(entry, &head, Some(stored)).is_err();
+        }
+        let name = rotation::uncompressed(entry.path.as_os_str().as_encoded_bytes());
+        let suffix = name.rsplit(|&byte| byte == b'.').next().unwrap_or_default();
+        matches!(
+            suffix,
+            b"tar" | b"tgz" | b"tbz2" | b"txz" | b"csv" | b"tsv" | b"dat" | b"bin" | b"out" | b"err"
+        )
     }
 
     pub(super) fn examine_text(
@@ -94,11 +132,11 @@ impl Files {
             Content::Plain { file, stored } => Arc::new(Ranged::new(file, stored, WHOLE, backwards)),
             Content::Stream { file, text, .. } if backwards => Arc::new(Reversed::new(file, text, feed)?),
             Content::Stream { file, text, .. } => Arc::new(Sequential::new(file, text)),
-            Content::Parquet(stored) => {
+            Content::Table(stored) => {
                 let hints = self.hints(entry, Some(&stored));
-                let source = parquet::open(&entry.label(), stored, &hints, &self.demand, feed)?;
+                let source = self.tables.open(&entry.label(), stored, &hints, backwards, feed)?;
                 entry.passed_over.store(source.is_none(), Ordering::Relaxed);
-                return Ok(if backwards { source.map(parquet::backwards) } else { source });
+                return Ok(source);
             }
             Content::Unrecognised(cause) => return self.pass_over(entry, cause, feed).map(|()| None),
         }))

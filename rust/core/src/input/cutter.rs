@@ -23,7 +23,12 @@ pub struct Cut {
 
 impl Cutter {
     pub fn new(text: Reader) -> Self {
-        Cutter { text, carried: Vec::new(), offset: 0, line: 1 }
+        Cutter::at(text, 0)
+    }
+
+    /// For a text that begins `offset` bytes into its file. Lines count from there.
+    pub fn at(text: Reader, offset: u64) -> Self {
+        Cutter { text, carried: Vec::new(), offset, line: 1 }
     }
 
     /// Leaves the next run of whole records in `buffer`.

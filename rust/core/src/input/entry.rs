@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, OnceLock};
 
 use super::decode::{self, Reader};
+use super::fingerprint::FirstRecord;
 use super::listing::Listed;
 use super::storage::Storage;
 use super::{Part, lock};
@@ -33,6 +34,8 @@ pub struct Entry {
     /// The length on the first pass, for a file that is opened anew on each.
     pub len: OnceLock<u64>,
     pub passed_over: AtomicBool,
+    /// `None` if the file cannot be a copy or have one.
+    pub first_record: OnceLock<Option<FirstRecord>>,
     /// Who could read it when it was opened.
     pub readers: OnceLock<Readers>,
 }

@@ -6,16 +6,17 @@ use std::sync::{Arc, Mutex};
 
 use hashbrown::{HashMap, HashSet};
 
+use super::archives::Archive;
 use super::content::{Content, WHOLE};
+use super::copies::Copies;
 use super::entry::Entry;
+use super::failures::Tolerant;
 use super::identity::{Identity, identity, repeats};
-use super::resume::Watched;
+use super::resume::{Watched, Watcher};
 use super::storage::Storage;
-use super::{Location, ReadOptions, decode, listing, lock, rotation};
+use super::{Location, ReadOptions, TableFormat, decode, listing, lock, rotation};
 use crate::draft::Readers;
 use crate::engine::{Feed, Source, Sources};
-use crate::format::parquet;
-use crate::query::Demand;
 use crate::{Error, Result};
 
 /// The newest files are opened at once, so that a rotation in mid-scan cannot shift their names.
@@ -24,8 +25,9 @@ const OPENED_AT_ONCE: usize = 64;
 pub struct Files {
     pub(super) entries: Vec<Entry>,
     pub(super) options: ReadOptions,
-    /// What the query needs, for formats that can leave the rest on disk.
-    pub(super) demand: Demand,
+    pub(super) tables: Box<dyn TableFormat>,
+    pub(super) archives: Vec<Archive>,
+    pub(super) copies: Copies,
     pub(super) watched: Watched,
     /// Which entry reads each file, so that one which is renamed in mid-scan is not read again.
     readers: Mutex<HashMap<Identity, usize>>,
@@ -33,8 +35,10 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn find(locations: &[Location], options: ReadOptions, demand: Demand) -> Result<Files> {
-        let (mut entries, mut watched, mut has_stdin) = (Vec::new(), Watched::default(), false);
+    pub fn find(locations: &[Location], options: ReadOptions, tables: Box<dyn TableFormat>) -> Result<Files> {
+        let (mut entries, mut has_stdin) = (Vec::new(), false);
+        let watcher = |state| Watcher::new(state, options.takes_old_rotations, locations.len() > 1);
+        let mut watcher = options.state.as_deref().map(watcher);
         for location in locations {
             match location {
                 Location::Stdin if std::mem::replace(&mut has_stdin, true) => {}
@@ -46,8 +50,8 @@ impl Files {
                 Location::Part(part) => entries.push(Entry::part(part)),
                 Location::Path(path) => {
                     let mut found = Vec::new();
-                    match &options.ledger {
-                        Some(ledger) => watched.expand(path, ledger, &mut found)?,
+                    match &mut watcher {
+                        Some(watcher) => watcher.expand(path, &mut found)?,
                         None => listing::expand(path, &mut found)?,
                     }
                     listing::exclude(&options.excluded, &mut found);
@@ -55,6 +59,7 @@ impl Files {
                 }
             }
         }
+        let watched = watcher.map(|watcher| watcher.watched).unwrap_or_default();
         // Parts come in the order that their coordinator found.
         if !matches!(locations.first(), Some(Location::Part(_))) {
             entries = in_reading_order(entries);
@@ -65,11 +70,17 @@ impl Files {
             newest = 0..newest.len();
         }
         let readers = Mutex::new(HashMap::with_capacity(entries.len()));
-        let files = Files { entries, options, demand, watched, readers, save_pipes: AtomicBool::new(false) };
-        for index in newest {
+        let (archives, copies, save_pipes) = Default::default();
+        let mut files = Files { entries, options, tables, archives, copies, watched, readers, save_pipes };
+        files.archives = files.find_archives();
+        // An archive's state and its last records must come from the same version of its newest part.
+        for index in newest.chain(files.archives.iter().map(|archive| archive.newest)) {
+            // With other files to read, an error can wait for this one's turn.
             match files.reopen(index) {
                 Ok(Some(stored)) => _ = files.entries[index].stored.set(stored),
-                Err(error) if !files.has_vanished(index, &error) => return Err(error),
+                Err(error) if files.entries.len() == 1 && !files.has_vanished(index, &error) => {
+                    return Err(error);
+                }
                 _ => {}
             }
         }
@@ -107,7 +118,7 @@ impl Files {
         let entry = &self.entries[index];
         // A worker that lacks the whole folder does not share the coordinator's file system.
         let is_in_view = || entry.part.is_none() || entry.path.parent().is_some_and(Path::exists);
-        listing::is_missing(error) && (!entry.named || self.options.ledger.is_some()) && is_in_view()
+        listing::is_missing(error) && (!entry.named || self.options.state.is_some()) && is_in_view()
     }
 
     /// An entry's bytes, for reading at any offset. `None` if there is nothing to read.
@@ -125,10 +136,23 @@ impl Files {
         }
     }
 
+    fn open_entry(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
+        let entry = &self.entries[index];
+        let (content, unread) = match entry.is_unread_pipe() {
+            true => (self.examine_pipe(entry, feed)?, None),
+            false => self.examine_for_copies(index, feed)?,
+        };
+        let (content, range) = match unread {
+            Some(unread) => content.narrowed(unread)?,
+            None => (content, WHOLE),
+        };
+        self.source(entry, content, entry.part.as_ref().map_or(range, |part| part.range.clone()), feed)
+    }
+
     fn examine_pipe(&self, entry: &Entry, feed: &mut Feed<'_>) -> Result<Content> {
         let (magic, text) =
-            decode::peek(entry.tap(feed)?, parquet::MAGIC.len()).map_err(|e| entry.failed(e))?;
-        if *magic == *parquet::MAGIC {
+            decode::peek(entry.tap(feed)?, self.tables.magic().len()).map_err(|e| entry.failed(e))?;
+        if *magic == *self.tables.magic() {
             return self.examine(entry, entry.save(text, feed)?, feed);
         }
         match self.examine_text(entry, text, None)? {
@@ -173,14 +197,12 @@ impl Sources for Files {
     }
 
     fn open(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
-        let entry = &self.entries[index];
-        let content = match entry.is_unread_pipe() {
-            true => self.examine_pipe(entry, feed)?,
-            false => match self.storage(index, feed)? {
-                Some(stored) => self.examine(entry, stored, feed)?,
-                None => Content::Empty,
-            },
-        };
-        self.source(entry, content, entry.part.as_ref().map_or(WHOLE, |part| part.range.clone()), feed)
+        let source = self.open_entry(index, feed);
+        let source = self.tolerate(source, feed)?;
+        Ok(if self.keeps_going(feed.context) {
+            source.map(|source| Arc::new(Tolerant(source)) as _)
+        } else {
+            source
+        })
     }
 }

@@ -1,19 +1,20 @@
 //! Knows a text by its content, at a cost that does not depend on its length.
 
 use std::fmt;
-use std::io;
+use std::io::{self, Read};
+use std::sync::Arc;
 
-use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::Storage;
+use super::{Storage, decode};
+use crate::format::{Format, landmarks};
 
 /// A text is hashed whole up to this length. Of a longer one, this much of its start is, and its [`TAIL`].
 pub const HEAD: usize = 64 << 10;
 pub const TAIL: usize = 16 << 10;
 
-/// The first `len` bytes of a text. Ledgers store these, so how they are computed is part of their format.
+/// The first `len` bytes of a text. Checkpoints and archives store these, so how they are computed is part of their format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
 pub struct Fingerprint {
@@ -50,7 +51,7 @@ pub struct Head(Vec<u8>);
 impl Head {
     pub fn new(text: &[u8]) -> Head {
         let mut head = text[..text.len().min(HEAD)].to_vec();
-        blank_global_header(&mut head);
+        landmarks::blank_rewritten(&mut head);
         Head(head)
     }
 
@@ -83,18 +84,107 @@ impl Fingerprint {
     pub fn of(stored: &Storage) -> io::Result<Option<Fingerprint>> {
         Head::of(stored)?.prefix(stored, stored.len)
     }
+
+    /// Of the first `len` bytes of a file's decoded text, if it has as many.
+    pub fn of_text(stored: &Storage, len: u64) -> io::Result<Option<Fingerprint>> {
+        let start = stored.read_range(0..HEAD as u64)?;
+        if decode::is_plain(&start) {
+            return Head::new(&start).prefix(stored, len);
+        }
+        let (start, mut text) = decode::peek(decode::text(stored.reader_at(0), Arc::default())?, HEAD)?;
+        let (head, mut tail) = (Head::new(&start), Vec::new());
+        if len <= HEAD as u64 {
+            return Ok(head.within(len));
+        }
+        io::copy(&mut text.by_ref().take(len - TAIL as u64), &mut io::sink())?;
+        text.take(TAIL as u64).read_to_end(&mut tail)?;
+        Ok((tail.len() == TAIL).then(|| head.ending(len, &tail)))
+    }
 }
 
-/// At rotation HTCondor rewrites the first event of a global event log in place, with a new date and new
-/// totals. Only the part that identifies the file stays as it was.
-fn blank_global_header(head: &mut [u8]) -> Option<()> {
-    const REACH: usize = 2048;
-    let text = &head[..head.len().min(REACH)];
-    let identity = memmem::find(text, b"Global JobLog: ctime=")?;
-    let totals = identity + memmem::find(&text[identity..], b" size=")?;
-    let closings = [&b"\n..."[..], b"}", b"</c>"].into_iter();
-    let end = closings.filter_map(|closing| memmem::find(text, closing)).min().filter(|&end| end > totals)?;
-    head[..identity].fill(0);
-    head[totals..end].fill(0);
-    Some(())
+/// A text's first record, which its copies share and other logs do not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct FirstRecord {
+    pub hash: u64,
+    /// Where it starts, after any header.
+    pub start: u32,
+}
+
+impl FirstRecord {
+    pub fn of(format: &dyn Format, head: &[u8]) -> Option<FirstRecord> {
+        let head = &head[..head.len().min(HEAD)];
+        let span = landmarks::records(format, head).next()?;
+        Some(FirstRecord { start: span.start as u32, hash: FirstRecord::hash(&head[span]) })
+    }
+
+    /// A table has no records to hash, so its stored bytes stand in.
+    pub fn of_table(stored: Fingerprint) -> FirstRecord {
+        FirstRecord { hash: stored.hash, start: 0 }
+    }
+
+    pub fn hash(record: &[u8]) -> u64 {
+        XxHash3_64::oneshot(record.trim_ascii())
+    }
+}
+
+/// How many of its last records a text is known by.
+pub const LAST_RECORDS: usize = 8;
+/// Of each of those, the last this many bytes are hashed.
+const RECORD_END: usize = 4096;
+
+/// Never 0.
+pub fn short_hash(record: &[u8]) -> u32 {
+    let record = record.trim_ascii();
+    XxHash3_64::oneshot(&record[record.len().saturating_sub(RECORD_END)..]) as u32 | 1
+}
+
+/// The first and last records of a text. Unlike a [`Fingerprint`], they can be found at any offset of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Ends {
+    pub first: FirstRecord,
+    /// Newest first, and then zeroes.
+    last: [u32; LAST_RECORDS],
+}
+
+impl Ends {
+    /// `tail` is the end of the text, and `is_all` if it is its start too.
+    pub fn new(format: &dyn Format, first: FirstRecord, tail: &[u8], is_all: bool) -> Ends {
+        // The first record of a tail lacks its start, which matters unless it is long.
+        let is_whole =
+            |span: &std::ops::Range<usize>| is_all || span.start > 0 || span.len() >= 2 * RECORD_END;
+        let spans: Vec<_> = landmarks::records(format, tail).filter(is_whole).collect();
+        let mut last = [0; LAST_RECORDS];
+        last.iter_mut().zip(spans.into_iter().rev()).for_each(|(hash, span)| *hash = short_hash(&tail[span]));
+        Ends { first, last }
+    }
+
+    /// The [`short_hash`] of each, newest first.
+    pub fn last(&self) -> &[u32] {
+        &self.last[..self.last.iter().take_while(|&&hash| hash != 0).count()]
+    }
+}
+
+impl From<Ends> for String {
+    fn from(ends: Ends) -> String {
+        let first = format!("{}:{:016x}", ends.first.start, ends.first.hash);
+        ends.last().iter().fold(first, |text, hash| text + &format!(":{hash:08x}"))
+    }
+}
+
+impl TryFrom<String> for Ends {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        let parse = || {
+            let (mut parts, mut last) = (text.split(':'), [0; LAST_RECORDS]);
+            let start = parts.next()?.parse().ok()?;
+            let hash = u64::from_str_radix(parts.next()?, 16).ok()?;
+            for (slot, part) in last.iter_mut().zip(parts) {
+                *slot = u32::from_str_radix(part, 16).ok()?;
+            }
+            Some(Ends { first: FirstRecord { hash, start }, last })
+        };
+        parse().ok_or("the hashes of a file's records are malformed")
+    }
 }

@@ -43,7 +43,7 @@ pub fn expand(path: &Path, found: &mut Vec<Listed>) -> Result<()> {
             let mut is_matched = false;
             for path in candidates(path)? {
                 match path.metadata() {
-                    Ok(metadata) if metadata.is_dir() => walk(&path, found)?,
+                    Ok(metadata) if metadata.is_dir() => walk_within(path, found)?,
                     Ok(metadata) if metadata.is_file() => found.push(Listed::new(path, &metadata, false)),
                     Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                         return Err(failure(&path, error));
@@ -115,7 +115,7 @@ fn walk(folder: &Path, found: &mut Vec<Listed>) -> Result<()> {
         let mut path = PathBuf::with_capacity(folder.as_os_str().len() + 1 + name.len());
         path.extend([folder.as_os_str(), &name]);
         if kind.is_dir() {
-            walk(&path, found)?;
+            walk_within(path, found)?;
         } else if kind.is_file() {
             found.push(Listed { path, named: false, is_pipe: false, serial });
         } else if let Some(target) = path.metadata().ok().filter(Metadata::is_file) {
@@ -123,6 +123,21 @@ fn walk(folder: &Path, found: &mut Vec<Listed>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Walks a folder that was not named. If it may not be listed, it stands for its files: opening it fails in
+/// its turn, and the other files are still read.
+fn walk_within(folder: PathBuf, found: &mut Vec<Listed>) -> Result<()> {
+    match walk(&folder, found) {
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::PermissionDenied => {
+            // The top of a file system has one, for root alone.
+            if !folder.ends_with("lost+found") {
+                found.push(Listed { path: folder, named: false, is_pipe: false, serial: 0 });
+            }
+            Ok(())
+        }
+        walked => walked,
+    }
 }
 
 struct Child {

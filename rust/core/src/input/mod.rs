@@ -1,13 +1,18 @@
 //! Finds the files, decodes them and cuts them into chunks of whole records.
 
+mod archives;
+mod compare;
 mod content;
+mod copies;
 mod cutter;
 mod decode;
 mod entry;
+mod failures;
 mod files;
 mod fingerprint;
 mod identity;
 mod listing;
+mod lock;
 mod parts;
 mod plain;
 mod protection;
@@ -17,14 +22,17 @@ mod resume;
 mod rotation;
 mod sequential;
 mod storage;
+mod tables;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use files::Files;
+pub use lock::try_lock;
 pub use parts::Part;
-pub use resume::{Checkpoint, Ledger, Resumed};
+pub use resume::{Checkpoint, ReadState, Resumed};
 pub use storage::{Cursor, Storage};
+pub use tables::TableFormat;
 
 use crate::format::Kind;
 
@@ -53,16 +61,33 @@ pub struct ReadOptions {
     pub screen: Option<classad::Expr>,
     /// About how much a worker reads at a time. The default fits a level 2 cache.
     pub chunk_bytes: usize,
-    /// Read only the records that are not in this ledger.
-    pub ledger: Option<Arc<Ledger>>,
+    /// Read only the records that this does not have.
+    pub state: Option<Arc<ReadState>>,
+    /// With a `state`, a named file's rotations are input even if they are older than its first read.
+    pub takes_old_rotations: bool,
+    /// Report a file that cannot be read and go on with the others, as a read with a `state` always does.
+    pub keep_going: bool,
+    /// The records will be folded into jobs. That merges a job's repeated events by itself, but needs to see
+    /// each log from its start.
+    pub builds_jobs: bool,
     /// Files and folders that are not input, though a folder or a glob may have them.
     pub excluded: Vec<PathBuf>,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        let (kind, year, backwards, screen, ledger, excluded) = Default::default();
-        ReadOptions { kind, year, backwards, screen, chunk_bytes: 256 << 10, ledger, excluded }
+        ReadOptions {
+            kind: None,
+            year: None,
+            backwards: false,
+            screen: None,
+            chunk_bytes: 256 << 10,
+            state: None,
+            takes_old_rotations: false,
+            keep_going: false,
+            builds_jobs: false,
+            excluded: Vec::new(),
+        }
     }
 }
 

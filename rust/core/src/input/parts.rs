@@ -2,14 +2,15 @@
 
 use std::ffi::OsString;
 use std::ops::Range;
-use std::time::Instant;
+use std::sync::Arc;
 
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 
 use super::files::Files;
 use super::fingerprint::Fingerprint;
 use super::storage::Storage;
-use crate::engine::{self, Report, Wait};
+use crate::engine::{self, Context, Feed, Report, Wait};
 use crate::{Error, Result};
 
 /// Opening a file costs about as much as reading this many bytes.
@@ -25,6 +26,8 @@ pub struct Part {
     pub(super) label: String,
     pub(super) named: bool,
     pub(super) range: Range<u64>,
+    /// The ranges of the decoded text to read, if another file has the rest.
+    pub(super) unread: Option<Vec<Range<u64>>>,
     /// All readers take the file to be as long and as old as it was when it was divided.
     len: u64,
     modified: i64,
@@ -86,22 +89,19 @@ impl Measured {
 }
 
 impl Files {
-    pub fn measure(&self, report: &mut Report, wait: Wait<'_>) -> Result<Measured> {
-        let (mut files, mut last_tick) = (Vec::new(), Instant::now());
-        for index in 0..self.entries.len() {
-            engine::tick(&mut last_tick, wait)?;
-            match self.whole_part(index) {
-                Err(error) if self.has_vanished(index, &error) => {
-                    report.vanished.add(1, || self.entries[index].label().into_owned())
-                }
-                part => files.extend(part?),
-            }
-        }
-        Ok(Measured(files))
+    pub fn measure(self: &Arc<Self>, strict: bool, report: &mut Report, wait: Wait<'_>) -> Result<Measured> {
+        let (files, context) = (self.clone(), Context::new(None, TimeZone::UTC, strict));
+        let work = move |index, feed: &mut Feed<'_>| {
+            let part = files.whole_part(index, feed);
+            files.tolerate(part, feed)
+        };
+        let parts = engine::each(&context, self.entries.len(), work, wait)?;
+        report.append(context.report.get());
+        Ok(Measured(parts.into_iter().flatten().collect()))
     }
 
     /// `None` if there is nothing to read.
-    fn whole_part(&self, index: usize) -> Result<Option<Part>> {
+    fn whole_part(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Part>> {
         let entry = &self.entries[index];
         if entry.is_transient {
             let label = entry.label();
@@ -109,7 +109,13 @@ impl Files {
                 "a cluster reads files that its workers share, and not {label}"
             )));
         }
-        let Some(stored) = self.reopen(index)?.filter(|stored| stored.len > 0) else { return Ok(None) };
+        let Some(stored) = self.storage(index, feed)?.filter(|stored| stored.len > 0) else {
+            return Ok(None);
+        };
+        let (_, unread) = self.examine_for_copies(index, feed)?;
+        if unread.as_ref().is_some_and(Vec::is_empty) {
+            return Ok(None);
+        }
         let is_worth_knowing = entry.stored.get().is_some() || stored.len > 16 * OPENING_BYTES;
         let fingerprint = if is_worth_knowing { Fingerprint::of(&stored) } else { Ok(None) };
         Ok(Some(Part {
@@ -118,6 +124,7 @@ impl Files {
             label: entry.label().into_owned(),
             named: entry.named,
             range: 0..stored.len,
+            unread,
             len: stored.len,
             modified: stored.modified,
             fingerprint: fingerprint.map_err(|error| entry.failed(error))?,

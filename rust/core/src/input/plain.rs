@@ -1,15 +1,15 @@
 //! Finds the records of a byte range of a plain file.
 //!
-//! A piece is a byte range. It takes the records from the boundary that the first edge line starting in
+//! The chunk of a byte range has the records from the boundary that the first edge line starting in
 //! the range marks, up to the one that the first edge line starting after the range marks. So each record
-//! belongs to exactly one piece, whatever the size of the pieces.
+//! belongs to exactly one chunk, whatever the size of the ranges.
 
 use std::ops::Range;
 
 use super::recognised::Recognised;
 use super::storage::Storage;
 use crate::engine::{Buffer, MAX_RECORD_BYTES};
-use crate::format::Edge;
+use crate::format::{Chunk, Edge};
 use crate::{Error, Result};
 
 /// Read past a range at first, to finish its last record without a second call.
@@ -20,16 +20,9 @@ pub struct Plain<'f> {
     pub stored: &'f Storage,
 }
 
-/// The text of a piece's records.
-pub struct Piece<'b> {
-    pub text: &'b [u8],
-    pub offset: u64,
-    pub ends_file: bool,
-}
-
-impl Plain<'_> {
-    /// `None` if the range is all within a record of an earlier piece.
-    pub fn piece<'b>(&self, range: Range<u64>, buffer: &'b mut Buffer) -> Result<Option<Piece<'b>>> {
+impl<'f> Plain<'f> {
+    /// `None` if the range is all within a record of an earlier chunk.
+    pub fn chunk(&self, range: Range<u64>, buffer: &'f mut Buffer) -> Result<Option<Chunk<'f>>> {
         // The byte before the range tells whether a line starts with it.
         buffer.restart(range.start.saturating_sub(1));
         let limit = (range.end - buffer.offset()) as usize;
@@ -38,7 +31,7 @@ impl Plain<'_> {
         let Some(start) = start else { return Ok(None) };
         let end = self.boundary(buffer, limit, usize::MAX)?;
         let text = &buffer.bytes()[start..end.unwrap_or(buffer.bytes().len())];
-        Ok(Some(Piece { text, offset: buffer.offset() + start as u64, ends_file: end.is_none() }))
+        Ok(Some(Chunk { text, offset: buffer.offset() + start as u64, last: end.is_none(), file: self.file }))
     }
 
     pub fn load(&self, buffer: &mut Buffer, wanted: usize) -> Result<usize> {

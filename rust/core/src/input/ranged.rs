@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering;
 
-use super::plain::{Piece, Plain};
+use super::plain::Plain;
 use super::recognised::Recognised;
 use super::storage::Storage;
 use crate::Result;
 use crate::engine::{Buffer, Feed, Source, Wait};
-use crate::format::HEAD_BYTES;
+use crate::format::{Chunk, HEAD_BYTES};
 
 pub struct Ranged {
     file: Recognised,
@@ -34,9 +34,9 @@ impl Source for Ranged {
             if self.preloaded && !self.file.is_truncated(feed) {
                 return self.file.feed(feed, buffer.bytes(), 0, true, Some(1));
             }
-            match (self.plain().piece(from..to, buffer)?, self.file.is_truncated(feed)) {
-                (Some(Piece { text, offset, ends_file }), false) => {
-                    self.file.feed(feed, text, offset, ends_file, None)
+            match (self.plain().chunk(from..to, buffer)?, self.file.is_truncated(feed)) {
+                (Some(Chunk { text, offset, last, .. }), false) => {
+                    self.file.feed(feed, text, offset, last, None)
                 }
                 _ => Ok(()),
             }

@@ -14,7 +14,7 @@ use crate::format::{Chunk, Format, Reread, Visitor};
 use crate::record::{Batch, Predicate, Selection};
 use crate::{Error, Result};
 
-const PIECES_PER_PART: u64 = 16;
+const CHUNKS_PER_PART: u64 = 16;
 
 pub struct Recognised {
     pub origin: Origin,
@@ -123,12 +123,12 @@ impl Reread for Recognised {
             return (part == 0).then(|| self.reread(each)).is_some();
         };
         let (plain, mut buffer) = (Plain { file: self, stored }, Buffer::default());
-        let length = PIECES_PER_PART * self.chunk_bytes as u64;
+        let length = CHUNKS_PER_PART * self.chunk_bytes as u64;
         let range = part as u64 * length..stored.len.min((part as u64 + 1) * length);
         !range.is_empty()
             && range.clone().step_by(self.chunk_bytes).all(|from| {
-                let piece = plain.piece(from..range.end.min(from + self.chunk_bytes as u64), &mut buffer);
-                piece.map(|piece| piece.inspect(|piece| each(piece.offset, piece.text))).is_ok()
+                let chunk = plain.chunk(from..range.end.min(from + self.chunk_bytes as u64), &mut buffer);
+                chunk.map(|chunk| chunk.inspect(|chunk| each(chunk.offset, chunk.text))).is_ok()
             })
     }
 }

@@ -35,9 +35,31 @@ pub fn original(name: &[u8]) -> Option<&[u8]> {
     Some(split(name)).filter(|(_, age)| *age != Age::Current).map(|(set, _)| set)
 }
 
-fn split(path: &[u8]) -> (&[u8], Age<'_>) {
+/// Whether `name` is what a rotation of `log` is commonly called. Beyond the names that have an order, that is
+/// `log` followed by a date or a word such as `old`: `accounting_old`, `accounting-202601`, `accounting.1.log`.
+pub fn is_rotation_of(name: &[u8], log: &[u8]) -> bool {
+    let Some([b'.' | b'-' | b'_', suffix @ ..]) = uncompressed(name).strip_prefix(log) else {
+        return uncompressed(name) == log;
+    };
+    let words = || suffix.split(|byte| b".-_:".contains(byte));
+    let is_number =
+        |word: &[u8]| !word.is_empty() && word.iter().all(|&byte| byte.is_ascii_digit() || byte == b'T');
+    let is_label = |word: &[u8]| matches!(word, b"old" | b"prev" | b"log" | b"txt");
+    // Two numbers between dots are a job's id.
+    let is_id = name[log.len()] == b'.' && suffix.contains(&b'.') && words().count() == 2;
+    let is_date = !is_id && words().next().is_some_and(|word| word.len() >= 4 && word.starts_with(b"20"));
+    let is_marked =
+        is_date || words().any(|word| word == b"old") || (words().count() > 1 && words().any(is_label));
+    original(name) == Some(log) || (is_marked && words().all(|word| is_number(word) || is_label(word)))
+}
+
+pub fn uncompressed(name: &[u8]) -> &[u8] {
     let mut compressions = [&b".gz"[..], b".zst", b".xz", b".bz2"].into_iter();
-    let path = compressions.find_map(|suffix| path.strip_suffix(suffix)).unwrap_or(path);
+    compressions.find_map(|suffix| name.strip_suffix(suffix)).unwrap_or(name)
+}
+
+fn split(path: &[u8]) -> (&[u8], Age<'_>) {
+    let path = uncompressed(path);
     if let Some(set) = path.strip_suffix(b".old") {
         return (set, Age::Numbered(Reverse(1)));
     }
@@ -78,6 +100,13 @@ mod tests {
         );
         assert_eq!(ordered("Log Log.1 Log.10.zst Log.2"), "Log.10.zst Log.2 Log.1 Log");
         assert_eq!(ordered("b a b.old a-20260101"), "b.old b a-20260101 a");
+    }
+
+    #[test]
+    fn rotations_are_told_from_neighbours() {
+        let is_rotation = |name: &str| is_rotation_of(name.as_bytes(), b"h");
+        assert!("h.1 h.gz h_old h-202601 h_2026-01-02.xz h.1.log h.old.2".split(' ').all(is_rotation));
+        assert!(!"h.62.2 h.2026.0 h-2 h2 h_other h.log h.lock h_2026_test".split(' ').any(is_rotation));
     }
 
     #[test]

@@ -144,6 +144,6 @@ pub fn now() -> i64 {
     epoch_seconds(SystemTime::now())
 }
 
-fn epoch_seconds(time: SystemTime) -> i64 {
+pub fn epoch_seconds(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64)
 }

@@ -26,6 +26,7 @@ use resume::Resumption;
 use watch::Watch;
 
 use crate::Result;
+use crate::archive::ParquetReader;
 use crate::engine::{Context, Report, Sink, Sources, Stream};
 use crate::input::Files;
 use crate::view;
@@ -62,7 +63,8 @@ impl Prepared {
         let steps = plan::arranged(&plan.steps);
         let all_steps = [&steps[..], own].concat();
         let (demand, watch) = (Demand::of(&all_steps), Arc::new(Watch::new(&all_steps)));
-        let files = Arc::new(Files::find(&plan.locations, plan.read.clone(), plan.view.demand(&demand))?);
+        let tables = Box::new(ParquetReader(plan.view.demand(&demand)));
+        let files = Arc::new(Files::find(&plan.locations, plan.read_options(), tables)?);
         Ok(Prepared { context, files, steps, all_steps, demand, watch })
     }
 

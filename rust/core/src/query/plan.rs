@@ -31,6 +31,10 @@ impl Plan {
         let (read, view, steps, cluster) = Default::default();
         Plan { locations, read, view, steps, zone: TimeZone::system(), threads: None, strict: false, cluster }
     }
+
+    pub(super) fn read_options(&self) -> ReadOptions {
+        ReadOptions { builds_jobs: self.view != View::Records, ..self.read.clone() }
+    }
 }
 
 /// Each step sees the rows of the one before.

@@ -4,35 +4,56 @@ use std::sync::Arc;
 
 use super::{Plan, Query, Relation, Step};
 use crate::engine::{Position, Rows, Sink, Wait};
-use crate::input::{Files, Ledger, Resumed};
+use crate::input::{Files, ReadState, Resumed};
 use crate::view::View;
 use crate::{Error, Result};
 
 pub struct Resumption {
     pub records: Arc<Resumed>,
-    /// The rows that come to a limit, and how many it lets through. The others are left for the next read.
-    limited: Option<(Relation, u64)>,
+    /// The rows before any limit, if they come in file order.
+    in_order: Option<Relation>,
+    /// How many of those it lets through. The others are left for the next read.
+    limit: Option<u64>,
+    /// Steps after the limit filter, group or sort its rows.
+    is_reshuffled: bool,
 }
 
 impl Resumption {
     pub fn new(plan: &Plan, files: &Arc<Files>) -> Result<Option<Resumption>> {
-        let Some(ledger) = plan.read.ledger.clone() else { return Ok(None) };
+        let Some(state) = plan.read.state.clone() else { return Ok(None) };
         if plan.view != View::Records {
             return Err(Error::Query(
-                "only the records view can be followed or read with a checkpoint: a job or a run may be told \
-                 in many records, and the new ones alone would give wrong figures"
+                "only the records view can be followed or read with a checkpoint: a job's row is built \
+                 from many records, and the new ones alone would give wrong totals"
                     .into(),
             ));
         }
-        Ok(Some(Resumption { records: Arc::new(Resumed::new(files.clone(), ledger)), limited: None }))
+        Ok(Some(Resumption {
+            records: Arc::new(Resumed::new(files.clone(), state)),
+            in_order: None,
+            limit: None,
+            is_reshuffled: false,
+        }))
     }
 
     /// Refuses the steps that would mark rows as read without giving them.
     pub fn follow(&mut self, rows: &Relation, steps: &[Step]) -> Result<()> {
-        // A group stands for all of its rows, whatever becomes of it.
-        let steps =
-            &steps[..steps.iter().position(|step| matches!(step, Step::Group(_))).unwrap_or(steps.len())];
-        let Some(first) = steps.iter().position(|step| matches!(step, Step::Limit(_))) else { return Ok(()) };
+        let group = steps.iter().position(|step| matches!(step, Step::Group(_))).unwrap_or(steps.len());
+        let (steps, grouped) = steps.split_at(group);
+        let has_keys = matches!(grouped.first(), Some(Step::Group(grouping)) if !grouping.keys.is_empty());
+        if grouped.iter().any(|step| matches!(step, Step::Limit(count) if has_keys || *count == 0)) {
+            return Err(Error::Query(
+                "with a checkpoint, groups cannot have a limit: the records of those that it leaves out would \
+                 be marked as read"
+                    .into(),
+            ));
+        }
+        let Some(first) = steps.iter().position(|step| matches!(step, Step::Limit(_))) else {
+            if grouped.is_empty() && steps.iter().all(Step::is_row_wise) {
+                self.in_order = Some(rows.clone().then(steps)?);
+            }
+            return Ok(());
+        };
         let (before, after) = steps.split_at(first);
         let is_sort = |step: &Step| matches!(step, Step::Sort(_));
         let mut counts = Vec::new();
@@ -51,22 +72,36 @@ impl Resumption {
                     .into(),
             ));
         }
-        self.limited = Some((rows.clone().then(before)?, counts.into_iter().min().unwrap_or(0)));
+        (self.in_order, self.limit) = (Some(rows.clone().then(before)?), counts.into_iter().min());
+        self.is_reshuffled =
+            !grouped.is_empty() || !after.iter().all(|step| matches!(step, Step::Limit(_) | Step::Select(_)));
         Ok(())
     }
 }
 
 impl Query {
-    /// What has been read, once all the rows have been delivered. The plan must have had a ledger.
-    pub fn ledger(&self, wait: Wait<'_>) -> Result<Ledger> {
-        Ok(self.ledger_and_limited_rows(wait)?.0)
+    /// What has been read, once all the rows have been delivered. The plan must have had a state.
+    pub fn read_state(&self, wait: Wait<'_>) -> Result<ReadState> {
+        Ok(self.read_state_after(None, wait)?.0)
     }
 
-    /// The [`ledger`](Query::ledger), and how many rows passed the limit if there is one.
-    pub fn ledger_and_limited_rows(&self, wait: Wait<'_>) -> Result<(Ledger, Option<u64>)> {
+    /// Whether the first rows of the result come from the first records, so that a checkpoint can move past some.
+    pub fn gives_records_in_order(&self) -> bool {
+        self.resumption.as_ref().is_some_and(|resumed| resumed.in_order.is_some() && !resumed.is_reshuffled)
+    }
+
+    /// What has been read once `delivered` rows have been, or else all; and how many rows passed the limit, if
+    /// there is one.
+    pub fn read_state_after(
+        &self,
+        delivered: Option<u64>,
+        wait: Wait<'_>,
+    ) -> Result<(ReadState, Option<u64>)> {
         let resumption = self.resumption()?;
         let (mut taken, mut first_left) = (None, None);
-        if let Some((rows, limit)) = &resumption.limited {
+        if let (Some(rows), Some(limit)) =
+            (&resumption.in_order, resumption.limit.into_iter().chain(delivered).min())
+        {
             self.context().report.close();
             let (mut stream, taken) = (rows.run(|| Positions(Vec::new())), taken.insert(0));
             while first_left.is_none()
@@ -77,17 +112,17 @@ impl Query {
                 first_left = positions.get(count as usize).copied();
             }
         }
-        Ok((resumption.records.ledger(first_left, self.context(), wait)?, taken))
+        Ok((resumption.records.state(first_left, self.context(), wait)?, taken))
     }
 
     /// What has been read once every record that starts before `end` has been delivered. It is the start
     /// or the end of a record.
-    pub fn ledger_before(&self, end: Position, wait: Wait<'_>) -> Result<Ledger> {
-        self.resumption()?.records.ledger(Some(end), self.context(), wait)
+    pub fn read_state_before(&self, end: Position, wait: Wait<'_>) -> Result<ReadState> {
+        self.resumption()?.records.state(Some(end), self.context(), wait)
     }
 
     fn resumption(&self) -> Result<&Resumption> {
-        self.resumption.as_ref().ok_or_else(|| Error::Internal("the plan has no ledger".into()))
+        self.resumption.as_ref().ok_or_else(|| Error::Internal("the plan has no state".into()))
     }
 }
 

@@ -1,19 +1,21 @@
-//! A ledger that is kept from one read to the next, in a file or only in memory.
+//! The state that is kept from one read to the next, in a file or only in memory.
 
 use std::ffi::OsString;
-use std::fs::{self, File, TryLockError};
+use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Ledger;
+use super::ReadState;
 use crate::draft::{Draft, Readers};
-use crate::input::ReadOptions;
+use crate::input::{ReadOptions, try_lock};
 use crate::{Error, Result};
 
 #[derive(Default)]
 pub struct Checkpoint {
-    ledger: Arc<Ledger>,
+    state: Arc<ReadState>,
+    /// See [`Checkpoint::bind`].
+    query: Option<String>,
     file: Option<Locked>,
 }
 
@@ -37,47 +39,67 @@ impl Checkpoint {
             return Err(Error::format(&label, "a checkpoint must be an ordinary file"));
         }
         let lock = File::options().append(true).create(true).open(beside(&path, "lock")).map_err(failed)?;
-        match lock.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                return Err(Error::format(&label, "another run is using this checkpoint"));
-            }
-            locked => locked.map_err(|error| failed(error.into()))?,
+        if !try_lock(&lock).map_err(failed)? {
+            return Err(failed(io::Error::new(
+                ErrorKind::WouldBlock,
+                "another run is using this checkpoint",
+            )));
         }
-        let text = match fs::read(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            text => text.map_err(failed)?,
+        let mut file =
+            Locked { label: label.clone(), path, is_written: false, lock, process: std::process::id() };
+        let state = match File::open(&file.path).and_then(|text| Ok((text.metadata()?.len(), text))) {
+            Ok((1.., text)) => Some(ReadState::read_json(text).map_err(|why| Error::format(&label, why))?),
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(failed(error)),
+            _ => None,
         };
-        let file = Locked { label, path, is_written: !text.is_empty(), lock, process: std::process::id() };
-        let ledger = match file.is_written {
-            true => Ledger::from_json(&text).map_err(|why| Error::format(&file.label, why))?,
-            false => Ledger::default(),
-        };
-        Ok(Checkpoint { ledger: Arc::new(ledger), file: Some(file) })
+        file.is_written = state.is_some();
+        Ok(Checkpoint { state: Arc::new(state.unwrap_or_default()), query: None, file: Some(file) })
+    }
+
+    /// Makes it belong to the query with these `conditions`. The rows that they reject count as read, so a
+    /// query with others would miss rows.
+    pub fn bind(&mut self, conditions: String) -> Result<()> {
+        if let (Some(file), Some(own)) = (&self.file, &self.state.query)
+            && *own != conditions
+        {
+            let shown =
+                |text: &str| if text.is_empty() { "no filter".into() } else { format!("the filter {text}") };
+            return Err(Error::Query(format!(
+                "{} belongs to a query with {}, and this one has {}. Rows that one rejects would be lost to the \
+                 other: use another checkpoint, or to go on from the same place, delete \"query\" from this one",
+                file.label,
+                shown(own),
+                shown(&conditions)
+            )));
+        }
+        self.query = Some(conditions);
+        Ok(())
     }
 
     /// Makes a read go on from here.
     pub fn resume(&self, options: &mut ReadOptions) {
-        options.ledger = Some(self.ledger.clone());
+        options.state = Some(self.state.clone());
         options.excluded.extend(self.file.as_ref().map(|file| file.path.clone()));
     }
 
     /// `readers` tells who may read a checkpoint at a path.
-    pub fn advance(&mut self, ledger: Ledger, readers: impl FnOnce(&Path) -> Readers) -> Result<()> {
-        if let Some(file) = self.file.as_mut().filter(|file| !file.is_written || ledger != *self.ledger) {
-            file.replace(&ledger.to_json(), readers(&file.path)).map_err(Error::io(&file.label))?;
+    pub fn advance(&mut self, mut state: ReadState, readers: impl FnOnce(&Path) -> Readers) -> Result<()> {
+        state.query.clone_from(&self.query);
+        if let Some(file) = self.file.as_mut().filter(|file| !file.is_written || state != *self.state) {
+            file.replace(&state, readers(&file.path)).map_err(Error::io(&file.label))?;
             file.is_written = true;
         }
-        self.ledger = Arc::new(ledger);
+        self.state = Arc::new(state);
         Ok(())
     }
 }
 
 impl Locked {
-    fn replace(&self, text: &str, readers: Readers) -> io::Result<()> {
+    fn replace(&self, state: &ReadState, readers: Readers) -> io::Result<()> {
         // The lock makes one name enough, so a run that was killed leaves nothing that piles up.
         let hidden = beside(&self.path, "new");
         let mut draft = Draft::new(&self.path, &hidden.file_name().unwrap_or_default().to_string_lossy())?;
-        draft.write_all(text.as_bytes())?;
+        state.write_json(&mut draft)?;
         draft.write_all(b"\n")?;
         draft.publish_durably(readers)
     }

@@ -1,13 +1,17 @@
-//! Reads only the records that a [`Ledger`] does not have, and gives the ledger that has them too.
+//! Reads only the records that a [`ReadState`] does not have, and gives the state that has them too.
 //!
-//! A record is old if the text of its file, up to the record's end, has been read before under any name.
+//! A record is old if the text of its file, up to the record's end, has been read before under any name, or
+//! if it lies in such a text that was trimmed at the front or joined to another.
 //! A [`survey`] of all files comes first and settles what is unread in each, so every pass sees the same
 //! records.
 
 mod checkpoint;
-mod ledger;
+mod lookup;
+mod overlap;
+mod repeats;
+mod siblings;
+mod state;
 mod survey;
-mod tail;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -18,13 +22,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 pub use self::checkpoint::Checkpoint;
-pub use self::ledger::Ledger;
-use self::ledger::{Mark, Sighting};
+pub(super) use self::lookup::Lookup;
+pub(super) use self::overlap::without;
+pub use self::state::ReadState;
+use self::state::{Mark, Sighting};
 use self::survey::Finding;
-use self::text::Text;
-use self::unread::Unread;
-pub(super) use self::watched::Watched;
-use super::content::{Content, WHOLE};
+pub(super) use self::text::Text;
+pub(super) use self::watched::{Watched, Watcher, absolute};
 use super::fingerprint::Fingerprint;
 use super::{Files, Storage, lock, storage};
 use crate::engine::{self, Context, Feed, Position, Source, Sources, Wait};
@@ -33,80 +37,71 @@ use crate::{Error, Result};
 /// The unread records of some files.
 pub struct Resumed {
     files: Arc<Files>,
-    ledger: Arc<Ledger>,
+    state: Arc<ReadState>,
     findings: OnceLock<Result<Vec<Option<Finding>>>>,
-    progress: Vec<Progress>,
-    /// The file in which the last partial ledger ended, to go on decompressing from there.
+    /// The files whose names had gone to others by the time that they were to be read.
+    missed: Vec<AtomicBool>,
+    /// Of each file that was opened to be read.
+    shrinkages: Mutex<Vec<(usize, storage::Shrinkage)>>,
+    /// The file in which the last partial state ended, to go on decompressing from there.
     sampled: Mutex<Option<(Position, Text)>>,
 }
 
-#[derive(Default)]
-struct Progress {
-    /// The name had gone to another file by the time that it was to be read.
-    missed: AtomicBool,
-    shrank: Mutex<Vec<storage::Shrinkage>>,
-}
-
 impl Resumed {
-    pub fn new(files: Arc<Files>, ledger: Arc<Ledger>) -> Resumed {
-        let progress = files.entries.iter().map(|_| Progress::default()).collect();
-        let (findings, sampled) = Default::default();
-        Resumed { files, ledger, findings, progress, sampled }
+    pub fn new(files: Arc<Files>, state: Arc<ReadState>) -> Resumed {
+        let missed = files.entries.iter().map(|_| AtomicBool::new(false)).collect();
+        let (findings, shrinkages, sampled) = Default::default();
+        Resumed { files, state, findings, missed, shrinkages, sampled }
     }
 
-    /// The ledger once every record before `end` has been delivered, or every record at all.
-    pub fn ledger(
+    /// The state once every record before `end` has been delivered, or every record at all.
+    pub fn state(
         self: &Arc<Self>,
         end: Option<Position>,
         context: &Arc<Context>,
         wait: Wait<'_>,
-    ) -> Result<Ledger> {
+    ) -> Result<ReadState> {
         let this = self.clone();
         // On a worker, so that the caller can be interrupted.
-        let work = move |_, feed: &mut Feed<'_>| this.make_ledger(end, feed);
+        let work = move |_, feed: &mut Feed<'_>| this.make_state(end, feed);
         Ok(engine::each(context, 1, work, wait)?.remove(0))
     }
 
     fn findings(&self, feed: &mut Feed<'_>) -> Result<&[Option<Finding>]> {
-        let findings = self.findings.get_or_init(|| survey::survey(&self.files, &self.ledger, feed));
+        let findings = self.findings.get_or_init(|| survey::survey(&self.files, &self.state, feed));
         findings.as_deref().map_err(Error::clone)
     }
 
-    fn make_ledger(&self, end: Option<Position>, feed: &mut Feed<'_>) -> Result<Ledger> {
+    fn make_state(&self, end: Option<Position>, feed: &mut Feed<'_>) -> Result<ReadState> {
         let end = end.unwrap_or(Position { source: u32::MAX, offset: 0 });
         let findings = self.findings(feed)?;
+        if let Some((index, _)) = lock(&self.shrinkages).iter().find(|(_, file)| file.happened()) {
+            let why = "truncated while it was being read, so nothing was marked as read; run again";
+            return Err(Error::format(&self.files.entries[*index].label(), why));
+        }
         let mut sightings = Vec::with_capacity(findings.len());
-        let mut any_missed = false;
-        for (index, (finding, progress)) in findings.iter().zip(&self.progress).enumerate() {
+        let any_missed = self.missed.iter().any(|missed| missed.load(Ordering::Relaxed));
+        for (index, (finding, missed)) in findings.iter().zip(&self.missed).enumerate() {
             let Some(finding) = finding else { continue };
-            if lock(&progress.shrank).iter().any(|file| file.happened()) {
-                let why = "truncated while it was being read, so nothing was marked as read; run again";
-                return Err(Error::format(&self.files.entries[index].label(), why));
-            }
-            let missed = progress.missed.load(Ordering::Relaxed);
-            any_missed |= missed;
+            let missed = missed.load(Ordering::Relaxed);
             let reached = |offset| Position { source: index as u32, offset } <= end;
             let mark = match &finding.mark {
                 _ if missed || (any_missed && finding.repeats_another) => None,
-                mark if reached(finding.unread.end) || !(finding.is_new() || finding.repeats_another) => {
+                mark if reached(finding.rest.end) || !(finding.is_new() || finding.repeats_another) => {
                     mark.clone()
                 }
-                Some(mark) if reached(finding.unread.start + 1) => self.partial(mark, finding, end, feed)?,
+                Some(mark) if reached(finding.rest.start + 1) => {
+                    Some(self.partial(mark, finding, end, feed)?.into())
+                }
                 _ => None,
             };
             sightings.push(Sighting { path: &finding.path, known: finding.known, mark });
         }
-        Ok(self.ledger.after(sightings, &self.files.watched, storage::now()))
+        Ok(self.state.after(sightings, &self.files.watched, storage::now()))
     }
 
     /// The mark of a file that has been delivered up to `end`.
-    fn partial(
-        &self,
-        whole: &Mark,
-        finding: &Finding,
-        end: Position,
-        feed: &mut Feed<'_>,
-    ) -> Result<Option<Mark>> {
+    fn partial(&self, whole: &Mark, finding: &Finding, end: Position, feed: &mut Feed<'_>) -> Result<Mark> {
         let (index, mut sampled) = (end.source as usize, lock(&self.sampled));
         let entry = &self.files.entries[index];
         let changed = || Error::format(&entry.label(), "changed while it was being read; run again");
@@ -118,9 +113,9 @@ impl Resumed {
             }
         };
         let read = text.fingerprint(end.offset, feed)?.ok_or_else(changed)?;
-        let mark = Mark::new(&whole.path, text.head(), read, Vec::new(), whole.modified);
+        let mark = text.mark(whole.path.clone(), read, false, whole.modified, feed)?;
         *sampled = Some((end, text));
-        Ok(Some(mark))
+        Ok(mark)
     }
 
     /// `None` if it is no longer the file that was surveyed.
@@ -140,24 +135,12 @@ impl Sources for Resumed {
         let Some(finding) = self.findings(feed)?[index].as_ref().filter(|finding| finding.is_new()) else {
             return Ok(None);
         };
-        let (entry, progress) = (&self.files.entries[index], &self.progress[index]);
         let stored = self.reopen(index, finding, feed)?;
-        progress.missed.store(stored.is_none(), Ordering::Relaxed);
+        self.missed[index].store(stored.is_none(), Ordering::Relaxed);
         let Some(stored) = stored else { return Ok(None) };
-        lock(&progress.shrank).push(stored.shrinkage.clone());
-        let mut content = self.files.examine(entry, stored, feed)?;
-        let range = match &content {
-            Content::Plain { file, stored } if file.format.has_edges() => {
-                text::line_before_record(file, stored, finding.unread.start)?..WHOLE.end
-            }
-            _ => WHOLE,
-        };
-        let narrowed = |file| Unread::narrow(file, finding.unread.clone());
-        content = match content {
-            Content::Plain { file, stored } => Content::Plain { file: narrowed(file), stored },
-            Content::Stream { file, head, text } => Content::Stream { file: narrowed(file), head, text },
-            other => other,
-        };
+        lock(&self.shrinkages).push((index, stored.shrinkage.clone()));
+        let entry = &self.files.entries[index];
+        let (content, range) = self.files.examine(entry, stored, feed)?.narrowed(finding.unread())?;
         self.files.source(entry, content, range, feed)
     }
 }

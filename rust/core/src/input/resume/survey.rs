@@ -5,75 +5,83 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use hashbrown::{HashMap, HashSet};
-
-use super::ledger::{self, Index, Ledger, Mark, TRAILS_KEPT};
-use super::tail::{self, Writer};
+use super::lookup::Lookup;
+use super::overlap::without;
+use super::repeats;
+use super::state::{Mark, ReadState, TRAILS_KEPT};
 use super::text::Text;
 use super::watched::absolute;
 use crate::engine::{self, Feed};
+use crate::format::tail::{self, Writer};
 use crate::input::content::Content;
 use crate::input::entry::Entry;
 use crate::input::files::Files;
 use crate::input::fingerprint::Fingerprint;
-use crate::input::{Storage, decode};
-use crate::{Error, Result, archive};
+use crate::input::{Storage, decode, storage};
+use crate::{Error, Result};
+
+/// A file that has not been written for this long is not in the middle of a record.
+const QUIET_SECONDS: i64 = 60;
 
 #[derive(Default)]
 pub struct Finding {
-    pub path: String,
+    pub path: Arc<str>,
     /// The file as stored, to know it again when it is read.
     pub stored: Fingerprint,
     /// The old mark whose text the file begins with.
     pub known: Option<usize>,
     /// The mark once the file has been read. `None` while it has no whole record.
-    pub mark: Option<Mark>,
-    /// In the decoded text.
-    pub unread: Range<u64>,
-    /// Some of its new text is left to an earlier file that has the same.
+    pub mark: Option<Arc<Mark>>,
+    /// From the end of the old text that the file begins with to the end of its last whole record.
+    pub rest: Range<u64>,
+    /// The ranges of `rest` that are old too.
+    pub old: Box<[Range<u64>]>,
+    /// Some of its new text is left to another file that has the same.
     pub repeats_another: bool,
-    openings: Vec<Fingerprint>,
 }
 
 impl Finding {
+    /// In the decoded text.
+    pub fn unread(&self) -> Vec<Range<u64>> {
+        without(self.rest.clone(), &self.old)
+    }
+
     pub fn is_new(&self) -> bool {
-        !self.unread.is_empty()
+        !self.rest.is_empty() && (self.old.is_empty() || !self.unread().is_empty())
     }
 }
 
-struct Surveyor {
-    files: Arc<Files>,
-    ledger: Arc<Ledger>,
-    /// Each prefix that has been read, and the mark that ends with it, if one does.
-    read: Index<Option<usize>>,
-    /// The files that have nothing new if they are stored just so, and their marks.
-    finished: HashMap<Fingerprint, usize>,
+pub struct Surveyor {
+    pub files: Arc<Files>,
+    pub lookup: Lookup,
 }
 
-/// A finding for each file, but for those that are gone or that another entry reads.
-pub fn survey(files: &Arc<Files>, ledger: &Arc<Ledger>, feed: &mut Feed<'_>) -> Result<Vec<Option<Finding>>> {
-    let (mut read, mut finished) = (Index::new(), HashMap::new());
-    for (index, mark) in ledger.files.iter().enumerate() {
-        read.insert(mark.opening, mark.read, Some(index));
-        finished.insert(mark.stored.unwrap_or(mark.read), index);
-    }
-    for mark in &ledger.files {
-        mark.trail.iter().for_each(|&prefix| read.insert(mark.opening, prefix, None));
-    }
-    let surveyor = Surveyor { files: files.clone(), ledger: ledger.clone(), read, finished };
-    let work = move |index, feed: &mut Feed<'_>| surveyor.look_at(index, feed);
+/// A finding for each file, but for those that are gone, cannot be read, or are read by another entry.
+pub fn survey(
+    files: &Arc<Files>,
+    state: &Arc<ReadState>,
+    feed: &mut Feed<'_>,
+) -> Result<Vec<Option<Finding>>> {
+    files.watched.report(feed.context)?;
+    let surveyor = Arc::new(Surveyor { files: files.clone(), lookup: Lookup::new(state.clone()) });
+    let worker = surveyor.clone();
+    let work = move |index, feed: &mut Feed<'_>| {
+        let finding = worker.look_at(index, feed);
+        worker.files.tolerate(finding, feed)
+    };
     let mut findings = engine::each(feed.context, files.entries.len(), work, &mut || feed.wait())?;
-    share_out_copies(files, &mut findings, feed)?;
-    feed.context.report.update(|report| {
-        for entry in replaced(files, ledger, &findings) {
-            report.replaced.add(1, || entry.label().into_owned());
-        }
-    });
+    repeats::settle(&surveyor, &mut findings, feed)?;
     feed.context.bytes_read.store(0, Ordering::Relaxed);
     Ok(findings)
 }
 
 impl Surveyor {
+    /// The text of an entry, from its start. `None` if it has gone, or is not text.
+    pub fn text(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Text>> {
+        let Some(stored) = self.files.storage(index, feed)? else { return Ok(None) };
+        Ok(Text::of(self.files.examine(&self.files.entries[index], stored, feed)?, feed))
+    }
+
     fn look_at(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Finding>> {
         let entry = &self.files.entries[index];
         let Some(stored) = self.files.storage(index, feed)? else { return Ok(None) };
@@ -81,21 +89,29 @@ impl Surveyor {
             return Ok(None);
         };
         let path = if entry.is_transient { entry.label().into_owned() } else { absolute(&entry.path) };
-        let mut finding = Finding { path, stored: whole, ..Finding::default() };
-        if let Some(&known) = self.finished.get(&whole) {
-            let old = &self.ledger.files[known];
-            finding.known = Some(known);
-            finding.mark = Some(Mark { path: finding.path.clone(), gone: None, ..old.clone() });
-            finding.unread = old.read.len..old.read.len;
-            finding.openings = vec![old.opening];
-            return Ok(Some(finding));
+        let finished =
+            self.lookup.finished(whole, &path).map(|known| (known, &self.lookup.state.files[known]));
+        // A mark without its ends is measured again, which gives it them.
+        if let Some((known, old)) = finished.filter(|(_, old)| old.ends.is_some()) {
+            let mark = match *old.path == path && old.gone.is_none() {
+                true => old.clone(),
+                false => Arc::new(Mark { path: path.into(), gone: None, ..Mark::clone(old) }),
+            };
+            let (path, rest, known) = (mark.path.clone(), old.read.len..old.read.len, Some(known));
+            return Ok(Some(Finding {
+                path,
+                stored: whole,
+                known,
+                mark: Some(mark),
+                rest,
+                ..Finding::default()
+            }));
         }
-        let writer = Writer::of(entry, &stored);
-        match self.measure(index, stored, writer, &mut finding, feed) {
+        let mut finding = Finding { path: path.into(), stored: whole, ..Finding::default() };
+        let is_active = !entry.is_transient && (storage::now() - stored.modified).abs() < QUIET_SECONDS;
+        match self.measure(index, stored, Writer::of(&entry.path, is_active), &mut finding, feed) {
             // A compressor is still at work on it.
-            Err(Error::Io { source, .. })
-                if writer.is_active && source.kind() == ErrorKind::UnexpectedEof =>
-            {
+            Err(Error::Io { source, .. }) if is_active && source.kind() == ErrorKind::UnexpectedEof => {
                 withhold(entry, feed);
                 Ok(None)
             }
@@ -115,7 +131,7 @@ impl Surveyor {
         let content = self.files.examine(entry, stored, feed)?;
         let is_plain = decode::is_plain(feed.buffer.bytes());
         match content {
-            Content::Parquet(_) if entry.named || archive::is_part(&entry.path) => {
+            Content::Table(_) if entry.named || self.files.tables.part_number(&entry.path).is_some() => {
                 return Err(Error::Query(format!(
                     "{} is Parquet, whose rows cannot be told from those read before; use the logs it came from",
                     entry.label()
@@ -126,18 +142,12 @@ impl Surveyor {
                 return Ok(());
             }
             Content::Unrecognised(cause) => return self.files.pass_over(entry, cause, feed),
-            Content::Parquet(_) => return self.files.pass_over(entry, None, feed),
+            Content::Table(_) => return self.files.pass_over(entry, None, feed),
             _ => {}
         }
         let Some(mut text) = Text::of(content, feed) else { return Ok(()) };
-        finding.openings = ledger::openings(text.head()).collect();
-        let mut longest = None;
-        for len in self.read.lengths(finding.openings.iter().copied()) {
-            let Some(prefix) = text.fingerprint(len, feed)? else { break };
-            if let Some(mark) = self.read.get(prefix) {
-                (longest, finding.known) = (Some(prefix), mark.or(finding.known));
-            }
-        }
+        let (longest, known) = self.lookup.longest_prefix(&mut text, &finding.path, feed)?;
+        finding.known = known;
         let start = longest.map_or(0, |prefix| prefix.len);
         let (whole, len) = text.whole_records(writer, feed)?;
         let end = whole.max(start);
@@ -146,82 +156,18 @@ impl Surveyor {
         }
         let read = if end == start { longest } else { text.fingerprint(end, feed)? };
         let Some(read) = read else { return Ok(()) };
-        let may_keep_trail = writer.is_active || index + TRAILS_KEPT >= self.files.entries.len();
-        let trail = if may_keep_trail { text.trail(end, feed)? } else { Vec::new() };
-        let mark = Mark::new(&finding.path, text.head(), read, trail, modified);
+        // Most of the trails of very many files would only be dropped again.
+        let count = self.files.entries.len();
+        let may_keep_trail =
+            index + TRAILS_KEPT >= count || (writer.is_active && (known.is_some() || count <= 1000));
+        let mark = text.mark(finding.path.clone(), read, may_keep_trail, modified, feed)?;
         let is_final = !is_plain && (end == len || !writer.is_active);
-        finding.mark = Some(Mark { stored: is_final.then_some(finding.stored), ..mark });
-        finding.unread = start..end;
+        finding.mark = Some(Arc::new(Mark { stored: is_final.then_some(finding.stored), ..mark }));
+        finding.rest = start..end;
         Ok(())
     }
 }
 
 fn withhold(entry: &Entry, feed: &mut Feed<'_>) {
     feed.report().unfinished.add(1, || entry.label().into_owned());
-}
-
-/// Where one file's text is the start of another's, as a copy's is, leaves each new record to the first
-/// file that has it.
-fn share_out_copies(files: &Arc<Files>, findings: &mut [Option<Finding>], feed: &mut Feed<'_>) -> Result<()> {
-    let old_lens: Vec<_> =
-        findings.iter().map(|found| found.as_ref().map_or(0, |found| found.unread.start)).collect();
-    let (mut ends, mut first_with) = (Index::new(), HashMap::new());
-    for (index, finding) in findings.iter_mut().enumerate() {
-        let Some(finding) = finding.as_mut().filter(|finding| finding.is_new()) else { continue };
-        let Some(Mark { opening, read, .. }) = finding.mark else { continue };
-        if *first_with.entry(read).or_insert(index) == index {
-            ends.insert(opening, read, index);
-        } else {
-            (finding.unread.start, finding.repeats_another) = (read.len, true);
-        }
-    }
-    let lengths_within = |finding: &Option<Finding>| {
-        let Some(finding) = finding else { return Vec::new() };
-        let mut lengths = ends.lengths(finding.openings.iter().copied());
-        lengths.retain(|&len| len < finding.unread.end);
-        lengths
-    };
-    let tests: Vec<_> =
-        findings.iter().map(lengths_within).enumerate().filter(|(_, lengths)| !lengths.is_empty()).collect();
-    let (count, files) = (tests.len(), files.clone());
-    let find_shorter = move |test: usize, feed: &mut Feed<'_>| {
-        let ((longer, lengths), mut pairs) = (&tests[test], Vec::new());
-        let Some(stored) = files.storage(*longer, feed)? else { return Ok(pairs) };
-        let content = files.examine(&files.entries[*longer], stored, feed)?;
-        let Some(mut text) = Text::of(content, feed) else { return Ok(pairs) };
-        for &len in lengths {
-            let shorter = text.fingerprint(len, feed)?.and_then(|prefix| ends.get(prefix));
-            pairs.extend(shorter.map(|shorter| (shorter, *longer, len)));
-        }
-        Ok(pairs)
-    };
-    let pairs = engine::each(feed.context, count, find_shorter, &mut || feed.wait())?;
-    for (shorter, longer, len) in pairs.into_iter().flatten() {
-        let was_read = len <= old_lens[longer];
-        let repeater = if was_read || longer < shorter { shorter } else { longer };
-        if let Some(finding) = &mut findings[repeater] {
-            (finding.unread.start, finding.repeats_another) = (finding.unread.start.max(len), true);
-        }
-    }
-    Ok(())
-}
-
-/// The files that no longer have the text that was read under their name, when no other file has it either.
-fn replaced<'a>(
-    files: &'a Files,
-    ledger: &'a Ledger,
-    findings: &'a [Option<Finding>],
-) -> impl Iterator<Item = &'a Entry> {
-    let known = findings.iter().flatten().filter_map(|finding| finding.known);
-    let present: HashSet<_> = known.map(|known| ledger.files[known].read).collect();
-    let lost = ledger.files.iter().filter(|mark| mark.gone.is_none() && !present.contains(&mark.read));
-    let paths: HashSet<&str> = lost.map(|mark| &*mark.path).collect();
-    // In a rotated set the oldest file is replaced by the next, whose text is known.
-    let is_replaced = move |finding: &Finding| finding.known.is_none() && paths.contains(&*finding.path);
-    files
-        .entries
-        .iter()
-        .zip(findings)
-        .filter(move |(entry, finding)| !entry.is_transient && finding.as_ref().is_some_and(&is_replaced))
-        .map(|(entry, _)| entry)
 }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 
-use super::Ledger;
-use super::ledger::{GONE_KEPT, GONE_SECONDS, Mark};
+use super::ReadState;
+use super::state::{GONE_KEPT, GONE_SECONDS, Mark};
 use crate::engine::{Position, Rows, Sink};
 use crate::input::Location;
 use crate::input::fingerprint::Head;
@@ -30,18 +30,18 @@ impl Sink for Texts {
     }
 }
 
-/// Delivers up to `most` new records, and moves the ledger through its stored form.
-fn poll(folder: &Path, ledger: &mut Ledger, chunk_bytes: usize, most: usize) -> Vec<String> {
+/// Delivers up to `most` new records, and moves the state through its stored form.
+fn poll(folder: &Path, state: &mut ReadState, chunk_bytes: usize, most: usize) -> Vec<String> {
     let mut plan = Plan::new(vec![Location::Path(folder.into())]);
-    (plan.read.ledger, plan.read.chunk_bytes) = (Some(Arc::new(ledger.clone())), chunk_bytes);
+    (plan.read.state, plan.read.chunk_bytes) = (Some(Arc::new(state.clone())), chunk_bytes);
     let (query, mut rows) = (Query::new(&plan).unwrap(), Vec::new());
     query.run(|| Texts(Vec::new())).drain(&mut || Ok(()), |batch| rows.extend(batch)).unwrap();
     let next = match rows.get(most - 1) {
-        Some(&(_, end)) => query.ledger_before(end, &mut || Ok(())),
-        None => query.ledger(&mut || Ok(())),
+        Some(&(_, end)) => query.read_state_before(end, &mut || Ok(())),
+        None => query.read_state(&mut || Ok(())),
     };
     assert_eq!(query.report().damage_notice(), None);
-    *ledger = Ledger::from_json(next.unwrap().to_json().as_bytes()).unwrap();
+    *state = ReadState::read_json(std::io::Cursor::new(next.unwrap().to_json())).unwrap();
     rows.into_iter().take(most).map(|(text, _)| text).collect()
 }
 
@@ -86,7 +86,7 @@ proptest! {
         let append = |bytes: &[u8]| {
             fs::File::options().append(true).create(true).open(&live).unwrap().write_all(bytes).unwrap()
         };
-        let (mut ledger, mut delivered, mut written) = (Ledger::default(), Vec::new(), Vec::new());
+        let (mut state, mut delivered, mut written) = (ReadState::default(), Vec::new(), Vec::new());
         let (mut unwritten, mut rotated) = (Vec::new(), Vec::new());
         append(b"");
         for (step, action) in actions.into_iter().enumerate() {
@@ -115,14 +115,14 @@ proptest! {
                 Action::Copy { before } => {
                     fs::copy(&live, folder.join(format!("{}-{step}", if before { "a" } else { "z" }))).unwrap();
                 }
-                Action::Poll(most) => delivered.extend(poll(folder, &mut ledger, chunk_bytes, most)),
+                Action::Poll(most) => delivered.extend(poll(folder, &mut state, chunk_bytes, most)),
             }
         }
         append(&unwritten);
-        delivered.extend(poll(folder, &mut ledger, chunk_bytes, usize::MAX));
-        let settled = ledger.clone();
-        prop_assert!(poll(folder, &mut ledger, chunk_bytes, usize::MAX).is_empty());
-        prop_assert_eq!(ledger.files.len(), settled.files.len());
+        delivered.extend(poll(folder, &mut state, chunk_bytes, usize::MAX));
+        let settled = state.clone();
+        prop_assert!(poll(folder, &mut state, chunk_bytes, usize::MAX).is_empty());
+        prop_assert_eq!(state.files.len(), settled.files.len());
         let names = |records: &[String]| {
             let mut names: Vec<_> = records.iter().map(|text| text[..16].to_owned()).collect();
             names.sort();
@@ -138,11 +138,12 @@ fn files_that_are_long_gone_are_forgotten() {
     let mark = |number: usize| {
         let text = number.to_string();
         let head = Head::new(text.as_bytes());
-        Mark::new(&format!("/nowhere/{text}"), &head, head.within(text.len() as u64).unwrap(), Vec::new(), 0)
+        let read = head.within(text.len() as u64).unwrap();
+        Arc::new(Mark::new(format!("/nowhere/{text}").into(), &head, read, Vec::new(), 0))
     };
-    let ledger = Ledger { files: (0..3 * GONE_KEPT).map(mark).collect(), ..Ledger::default() };
-    let at = |ledger: &Ledger, now| ledger.after(Vec::new(), &Default::default(), now);
-    let just_gone = at(&ledger, 0);
+    let state = ReadState { files: (0..3 * GONE_KEPT).map(mark).collect(), ..ReadState::default() };
+    let at = |state: &ReadState, now| state.after(Vec::new(), &Default::default(), now);
+    let just_gone = at(&state, 0);
     assert_eq!(at(&just_gone, GONE_SECONDS - 1).files.len(), 3 * GONE_KEPT);
     assert_eq!(at(&just_gone, GONE_SECONDS).files.len(), GONE_KEPT);
 }

@@ -1,13 +1,16 @@
 //! The decoded text of a file, read no more than its fingerprints need.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use super::tail::{self, Writer};
+use super::state::Mark;
 use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES};
+use crate::format::tail::{self, Writer, last_line_start};
+use crate::format::{Chunk, Kind, landmarks};
 use crate::input::Storage;
 use crate::input::content::Content;
 use crate::input::cutter::Cutter;
-use crate::input::fingerprint::{Fingerprint, HEAD, Head, TAIL};
+use crate::input::fingerprint::{Ends, Fingerprint, FirstRecord, HEAD, Head, TAIL};
 use crate::input::recognised::Recognised;
 use crate::{Error, Result};
 
@@ -17,6 +20,8 @@ const CLOSE_STEPS: usize = 16;
 pub struct Text {
     file: Recognised,
     head: Head,
+    first: Option<FirstRecord>,
+    is_anonymous: bool,
     access: Access,
 }
 
@@ -36,17 +41,26 @@ struct Forward {
 impl Text {
     /// `None` if the content is not text.
     pub fn of(content: Content, feed: &Feed<'_>) -> Option<Text> {
-        Some(match content {
-            Content::Plain { file, stored } => {
-                Text { file, head: Head::new(feed.buffer.bytes()), access: Access::Random(stored) }
-            }
+        let new = |file: Recognised, head: &[u8], access| Text {
+            first: FirstRecord::of(&*file.format, head),
+            is_anonymous: landmarks::is_anonymous(file.origin.kind, head),
+            head: Head::new(head),
+            file,
+            access,
+        };
+        match content {
+            Content::Plain { file, stored } => Some(new(file, feed.buffer.bytes(), Access::Random(stored))),
             Content::Stream { file, head, text } => {
                 let (chunk, earlier, ended) = Default::default();
                 let forward = Forward { cutter: Cutter::new(text), chunk, earlier, ended };
-                Text { file, head: Head::new(&head), access: Access::Forward(Box::new(forward)) }
+                Some(new(file, &head, Access::Forward(Box::new(forward))))
             }
-            _ => return None,
-        })
+            _ => None,
+        }
+    }
+
+    pub fn has_record_before(&self, offset: u64) -> bool {
+        self.first.is_some_and(|first| u64::from(first.start) < offset)
     }
 
     pub fn head(&self) -> &Head {
@@ -60,11 +74,75 @@ impl Text {
                 self.head.prefix(stored, len).map_err(Error::io(&self.file.origin.path))
             }
             Access::Forward(_) if len <= HEAD as u64 => Ok(self.head.within(len)),
+            Access::Forward(_) => Ok(self.tail(len, feed)?.map(|tail| self.head.ending(len, &tail))),
+        }
+    }
+
+    /// Up to [`TAIL`] bytes before `end`, if the text has as many and has not been read past them.
+    fn tail(&mut self, end: u64, feed: &Feed<'_>) -> Result<Option<Vec<u8>>> {
+        match &mut self.access {
+            Access::Random(stored) => {
+                read(&self.file, stored, end.saturating_sub(TAIL as u64)..end).map(Some)
+            }
             Access::Forward(forward) => {
-                forward.reach(len, &self.file, feed)?;
-                let in_chunk = len.checked_sub(forward.chunk.offset());
+                forward.reach(end, &self.file, feed)?;
+                let in_chunk = end.checked_sub(forward.chunk.offset());
                 let in_chunk = in_chunk.and_then(|count| forward.chunk.bytes().get(..count as usize));
-                Ok(in_chunk.map(|bytes| self.head.ending(len, &last_bytes(&forward.earlier, bytes))))
+                Ok(in_chunk.map(|bytes| last_bytes(&forward.earlier, bytes)))
+            }
+        }
+    }
+
+    /// The mark of this text once the prefix `read` has been read.
+    pub fn mark(
+        &mut self,
+        path: Arc<str>,
+        read: Fingerprint,
+        with_trail: bool,
+        modified: i64,
+        feed: &Feed<'_>,
+    ) -> Result<Mark> {
+        let trail = if with_trail && !self.is_anonymous { self.trail(read.len, feed)? } else { Vec::new() };
+        let tail = self.tail(read.len, feed)?.unwrap_or_default();
+        let ends = |first| Ends::new(&*self.file.format, first, &tail, tail.len() as u64 == read.len);
+        Ok(Mark {
+            ends: self.first.filter(|_| self.has_record_before(read.len)).map(ends),
+            anonymous: self.is_anonymous,
+            ..Mark::new(path, &self.head, read, trail, modified)
+        })
+    }
+
+    /// Passes each record from `start` on, with its place. Nothing else may have been asked of this text.
+    pub fn each_record(
+        self,
+        start: u64,
+        feed: &Feed<'_>,
+        mut each: impl FnMut(Kind, Range<u64>, &[u8]),
+    ) -> Result<()> {
+        let Text { file, access, .. } = self;
+        let mut visit = |text: &[u8], offset: u64| {
+            let skipped = start.saturating_sub(offset).min(text.len() as u64);
+            let (text, offset) = (&text[skipped as usize..], offset + skipped);
+            for span in landmarks::records(&*file.format, text) {
+                each(file.origin.kind, offset + span.start as u64..offset + span.end as u64, &text[span]);
+            }
+        };
+        let mut cutter = match access {
+            _ if !file.format.has_edges() => return Ok(()),
+            // A cutter's buffer would cost more than a small file does.
+            Access::Random(stored) if stored.len.saturating_sub(start) <= file.chunk_bytes as u64 => {
+                return read(&file, &stored, start..stored.len).map(|text| visit(&text, start));
+            }
+            Access::Random(stored) => Cutter::at(Box::new(stored.reader_at(start)), start),
+            Access::Forward(forward) => forward.cutter,
+        };
+        let mut chunk = Buffer::default();
+        loop {
+            feed.wait()?;
+            let cut = cutter.next(&file, &mut chunk)?;
+            visit(chunk.bytes(), chunk.offset());
+            if cut.last {
+                return Ok(());
             }
         }
     }
@@ -72,7 +150,8 @@ impl Text {
     /// Where the last whole record ends, and where the text does.
     pub fn whole_records(&mut self, writer: Writer, feed: &Feed<'_>) -> Result<(u64, u64)> {
         let measure = |text: &[u8], offset: u64| {
-            let whole = tail::whole_len(&self.file, text, offset, writer, &feed.context.zone);
+            let chunk = Chunk { text, offset, last: true, file: &self.file };
+            let whole = tail::whole_len(&*self.file.format, &chunk, writer, &feed.context.zone);
             (offset + whole as u64, offset + text.len() as u64)
         };
         match &mut self.access {
@@ -87,8 +166,8 @@ impl Text {
         }
     }
 
-    /// See [`Mark::trail`](super::ledger::Mark::trail). A file that is not plain is not cut back, and has none.
-    pub fn trail(&mut self, end: u64, feed: &Feed<'_>) -> Result<Vec<Fingerprint>> {
+    /// See [`Mark::trail`]. A file that is not plain is not cut back, and has none.
+    fn trail(&mut self, end: u64, feed: &Feed<'_>) -> Result<Vec<Fingerprint>> {
         let Access::Random(stored) = &self.access else { return Ok(Vec::new()) };
         let (stored, mut trail, mut at) = (stored.clone(), Vec::new(), end);
         loop {
@@ -156,8 +235,4 @@ fn boundary_before(file: &Recognised, stored: &Storage, end: u64) -> Result<u64>
 pub fn line_before_record(file: &Recognised, stored: &Storage, offset: u64) -> Result<u64> {
     let newline = boundary_before(file, stored, offset)?.saturating_sub(1);
     search_back(file, stored, newline, |text, _| Some(last_line_start(text)))
-}
-
-pub fn last_line_start(text: &[u8]) -> usize {
-    memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1)
 }

@@ -1,22 +1,40 @@
-//! A format that passes on only the records in the unread part of its file.
+//! A format that passes on only the records in the unread parts of its file.
 
 use std::ops::Range;
 
 use classad::Arena;
 
-use super::text::last_line_start;
+use super::text::line_before_record;
+use crate::Result;
+use crate::format::tail::last_line_start;
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
+use crate::input::content::{Content, WHOLE};
 use crate::input::recognised::Recognised;
 use crate::record::{Batch, Predicate, Selection};
 
-pub struct Unread {
+struct Unread {
     format: Box<dyn Format>,
-    range: Range<u64>,
+    ranges: Vec<Range<u64>>,
 }
 
-impl Unread {
-    pub fn narrow(file: Recognised, range: Range<u64>) -> Recognised {
-        Recognised { format: Box::new(Unread { format: file.format, range }), ..file }
+impl Content {
+    /// Keeps only the records that start in `ranges` of the text. Also tells which stored bytes those need.
+    pub(in crate::input) fn narrowed(self, ranges: Vec<Range<u64>>) -> Result<(Content, Range<u64>)> {
+        let Some(start) = ranges.first().map(|range| range.start) else { return Ok((Content::Empty, WHOLE)) };
+        let narrow = |file: Recognised| Recognised {
+            format: Box::new(Unread { format: file.format, ranges }),
+            ..file
+        };
+        Ok(match self {
+            Content::Plain { file, stored } => {
+                let from = line_before_record(&file, &stored, start.min(stored.len))?;
+                (Content::Plain { file: narrow(file), stored }, from..WHOLE.end)
+            }
+            Content::Stream { file, head, text } => {
+                (Content::Stream { file: narrow(file), head, text }, WHOLE)
+            }
+            other => (other, WHOLE),
+        })
     }
 }
 
@@ -43,11 +61,14 @@ impl Format for Unread {
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
         let within = |offset: u64| offset.saturating_sub(chunk.offset).min(chunk.text.len() as u64) as usize;
-        let range = within(self.range.start)..within(self.range.end);
-        if range.len() == chunk.text.len() && !chunk.last {
-            self.format.read(chunk, visitor);
-        } else if !range.is_empty() {
-            self.format.read(chunk, &mut Sieve { text: chunk.text, range, visitor, arena: Arena::default() });
+        for unread in &self.ranges {
+            let (range, is_open) = (within(unread.start)..within(unread.end), unread.end == WHOLE.end);
+            if range.len() == chunk.text.len() && (is_open || !chunk.last) {
+                return self.format.read(chunk, visitor);
+            } else if !range.is_empty() {
+                let (text, visitor, arena) = (chunk.text, &mut *visitor, Arena::default());
+                self.format.read(chunk, &mut Sieve { text, range, is_open, visitor, arena });
+            }
         }
     }
 }
@@ -55,6 +76,8 @@ impl Format for Unread {
 struct Sieve<'a> {
     text: &'a [u8],
     range: Range<usize>,
+    /// The range goes on to the end of the file. If not, a survey has told of an unfinished record.
+    is_open: bool,
     visitor: &'a mut dyn Visitor,
     arena: Arena,
 }
@@ -84,8 +107,11 @@ impl Visitor for Sieve<'_> {
         }
     }
 
-    /// The survey has told of it.
-    fn unfinished(&mut self, _: usize) {}
+    fn unfinished(&mut self, at: usize) {
+        if self.is_open {
+            self.visitor.unfinished(at);
+        }
+    }
 
     fn predicate(&self) -> Option<&Predicate> {
         self.visitor.predicate()

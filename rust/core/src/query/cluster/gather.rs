@@ -18,7 +18,7 @@ use crate::{Error, Result};
 /// The query's result. All the work of the cluster is done before this returns, so that the rows can be
 /// read any number of times, and from threads that may not call back.
 pub fn gather(cluster: &dyn Cluster, plan: &Plan, own: &[Step], prepared: &Prepared) -> Result<Relation> {
-    if plan.read.ledger.is_some() {
+    if plan.read.state.is_some() {
         let why =
             "a cluster cannot follow files or keep a checkpoint; what is new is quickly read without one";
         return Err(Error::Query(why.into()));
@@ -62,7 +62,7 @@ fn collect(
     split: &Split<'_>,
 ) -> Result<Blocks> {
     let (mut session, mut report) = (cluster.session()?, Report::default());
-    let files = prepared.files.measure(&mut report, &mut || session.wait())?;
+    let files = prepared.files.measure(plan.strict, &mut report, &mut || session.wait())?;
     let share_bytes = session.share_bytes(files.cost())?;
     let tasks = Task::of(plan, own, files.divide(share_bytes))?;
     let (bulky, mut wanted) = match *split {

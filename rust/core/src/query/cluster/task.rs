@@ -1,10 +1,13 @@
 //! What a worker needs besides the plan.
 
+use std::sync::Arc;
+
 use classad::Name;
 use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::archive::ParquetReader;
 use crate::engine::{Report, Wait};
 use crate::input::{Files, Location, Part};
 use crate::query::{Column, Demand, Plan, Step, plan};
@@ -26,8 +29,9 @@ pub struct Task {
 impl Task {
     /// The plan's input in order, as tasks of about `share_bytes`.
     pub fn divide(plan: &Plan, share_bytes: u64, wait: Wait<'_>) -> Result<Vec<Task>> {
-        let files = Files::find(&plan.locations, plan.read.clone(), Demand::default())?;
-        Task::of(plan, &[], files.measure(&mut Report::default(), wait)?.divide(share_bytes))
+        let files =
+            Arc::new(Files::find(&plan.locations, plan.read_options(), Box::new(ParquetReader::default()))?);
+        Task::of(plan, &[], files.measure(true, &mut Report::default(), wait)?.divide(share_bytes))
     }
 
     pub(super) fn of(plan: &Plan, own: &[Step], shares: Vec<Vec<Part>>) -> Result<Vec<Task>> {

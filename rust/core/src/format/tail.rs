@@ -1,38 +1,32 @@
 //! Tells whether the end of a file is whole, or may still be being written.
 //!
-//! A plain scan can take the last record as it is. Here that would deliver half a record for good.
+//! A plain scan can take the last record as it is. With a checkpoint, half a record would count as read for good.
 
 use std::ops::Range;
+use std::path::Path;
 
 use classad::Arena;
 use jiff::tz::TimeZone;
 use memchr::memmem;
 
-use super::text::last_line_start;
-use crate::format::{Chunk, Edge, Format, Kind, Visitor};
-use crate::input::entry::Entry;
-use crate::input::recognised::Recognised;
-use crate::input::storage::{self, Storage};
+use super::{Chunk, Edge, Format, Kind, Visitor};
 use crate::record::{Batch, Selection};
-
-/// A file that has not been written for this long is not in the middle of a record.
-const QUIET_SECONDS: i64 = 60;
 
 #[derive(Clone, Copy)]
 pub struct Writer {
+    /// It has written to the file a moment ago.
     pub is_active: bool,
     /// The file is named as one job's history is, `history.41.0`, which HTCondor puts in place whole.
     writes_at_once: bool,
 }
 
 impl Writer {
-    pub fn of(entry: &Entry, stored: &Storage) -> Writer {
+    pub const FINISHED: Writer = Writer { is_active: false, writes_at_once: false };
+
+    pub fn of(path: &Path, is_active: bool) -> Writer {
         let is_number = |text: &&[u8]| !text.is_empty() && text.iter().all(u8::is_ascii_digit);
-        let suffixes = entry.path.as_os_str().as_encoded_bytes().rsplit(|&byte| byte == b'.');
-        Writer {
-            is_active: !entry.is_transient && (storage::now() - stored.modified).abs() < QUIET_SECONDS,
-            writes_at_once: suffixes.take_while(is_number).count() >= 2,
-        }
+        let suffixes = path.as_os_str().as_encoded_bytes().rsplit(|&byte| byte == b'.');
+        Writer { is_active, writes_at_once: suffixes.take_while(is_number).count() >= 2 }
     }
 }
 
@@ -44,19 +38,20 @@ pub fn is_just_begun(text: &[u8]) -> bool {
     text.len() < 4096 && (whole_lines.all(is_preamble) || (text.starts_with(b"{") && !text.contains(&b'}')))
 }
 
-/// How much of `text`, which goes from a boundary to the end of the file, is settled.
-pub fn whole_len(file: &Recognised, text: &[u8], offset: u64, writer: Writer, zone: &TimeZone) -> usize {
+/// How much of a chunk that ends its file is settled.
+pub fn whole_len(format: &dyn Format, chunk: &Chunk<'_>, writer: Writer, zone: &TimeZone) -> usize {
+    let Chunk { text, offset, .. } = *chunk;
     let mut found =
         Found { arena: Arena::new(zone.clone()), records: Vec::new(), damage: None, unfinished: None };
-    file.format.read(&Chunk { text, offset, last: true, file }, &mut found);
+    format.read(chunk, &mut found);
     let whole = found.unfinished.unwrap_or(text.len());
     if !writer.is_active {
         return whole;
     }
-    let boundary = file.format.last_boundary(text, offset).unwrap_or(0);
+    let boundary = format.last_boundary(text, offset).unwrap_or(0);
     let open_line = &text[last_line_start(text)..];
     let last = found.records.last().cloned().unwrap_or_default();
-    let doubtful_from = if is_long_form(&*file.format) {
+    let doubtful_from = if is_long_form(format) {
         let is_first = offset == 0 && boundary == 0;
         let is_whole = match open_line {
             // A first ad may be waiting for the banner that would show the file to be a history.
@@ -73,7 +68,7 @@ pub fn whole_len(file: &Recognised, text: &[u8], offset: u64, writer: Writer, zo
         None
     } else if found.damage.is_some_and(|at| at >= last.end) {
         Some(boundary.max(last.end))
-    } else if file.origin.kind == Kind::Accounting {
+    } else if format.kind() == Kind::Accounting {
         // The last field of a row is cut unless it has a value that nothing extends, after a row as long.
         let is_whole = open_line.ends_with(b"}") || (open_line.ends_with(b":0") && found.records.len() > 1);
         (!is_whole).then_some(text.len() - open_line.len())
@@ -81,6 +76,10 @@ pub fn whole_len(file: &Recognised, text: &[u8], offset: u64, writer: Writer, zo
         None
     };
     doubtful_from.map_or(whole, |doubtful| doubtful.min(whole))
+}
+
+pub fn last_line_start(text: &[u8]) -> usize {
+    memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1)
 }
 
 fn is_long_form(format: &dyn Format) -> bool {

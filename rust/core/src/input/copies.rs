@@ -1,0 +1,183 @@
+//! Finds the records of a file that an earlier file, or an archive in the same input, has too.
+//!
+//! Opening a file hashes its first record, which is in memory anyway. Only files with the same first record are
+//! compared, so many small logs cost no extra reads. The first file in reading order gives a repeated record,
+//! which makes the result the same for any number of threads.
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use hashbrown::HashMap;
+
+use super::compare::Likeness;
+use super::content::{Content, WHOLE};
+use super::fingerprint::{Fingerprint, FirstRecord};
+use super::resume::{Text, without};
+use super::{Files, lock};
+use crate::Result;
+use crate::engine::Feed;
+use crate::format::tail::Writer;
+use crate::format::{Kind, landmarks};
+
+/// Of many files with one first record, each is compared with this many before it, and with the first.
+const COMPARED: usize = 16;
+
+#[derive(Default)]
+pub struct Copies {
+    alike: Mutex<Alike>,
+    /// Kept so that a second pass need not compare again.
+    found: Mutex<HashMap<usize, Option<Repeat>>>,
+}
+
+/// The files so far, by the hash of their first record.
+#[derive(Default)]
+struct Alike {
+    count: usize,
+    first: HashMap<u64, u32>,
+    later: HashMap<u64, Vec<u32>>,
+}
+
+/// A file of which some records are read from elsewhere.
+#[derive(Clone)]
+pub struct Repeat {
+    /// The ranges of its decoded text that are left to read.
+    pub unread: Vec<Range<u64>>,
+    pub original: String,
+}
+
+impl Files {
+    /// Examines a file, and tells which ranges of it to read if not all.
+    pub(super) fn examine_for_copies(
+        &self,
+        index: usize,
+        feed: &mut Feed<'_>,
+    ) -> Result<(Content, Option<Vec<Range<u64>>>)> {
+        let entry = &self.entries[index];
+        let examine = |feed: &mut Feed<'_>| match self.storage(index, feed)? {
+            Some(stored) => self.examine(entry, stored, feed),
+            None => Ok(Content::Empty),
+        };
+        if self.entries.len() == 1 || entry.is_transient || entry.part.is_some() {
+            return Ok((examine(feed)?, entry.part.as_ref().and_then(|part| part.unread.clone())));
+        }
+        // A worker on a later file waits here for this one, in place of opening it too.
+        let mut examined = None;
+        let first = *entry.first_record.get_or_init(|| {
+            let content = examined.insert(examine(feed)).as_ref().ok()?;
+            self.first_record(index, content, feed)
+        });
+        let content = examined.unwrap_or_else(|| examine(feed))?;
+        let kind = content.file().map(|file| file.origin.kind);
+        // The buffer is set aside, because it holds this file's head.
+        let repeat = feed.with_buffer(|feed, _| self.repeat(index, first, kind, feed))?;
+        let Some(Repeat { unread, original }) = repeat else { return Ok((content, None)) };
+        feed.report().copies.add(1, || format!("{}, which repeats {original}", entry.label()));
+        Ok((content, Some(unread)))
+    }
+
+    fn first_record(&self, index: usize, content: &Content, feed: &Feed<'_>) -> Option<FirstRecord> {
+        let (file, head) = match content {
+            Content::Plain { file, .. } => (file, feed.buffer.bytes()),
+            Content::Stream { file, head, .. } => (file, &head[..]),
+            Content::Table(stored) => {
+                self.tables.part_number(&self.entries[index].path)?;
+                return Fingerprint::of(stored).ok()?.map(FirstRecord::of_table);
+            }
+            Content::Empty | Content::Unrecognised(_) => return None,
+        };
+        FirstRecord::of(&*file.format, head).filter(|_| !landmarks::is_anonymous(file.origin.kind, head))
+    }
+
+    /// `kind` is `None` if the file is not text.
+    fn repeat(
+        &self,
+        index: usize,
+        first: Option<FirstRecord>,
+        kind: Option<Kind>,
+        feed: &mut Feed<'_>,
+    ) -> Result<Option<Repeat>> {
+        let earlier = first.map_or_else(Vec::new, |first| self.earlier_alike(index, first, feed));
+        let may_be_archived = kind.is_some() && !self.archives.is_empty();
+        if earlier.is_empty() && !may_be_archived {
+            return Ok(None);
+        }
+        if let Some(found) = lock(&self.copies.found).get(&index) {
+            return Ok(found.clone());
+        }
+        let mut repeat = if may_be_archived { self.archived(index, feed)? } else { None };
+        let is_all_read = repeat.as_ref().is_some_and(|repeat| repeat.unread.is_empty());
+        if let Some(first) = first.filter(|_| !is_all_read)
+            && let Some((other, shared)) = self.longest_shared(index, first, &earlier, feed)?
+        {
+            let unread = repeat.map_or(vec![WHOLE], |repeat| repeat.unread);
+            let unread = unread.into_iter().flat_map(|range| without(range, &[0..shared])).collect();
+            repeat = Some(Repeat { unread, original: self.entries[other].label().into_owned() });
+        }
+        let stays_whole = self.options.builds_jobs && kind.is_some_and(landmarks::spreads_jobs);
+        repeat.take_if(|repeat| stays_whole && !repeat.unread.is_empty());
+        lock(&self.copies.found).insert(index, repeat.clone());
+        Ok(repeat)
+    }
+
+    /// The earlier files with the same first record, nearest first.
+    fn earlier_alike(&self, index: usize, record: FirstRecord, feed: &mut Feed<'_>) -> Vec<usize> {
+        let mut alike = lock(&self.copies.alike);
+        while alike.count <= index {
+            let (next, entry) = (alike.count, &self.entries[alike.count]);
+            let Some(known) = entry.first_record.get() else {
+                drop(alike);
+                entry.first_record.get_or_init(|| {
+                    let stored = self.reopen(next).ok().flatten().filter(|_| !entry.is_transient)?;
+                    self.first_record(next, &self.examine(entry, stored, feed).ok()?, feed)
+                });
+                alike = lock(&self.copies.alike);
+                continue;
+            };
+            if let Some(FirstRecord { hash, .. }) = *known
+                && *alike.first.entry(hash).or_insert(next as u32) != next as u32
+            {
+                alike.later.entry(hash).or_default().push(next as u32);
+            }
+            alike.count += 1;
+        }
+        let later = alike.later.get(&record.hash).map_or(&[][..], Vec::as_slice);
+        let nearest = later[..later.partition_point(|&other| (other as usize) < index)].iter().rev();
+        let others = nearest.take(COMPARED).chain(alike.first.get(&record.hash));
+        others.map(|&other| other as usize).filter(|&other| other < index).collect()
+    }
+
+    /// The earlier file that has most of this one, and up to which offset.
+    fn longest_shared(
+        &self,
+        index: usize,
+        first: FirstRecord,
+        earlier: &[usize],
+        feed: &mut Feed<'_>,
+    ) -> Result<Option<(usize, u64)>> {
+        let mut longest: Option<(usize, u64)> = None;
+        for &other in earlier {
+            let Some(&Some(theirs)) = self.entries[other].first_record.get() else { continue };
+            let Ok(Some(stored)) = self.reopen(other) else { continue };
+            let Ok(content) = self.examine(&self.entries[other], stored, feed) else { continue };
+            // A plain file's length tells at once whether it could add anything.
+            let as_ours = |offset: u64| (offset + u64::from(first.start)).saturating_sub(theirs.start.into());
+            let adds = |offset| longest.is_none_or(|(_, shared)| as_ours(offset) > shared);
+            if matches!(&content, Content::Plain { stored, .. } if !adds(stored.len)) {
+                continue;
+            }
+            let text = Text::of(content, feed);
+            match (self.compare((index, first.start.into()), (other, theirs.start.into()), feed)?, text) {
+                (Likeness::Within, _) => return Ok(Some((other, WHOLE.end))),
+                (Likeness::Extends, Some(mut text)) => {
+                    // A record in which the other is cut off is not read from there.
+                    let (whole, _) = text.whole_records(Writer::FINISHED, feed)?;
+                    if adds(whole) && whole > theirs.start.into() {
+                        longest = Some((other, as_ours(whole)));
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(longest)
+    }
+}
