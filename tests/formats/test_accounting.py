@@ -93,6 +93,6 @@ def test_reformatted_json_is_refused_with_its_cure(text):
 
 def test_a_reporting_file_in_a_folder_may_begin_with_online_usage(tmp_path):
     usage = '{"time":1792051320000000,"type":"online_usage","job_number":7,"usage":{"cpu":54.0}}\n'
-    row = '{"time":1792051861000000,"type":"acct","job_number":7,"qname":"all.q","usage":{"eusage":{"cpu":540}}}\n'
+    row = '{"time":1792051861000000,"type":"acct","job_number":7,"qname":"all.q","usage":{"cpu":540}}\n'
     (tmp_path / "reporting.jsonl").write_text(usage * 300 + row)
     assert rows(tmp_path, "--select", "job_number,cpu") == [{"job_number": 7, "cpu": 540}]

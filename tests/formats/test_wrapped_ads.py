@@ -20,7 +20,9 @@ Requirements = (QDate >= 1772438400) && (Owner == "wren") && (ProcId isnt undefi
 UserLog = "/home/wren/projects/galaxy-survey/2026/reprocessing/third-pass/calibration/night-0412.log"
 """
 TITLE = "-- Schedd: ap1.example.org : <192.0.2.10:9618?addrs=192.0.2.10-9618&noUDP> @ 05/06/24 10:00:00\n"
+BANNER = '*** Offset = 0 ClusterId = {id} ProcId = 0 Owner = "wren" CompletionDate = 1772442000\n'
 DUMP = TITLE + "".join((AD + "\n").format(id=id) for id in (9, 961))
+HISTORY = "".join((AD + BANNER).format(id=id) for id in (9, 961, 10)).replace("1772442000", "-1", 1)
 
 
 def read(tmp_path, text):
@@ -33,7 +35,7 @@ def on_terminal(text, width):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("text", [DUMP], ids=["dump"])
+@pytest.mark.parametrize("text", [DUMP, HISTORY], ids=["dump", "history"])
 @pytest.mark.parametrize(
     "copy",
     [lambda row: row + "\n", lambda row: row + "\r\n", lambda row: row.rstrip() + "\n"],

@@ -1,7 +1,7 @@
 //! Tells ads from the other `name = value` files in a job's folder.
 
-use super::LongForm;
 use super::line::{self, Line};
+use super::{LongForm, banner};
 use crate::format::{Format, HEAD_BYTES, Hints};
 
 /// An ad that HTCondor wrote has at least one of these, spelled just so.
@@ -38,5 +38,6 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
             telling || titled || (attributes > 0 && (others == 0 || has_banners || hints.kind.is_some()))
         }
     };
-    recognised.then(|| Box::new(LongForm { has_banners }) as Box<dyn Format>)
+    let wrapped_width = (recognised && has_banners).then(|| banner::wrapped_width(head)).flatten();
+    recognised.then(|| Box::new(LongForm { has_banners, wrapped_width }) as Box<dyn Format>)
 }

@@ -1,6 +1,7 @@
 //! ClassAds in long form: `Name = expression` lines, closed by a `***` banner (history) or a blank line
 //! (dumps).
 
+mod banner;
 mod detect;
 mod index;
 mod line;
@@ -24,6 +25,8 @@ use crate::record::{Batch, EachRecord, MAX_ROWS, Selection};
 struct LongForm {
     /// Banners close the ads, so a blank line does not, and an ad without its banner is unfinished.
     has_banners: bool,
+    /// The width of the terminal that broke the banners, if one did.
+    wrapped_width: Option<usize>,
 }
 
 impl Format for LongForm {
@@ -52,7 +55,12 @@ impl Format for LongForm {
 impl LongForm {
     fn read_from(&self, start: usize, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
         let mut ads = Ads { text: chunk.text, index: Index::of(chunk.text, start), places: Vec::new() };
-        let (mut first, mut next, mut tidy) = (0, 0, true);
+        let after_banner = |index: &Index, first: usize| {
+            let rows = (first..index.tags.len()).map(|number| &chunk.text[index.span(number)]);
+            first + self.wrapped_width.map_or(0, |width| banner::later_rows(rows, width))
+        };
+        let mut first = if chunk.offset == 0 && start == 0 { 0 } else { after_banner(&ads.index, 0) };
+        let (mut next, mut tidy) = (first, true);
         while let Some(skipped) = memchr::memchr(UNUSUAL, &ads.index.tags[next..]) {
             let number = next + skipped;
             next = number + 1;
@@ -60,6 +68,7 @@ impl LongForm {
             if self.edge(text).is_some() {
                 let banner = Some(line::trim_start(text)).filter(|text| !text.is_empty());
                 ads.close(chunk, first..number, banner, tidy, visitor);
+                next = after_banner(&ads.index, next);
                 (first, tidy) = (next, true);
             } else {
                 tidy = tidy && ads.index.admit(number, text, visitor.arena());
