@@ -1,4 +1,4 @@
-"""Below a limit things work; past it they are refused, in bounded memory and time."""
+"""Below a limit things work; past it a value is null or a record is skipped, in bounded memory and time."""
 
 import gzip
 
@@ -28,6 +28,42 @@ def test_attributes_that_each_double_the_next(double):
     ad = "".join(f"A{number} = {double.format(number + 1)}\n" for number in range(60)) + "A60 = 1\n***\n"
     message = refusal(b"X = 1\n***\n" + ad.encode(), "--agg", "count(A0)", "--strict")
     assert message.startswith("fastlog: <stdin>:3: ") and "more than" in message, message
+
+
+#: Twenty ads, of which the eleventh has a value that is nested too deeply.
+DEEP = " : ".join(f"N == {number} ? 1" for number in range(1100)) + " : 0"
+ONE_DEEP = "".join(f"N = {n}\nX = {DEEP if n == 11 else 2}\nY = X\n***\n" for n in range(1, 21)).encode()
+
+
+@pytest.mark.parametrize(
+    ("options", "check"),
+    [
+        ([], lambda rows: len(rows) == 20 and rows[10] == {"N": 11, "X": None, "Y": None}),
+        (["--select", "X"], lambda rows: [row["X"] for row in rows] == [2] * 10 + [None] + [2] * 9),
+        (["--where", "X > 0"], lambda rows: len(rows) == 19),
+        (["--agg", "x=sum(-X)", "--agg", "n=count()"], lambda rows: rows == [{"x": -38, "n": 20}]),
+        (["--by", "Y"], lambda rows: rows == [{"Y": 2, "count": 19}, {"Y": None, "count": 1}]),
+        (["--select", "N", "--sort", "X"], lambda rows: rows[-1] == {"N": 11}),
+    ],
+)
+def test_a_value_past_a_limit_is_null_with_a_notice(options, check):
+    done = query(ONE_DEEP, *options)
+    assert done.returncode == 0 and check(json_lines(done.stdout))
+    assert b"1 record has a value past a limit, which was taken as null: <stdin>:41: " in done.stderr
+    assert refusal(ONE_DEEP, *options, "--strict").startswith("fastlog: <stdin>:41: ")
+
+
+@pytest.mark.parametrize("form", ["csv", "table", "parquet"])
+def test_the_notice_survives_a_first_pass_over_the_input(tmp_path, form):
+    done = run("query", "-", "--select", "X", "--format", form, "-o", tmp_path / "out", stdin=ONE_DEEP)
+    assert done.returncode == 0 and done.stderr.count(b"1 record has a value past a limit") == 1
+    assert b"1 record has" in run("query", "-", "--format", "csv", stdin=ONE_DEEP).stderr
+
+
+def test_a_value_that_is_not_needed_passes_no_limit():
+    assert len(answer(ONE_DEEP, "--select", "X", "--limit", 10, "--strict")) == 10
+    assert len(answer(ONE_DEEP, "--where", "N == 11 || X > 0", "--select", "N", "--strict")) == 20
+    assert answer(ONE_DEEP, "--agg", "x=sum(N == 11 ? 0 : X)", "--strict") == [{"x": 38}]
 
 
 def test_a_pattern_that_backtracks_without_end():
@@ -124,7 +160,8 @@ def test_a_huge_record(tmp_path, name, way):
     record, field = RECORDS[name]
     assert read(20).stdout == b"size\n%d\n" % (3 + (20 << 20))
     done = read(65)
-    assert (done.returncode, done.stdout) == (1, b"") and b"64 MiB" in done.stderr
+    assert (done.returncode, done.stdout) == (0, b"size\n3\n")
+    assert b"skipped 1 damaged record" in done.stderr and b"64 MiB" in done.stderr
 
 
 def test_a_list_of_20_mb():

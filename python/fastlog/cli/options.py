@@ -100,7 +100,7 @@ def add_reading(parser: argparse.ArgumentParser, cluster: bool = True) -> None:
     )
     add("--year", type=int, metavar="YYYY", help="the year in which a log without years begins")
     add("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
-    add("--strict", action="store_true", help="fail at the first damaged record instead of skipping it")
+    add("--strict", action="store_true", help="fail at the first damaged record or value past a limit")
     if cluster:
         add("--cluster", dest="client", metavar="ADDRESS", help="read on the workers of this Dask scheduler")
 

@@ -15,7 +15,6 @@
 mod ad;
 mod analyze;
 mod arena;
-mod constraint;
 mod eval;
 mod expr;
 mod flat;
@@ -35,7 +34,6 @@ mod value;
 
 pub use ad::{Ad, Attribute, Attributes, Field};
 pub use arena::Arena;
-pub use constraint::Verdict;
 pub use expr::{BinaryOp, Call, Expr, Literal, Step, UnaryOp};
 pub use flat::Listed;
 pub use functions::function_names;

@@ -111,10 +111,6 @@ proptest! {
         ADS.with(|ads| {
             for (owned, record) in ads {
                 prop_assert_eq!(shown(arena.eval(&optimized, record)), shown(arena.eval(&written, owned)));
-                if let Ok(value) = arena.eval(&written, owned) {
-                    prop_assert_eq!(arena.verdict(&optimized, record) == Ok(classad::Verdict::True), value.is_true());
-                    prop_assert_eq!(arena.verdict(&written, owned) == Ok(classad::Verdict::True), value.is_true());
-                }
             }
             Ok(())
         })?;

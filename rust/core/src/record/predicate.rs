@@ -1,6 +1,7 @@
 //! Rules out records from what is known of them before they are decoded: the statistics of a Parquet row
 //! group, the type of an event, or a line or two of an ad.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use classad::{Arena, Attribute, Attributes, BinaryOp, Expr, Field, Name, Value};
@@ -34,21 +35,29 @@ impl<const N: usize> Statistics for [(&Name, Option<Value<'_>>); N] {
 
 /// The fields that a query names and that no record has had so far.
 #[derive(Default)]
-pub struct UnseenFields(Mutex<Vec<Name>>);
+pub struct UnseenFields {
+    names: Mutex<Vec<Name>>,
+    /// Spares workers the lock, which they would otherwise take for each type of event in each small file.
+    were_all_seen: AtomicBool,
+}
 
 impl UnseenFields {
     pub fn lock(&self) -> MutexGuard<'_, Vec<Name>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.names.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Strikes off the fields that the statistics show, and says whether they tell of all the others too.
     fn are_covered_by(&self, known: &dyn Statistics) -> bool {
-        let mut is_covered = true;
-        self.lock().retain(|name| {
+        if self.were_all_seen.load(Ordering::Relaxed) {
+            return true;
+        }
+        let (mut names, mut is_covered) = (self.lock(), true);
+        names.retain(|name| {
             let bounds = known.bounds(name);
             is_covered &= !matches!(bounds, Bounds::Unknown);
             matches!(bounds, Bounds::Unknown | Bounds::Absent)
         });
+        self.were_all_seen.store(names.is_empty(), Ordering::Relaxed);
         is_covered
     }
 }

@@ -11,6 +11,8 @@ use super::spelling;
 use crate::format::duplicates::without_duplicates;
 use crate::record::{Batch, Column, EachRecord, Selection};
 
+const MAX_ARENA_BYTES: usize = 16 << 20;
+
 /// A column that the query names, and whose cells are the field's values wherever they are not null.
 pub struct Shortcut<'g> {
     pub key: u64,
@@ -56,19 +58,11 @@ impl Batch for Records<'_> {
             let text = texts.and_then(|column| group.cells(column).text(row)).filter(|_| !needs_records);
             let Some(text) = text else { return Value::Undefined };
             let record = arena.bump().alloc(Record { group, shortcuts, row });
-            match arena.field(spelling::field(text, arena), record) {
-                Ok(
-                    value @ (Value::Undefined
-                    | Value::Error
-                    | Value::Bool(_)
-                    | Value::Int(_)
-                    | Value::Real(_)),
-                ) => value,
-                _ => {
-                    needs_records = true;
-                    Value::Undefined
-                }
-            }
+            let value = arena.field(spelling::field(text, arena), record);
+            // Lists, ads and costly values are left to evaluation by record, which frees their memory.
+            needs_records = arena.bump().allocated_bytes() > MAX_ARENA_BYTES
+                || matches!(value, Err(_) | Ok(Value::LazyList(_) | Value::LazyAd(_)));
+            value.unwrap_or(Value::Undefined)
         };
         let column = shortcut.cells.column(self.rows.clone(), rows, arena, null);
         (!needs_records).then_some(column)

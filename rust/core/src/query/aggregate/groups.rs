@@ -88,6 +88,7 @@ impl Groups {
         };
         match keys {
             [] => {}
+            _ if len == 1 => groups[0] = look_up(0),
             // Equal texts of a column mostly have one address, which is quicker to look up than the text.
             [values @ [Value::Str(_), ..]] => {
                 let mut latest = [0_u16; 256];
