@@ -53,9 +53,13 @@ def write(chart: Chart, file: BinaryIO, format: str) -> None:
         if len(chart.series) > 1:
             names = [cut(series.name, 24) for series in chart.series]
             across = len(names) if sum(map(len, names)) < 70 else 3
-            figure.legend(
-                shapes, names, loc="outside lower center", ncols=across, frameon=False, handlelength=1
+            # Before 3.10, matplotlib leaves out a label that begins with an underscore.
+            blanks = [" "] * len(names)
+            legend = figure.legend(
+                shapes, blanks, loc="outside lower center", ncols=across, frameon=False, handlelength=1
             )
+            for label, name in zip(legend.get_texts(), names):
+                label.set_text(name)
         figure.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
 
 
