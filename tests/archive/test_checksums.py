@@ -1,6 +1,7 @@
 """Damage to a Parquet file that fastlog wrote is an error, and never another answer."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -53,3 +54,11 @@ def test_a_file_that_another_tool_rewrote_is_not_held_to_the_old_checksums(tmp_p
     table = parquet.read_table(ours).replace_schema_metadata(parquet.read_metadata(ours).metadata)
     parquet.write_table(table.slice(2), theirs)
     assert [row["ClusterId"] for row in fastlog.scan(theirs)] == [2, 3, 4]
+
+
+def test_a_stored_file_with_checksums_is_still_read_and_checked():
+    here = Path(__file__).parent
+    whole = (here / "with-checksums/part-000001.parquet").read_bytes()
+    assert list(fastlog.scan(whole)) == list(fastlog.scan(here / "version-1/history")) != []
+    with pytest.raises(fastlog.FormatError, match="its footer does not match its checksum"):
+        list(fastlog.scan(flipped(whole, len(whole) - 100, 0)))
