@@ -107,7 +107,10 @@ class Scan:
         self._promise: Promise | None = None
 
     def where(self, condition: str, /, **values: Any) -> Scan:
-        """Keeps the rows for which `condition` is true. Each keyword binds a name, as spelled, to a value."""
+        """Keeps the rows for which `condition` is true. Each keyword binds a name, as spelled, to a value.
+
+        After `agg` it filters the groups, by their columns or by any aggregate: `where("count() > 10")`.
+        """
         bound = {name: _frozen(value, self._plan["tz"]) for name, value in values.items()}
         return self._then(("where", _plan.text(condition), bound))
 
@@ -189,9 +192,10 @@ class Scan:
         ]
 
     def write(self, path: Path, format: str | None = None) -> None:
-        """Writes a file, whole or not at all: `csv`, `jsonl`, `json`, `parquet`, `table` or `long`.
+        """Writes a file, whole or not at all.
 
-        The file's suffix tells the format unless it is given.
+        The file's suffix tells the format unless it is given: `csv`, `jsonl`, `json`, `parquet`, `markdown`,
+        `table`, `raw` or `long`.
         """
         from fastlog import _output
 
@@ -269,10 +273,9 @@ class Scan:
         return f"<fastlog.scan({sources!r}, view={self._plan['view']!r}){steps}>"
 
     def _then(self, step: _plan.Step) -> Scan:
-        # A sort key may be the name of an earlier column, which need not parse.
-        if step[0] != "sort":
-            _core.check(_plan.plan([], [step]))
-        return Scan({**self._plan, "steps": [*self._plan["steps"], step]}, self._progress)
+        plan = {**self._plan, "steps": [*self._plan["steps"], step]}
+        _core.check({**plan, "sources": []})
+        return Scan(plan, self._progress)
 
     def _query(self) -> _core.Query:
         return _core.Query(self._plan, self._progress)
@@ -289,7 +292,7 @@ class Scan:
     def _frame(self, schema: Schema | None = None) -> _core.Frame:
         """One reading of the input. Iterating over it gives Arrow batches."""
         self._promise = None  # It may hold the checkpoint's lock.
-        return _core.Frame(self._columnar_query(1 << 20), schema, self._plan["tz"] is not None)
+        return _core.Frame(self._columnar_query(1 << 20), schema)
 
     def _blocks(self, format: str, terminal: bool = False) -> _core.Blocks:
         if format != "parquet":

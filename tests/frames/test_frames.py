@@ -4,14 +4,17 @@ import json
 import os
 import pickle
 import random
+import shutil
 import signal
 import subprocess
 import sys
 import warnings
 from datetime import datetime, timezone
+from pathlib import Path
+from zoneinfo import TZPATH
 
 import pytest
-from support import DATA
+from support import DATA, run
 
 import fastlog
 
@@ -163,8 +166,23 @@ def test_times_are_timestamps():
     assert table["end_time"][0].as_py() == datetime.fromtimestamp(1700000070, timezone.utc)
     days = fastlog.scan(accounting(), tz="asia/singapore").group_by(day="day(end_time)").agg(n="count()")
     assert days.to_polars()["day"][0].isoformat() == "2023-11-15T00:00:00+08:00"
-    assert pa.table(fastlog.scan(ads(1.25, name="timestamp")))["timestamp"][0].value == 1_250_000
+    assert pa.table(fastlog.scan(ads(1e9 + 0.25, name="timestamp")))["timestamp"][0].value == 1e15 + 250_000
     assert pa.table(fastlog.scan(ads(1, 10**15, name="timestamp")))["timestamp"].to_pylist() == [1, 10**15]
+
+
+def test_a_small_number_in_a_field_named_like_a_time_is_no_time():
+    scan = fastlog.scan(ads(5, 50, name="start_time"))
+    assert scan.to_arrow()["start_time"].to_pylist() == [5, 50]
+    assert scan.agg(last="max(start_time)").to_arrow().to_pydict() == {"last": [50]}
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "a copy of its file"])
+def test_a_parquet_result_has_the_zone_of_the_machine(zone, tmp_path):
+    if "/" not in zone:
+        zone = shutil.copy(next(path for top in TZPATH for path in Path(top).glob("Europe/Berlin")), tmp_path)
+    words = ["-", "--by", "month=month(end_time)", "-o", tmp_path / "months.parquet"]
+    run("query", *words, stdin=accounting(), env={**os.environ, "TZ": str(zone)})
+    assert pl.read_parquet(words[-1])["month"][0].isoformat() == "2023-11-01T00:00:00+01:00"
 
 
 def test_bytes_that_are_not_text():

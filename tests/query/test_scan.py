@@ -85,7 +85,7 @@ def test_rows_with_the_same_names_keep_their_own_values_and_spelling():
     [
         (lambda scan: scan.where("Owner =="), r"Owner ==\n +\^"),
         (lambda scan: scan.where("regex(Owner)"), r"no function regex\(\); did you mean regexp"),
-        (lambda scan: scan.select("median(Memory)"), "it is an aggregate"),
+        (lambda scan: scan.select("median(Memory)"), "is an aggregate"),
         (lambda scan: scan.agg("Memory"), "is not an aggregate"),
         (lambda scan: scan.agg("quantile(Memory, 95)"), "from 0 to 1"),
         (lambda scan: scan.select("Owner").where("Memory > 1"), "no column Memory"),
@@ -105,8 +105,8 @@ def test_a_misspelt_field_gets_the_nearest_name():
 
 
 def test_a_condition_that_is_an_error_is_noticed():
-    with pytest.warns(fastlog.FastlogWarning, match='`ClusterId == "3"` is neither true nor false') as caught:
-        assert list(fastlog.scan(JOBS).where('ClusterId == "3"')) == []
+    with pytest.warns(fastlog.FastlogWarning, match='`ClusterId == "c"` is neither true nor false') as caught:
+        assert list(fastlog.scan(JOBS).where('ClusterId == "c"')) == []
     assert len(caught) == 1
 
 

@@ -37,15 +37,22 @@ def make_parser() -> options.Parser:
         group, "--select", "[NAME=]EXPR", "a column, or names such as A,B (default: every field)"
     )
     options.add_expressions(
-        group, "--by", "[NAME=]EXPR", "group by a value, or by hour(t), day(t), week(t), month(t)"
+        group, "--by", "[NAME=]EXPR", "group by a value, or by hour(t), day(t), week(t), month(t), year(t)"
     )
     group.add_argument(
         "--agg",
         action="append",
         default=[],
-        metavar="[NAME=]FN(EXPR)",
-        help="count, sum, mean, min, max, stddev, median, quantile(x, q), count_distinct, first or last "
-        "(default with --by: count())",
+        metavar="[NAME=]EXPR",
+        help="count, count_if, sum, mean, min, max, stddev, median, quantile(x, q), count_distinct, first, "
+        "last, or an expression over them (default with --by: count())",
+    )
+    group.add_argument(
+        "--having",
+        action="append",
+        default=[],
+        metavar="EXPR",
+        help="keep the groups for which it is true; it may use columns and aggregates",
     )
     group = parser.add_argument_group("output")
     options.add_expressions(group, "--sort", "COLUMN", "sort by a column or an expression; repeatable")
@@ -54,7 +61,7 @@ def make_parser() -> options.Parser:
     add("--limit", type=int, metavar="N", help="only the first N rows")
     add(
         "--format",
-        choices=["table", "csv", "jsonl", "json", "long", "parquet"],
+        choices=["table", "csv", "jsonl", "json", "long", "parquet", "raw", "markdown"],
         help="default: by the suffix of -o, else table, or long for whole records",
     )
     add("-o", "--output", metavar="FILE", help="write to a file, whole or not at all")
@@ -107,7 +114,7 @@ def _follow(rows: Scan, format: str, args: argparse.Namespace) -> None:
         raise QueryError("--follow never ends, so it cannot write a whole file; use >> in place of -o")
     if format in ("json", "parquet"):
         raise QueryError(f"--follow never ends, so it cannot finish a {format} document; use --format jsonl")
-    if format in ("csv", "table") and not (args.select or args.by or args.agg):
+    if format in ("csv", "table", "raw", "markdown") and not (args.select or args.by or args.agg):
         raise QueryError(
             f"--follow with --format {format} needs --select: later records may have other fields"
         )
@@ -118,12 +125,16 @@ def _follow(rows: Scan, format: str, args: argparse.Namespace) -> None:
 def _shaped(rows: Scan, args: argparse.Namespace) -> Scan:
     if args.select and (args.by or args.agg):
         raise QueryError("--select cannot be used with --by or --agg, which choose the columns themselves")
+    if args.having and not (args.by or args.agg):
+        raise QueryError("--having filters groups, so it needs --by or --agg; --where filters rows")
     if args.desc and not args.sort:
         raise QueryError("--desc needs --sort")
     if args.select:
         rows = rows.select(*args.select)
     if args.by or args.agg:
         rows = rows.group_by(*args.by).agg(*args.agg or ["count=count()"])
+    for condition in args.having:
+        rows = rows.where(condition)
     if args.sort:
         rows = rows.sort(*args.sort, descending=args.desc)
     return rows if args.limit is None else rows.limit(args.limit)

@@ -11,6 +11,7 @@ use arrow_schema::{ArrowError, Field, Fields, Schema, SchemaRef};
 use fastlog_core::Error;
 use fastlog_core::engine::Wait;
 use fastlog_core::output::arrow::{self, schema};
+use fastlog_core::query::time;
 use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 
@@ -44,14 +45,15 @@ impl Frame {
 
 #[pymethods]
 impl Frame {
-    /// Without a schema this reads the result once. Timestamps are labelled with the query's zone if it is
-    /// `local`, else with UTC.
+    /// Without a schema this reads the result once. Timestamps are labelled with the query's zone.
     #[new]
-    fn new(py: Python<'_>, query: &Query, schema: Option<Bound<'_, PyAny>>, local: bool) -> PyResult<Frame> {
-        let zone = query.core.context().zone.iana_name().filter(|_| local).unwrap_or("UTC");
+    fn new(py: Python<'_>, query: &Query, schema: Option<Bound<'_, PyAny>>) -> PyResult<Frame> {
         let schema = match schema {
-            Some(given) => Arc::new(Schema::new(schema::accept(&fields(&given, zone)?).map_err(to_python)?)),
-            None => query.detached(py, |wait| schema::find(&query.core, zone, wait))?,
+            Some(given) => {
+                let fields = fields(&given, &time::zone_name(&query.core.context().zone))?;
+                Arc::new(Schema::new(schema::accept(&fields).map_err(to_python)?))
+            }
+            None => query.detached(py, |wait| schema::find(&query.core, wait))?,
         };
         Ok(Frame { query: query.clone(), schema })
     }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use classad::{Expr, Name};
 use fastlog_core::format::Kind;
 use fastlog_core::input::{Location, ReadOptions};
-use fastlog_core::query::aggregate::{Grouping, Measure};
 use fastlog_core::query::cluster::Task;
-use fastlog_core::query::{self, Column, Plan, SortKey, Step, time};
+use fastlog_core::query::question::{Question, Typed};
+use fastlog_core::query::{self, Plan, Step, time};
 use fastlog_core::view::View;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -100,9 +100,10 @@ impl Items<'_> {
         };
         let mut steps =
             time::window(view, instant(&self.since)?, instant(&self.until)?).map_err(to_python)?;
-        for step in &self.steps {
-            steps.push(step.build(&steps)?);
-        }
+        let mut question = Question::new(view, zone.clone());
+        self.steps.iter().try_for_each(|step| step.add_to(&mut question))?;
+        let (asked, doubts) = question.finish().map_err(to_python)?;
+        steps.extend(asked);
         let kind = match self.kind.as_deref() {
             None => None,
             Some("ads") => Some(Kind::Ads),
@@ -132,6 +133,7 @@ impl Items<'_> {
             read,
             view,
             steps,
+            doubts,
             zone,
             threads: self.threads.map(|threads| threads as usize),
             strict: self.strict,
@@ -152,48 +154,47 @@ fn location(source: &Bound<'_, PyAny>) -> PyResult<Location> {
 }
 
 impl StepSpec<'_> {
-    fn build(&self, earlier: &[Step]) -> PyResult<Step> {
+    fn add_to(&self, question: &mut Question) -> PyResult<()> {
         let StepSpec(kind, arguments, values) = self;
-        let values = values.iter().map(|(name, value)| Ok((name.extract()?, to_constant(&value)?)));
-        let values = values.collect::<PyResult<Vec<(Text, Expr)>>>()?;
-        // By exact spelling, so that `Owner == owner` compares a field with a value.
-        let bound =
-            |name: &Name| Some(values.iter().find(|(spelling, _)| spelling.0 == name.as_bytes())?.1.clone());
-        let parse =
-            |text: &Text| query::parse(&text.0).map(|expr| expr.substitute(&bound)).map_err(to_python);
-        let columns = |named: Vec<(Text, Text)>| -> PyResult<Vec<Column>> {
-            named
-                .iter()
-                .map(|(name, text)| Ok(Column { name: Name::new(&name.0), expr: parse(text)? }))
-                .collect()
+        let value = |(name, value): (Bound<'_, PyAny>, Bound<'_, PyAny>)| {
+            Ok((Name::new(name.extract::<Text>()?.0), to_constant(&value)?))
         };
-        Ok(match kind.as_str() {
-            "where" => Step::Filter(parse(&arguments.extract()?)?),
-            "guard" => Step::Guard(parse(&arguments.extract()?)?),
-            "select" => Step::Select(columns(arguments.extract()?)?),
+        let values = &values.iter().map(value).collect::<PyResult<Vec<(Name, Expr)>>>()?;
+        let added = match kind.as_str() {
+            "where" => question.filter(Typed { text: &arguments.extract::<Text>()?.0, values }),
+            // A drop-in's condition, which has HTCondor's meaning.
+            "guard" => {
+                let condition = Typed { text: &arguments.extract::<Text>()?.0, values };
+                query::parse(condition.text)
+                    .and_then(|expr| question.step(Step::Guard(condition.bind(&expr))))
+            }
+            "select" => question.select(&columns(&arguments.extract::<Vec<_>>()?)),
             "group" => {
-                let (keys, measures) = arguments.extract()?;
-                let measures =
-                    columns(measures)?.into_iter().map(|column| Measure::new(column.name, &column.expr));
-                Step::Group(Grouping {
-                    keys: columns(keys)?,
-                    measures: measures.collect::<Result<_, _>>().map_err(to_python)?,
-                })
+                let (keys, aggregates): (Vec<_>, Vec<_>) = arguments.extract()?;
+                question.group(&columns(&keys), &columns(&aggregates))
             }
             "sort" => {
-                // A column that was not given a name is called by its text, such as `count()`.
-                let names = earlier.iter().rev().find_map(Step::column_names).unwrap_or_default();
-                let key = |(text, descending): (Text, bool)| {
-                    let column =
-                        names.iter().find(|name| name.matches(&text.0)).map(|&name| Expr::Attr(name.clone()));
-                    Ok(SortKey { expr: column.map_or_else(|| parse(&text), Ok)?, descending })
-                };
-                Step::Sort(arguments.extract::<Vec<_>>()?.into_iter().map(key).collect::<PyResult<_>>()?)
+                let keys: Vec<(Text, bool)> = arguments.extract()?;
+                question
+                    .sort(&keys.iter().map(|(key, descending)| (typed(key), *descending)).collect::<Vec<_>>())
             }
-            "limit" => Step::Limit(arguments.extract()?),
+            "limit" => {
+                question.limit(arguments.extract()?);
+                Ok(())
+            }
             other => return invalid(format!("there is no step {other:?}")),
-        })
+        };
+        added.map_err(to_python)
     }
+}
+
+/// An expression with no bound names.
+pub fn typed(text: &Text) -> Typed<'_> {
+    Typed { text: &text.0, values: &[] }
+}
+
+pub fn columns(named: &[(Text, Text)]) -> Vec<(Name, Typed<'_>)> {
+    named.iter().map(|(name, text)| (Name::new(&name.0), typed(text))).collect()
 }
 
 /// Raises now what the plan's options and steps would raise when it is run.

@@ -134,9 +134,11 @@ impl Query {
             "jsonl" => TextFormat::JsonLines,
             "json" => TextFormat::Json,
             "long" => TextFormat::Long,
+            "raw" => TextFormat::Raw,
+            "markdown" => TextFormat::Markdown,
             other => {
                 return Err(QueryError::new_err(format!(
-                    "there is no output format {other:?}; use csv, jsonl, json, parquet, table or long"
+                    "there is no output format {other:?}; use csv, jsonl, json, parquet, table, markdown, raw or long"
                 )));
             }
         };

@@ -1,15 +1,15 @@
 //! Several groupings from one pass, for reports and plots.
 
-use classad::{Arena, Attributes, Field, Name};
-use fastlog_core::Error;
-use fastlog_core::query::aggregate::{Grouped, Grouping, Measure, Section};
+use classad::{Arena, Attributes, Field};
+use fastlog_core::query;
+use fastlog_core::query::aggregate::{Grouped, Section};
+use fastlog_core::query::question::Question;
 use fastlog_core::query::table::Table;
-use fastlog_core::query::{self, Column};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
 use crate::error::{aborted, detached, raised, to_python};
-use crate::plan::PlanSpec;
+use crate::plan::{PlanSpec, columns, typed};
 use crate::query::Query;
 use crate::value::{self, Text};
 
@@ -18,19 +18,9 @@ use crate::value::{self, Text};
 pub struct SectionSpec(Option<Text>, Vec<(Text, Text)>, Vec<(Text, Text)>);
 
 impl SectionSpec {
-    fn build(&self) -> fastlog_core::Result<Section> {
-        let SectionSpec(condition, keys, measures) = self;
-        let key = |(name, text): &(Text, Text)| {
-            Ok(Column { name: Name::new(&name.0), expr: query::parse(&text.0)? })
-        };
-        let measure = |(name, text): &(Text, Text)| Measure::new(Name::new(&name.0), &query::parse(&text.0)?);
-        Ok(Section {
-            condition: condition.as_ref().map(|text| query::parse(&text.0)).transpose()?,
-            grouping: Grouping {
-                keys: keys.iter().map(key).collect::<Result<_, Error>>()?,
-                measures: measures.iter().map(measure).collect::<Result<_, _>>()?,
-            },
-        })
+    fn build(&self, question: &mut Question) -> fastlog_core::Result<Section> {
+        let SectionSpec(condition, keys, aggregates) = self;
+        question.section(condition.as_ref().map(typed), &columns(keys), &columns(aggregates))
     }
 }
 
@@ -42,9 +32,12 @@ pub fn sections(
     sections: Vec<SectionSpec>,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(Query, Vec<Groups>)> {
-    let sections: Vec<_> =
-        sections.iter().map(SectionSpec::build).collect::<Result<_, _>>().map_err(to_python)?;
-    let (plan, needs) = (plan.build()?, Section::needs(&sections));
+    let mut plan = plan.build()?;
+    let mut question = Question::new(plan.view, plan.zone.clone());
+    let sections = sections.iter().map(|section| section.build(&mut question));
+    let sections: Vec<_> = sections.collect::<Result<_, _>>().map_err(to_python)?;
+    plan.doubts.extend(question.finish().map_err(to_python)?.1);
+    let needs = Section::needs(&sections);
     let core = detached(py, || query::Query::feeding(&plan, &[needs]))?;
     let query = Query::around(core, progress);
     let tables = query.detached(py, |wait| query.core.sections(&sections, wait))?;

@@ -74,6 +74,10 @@ pub enum BinaryOp {
     Mul,
     Div,
     Rem,
+    /// `/` that keeps the fraction of integers too. The parser never makes it: fastlog's queries do.
+    TrueDiv,
+    /// `%` that takes reals too. The parser never makes it either.
+    RealRem,
     /// `?:`, which binds tighter even than the unary operators.
     Elvis,
 }
@@ -123,6 +127,12 @@ impl Expr {
 
     pub fn call(name: Name, args: Vec<Expr>) -> Expr {
         Expr::Call(Box::new(Call { function: functions::find(&name), name, args, pattern: None }))
+    }
+
+    /// Like [`Expr::call`], with the functions that only fastlog's queries have.
+    pub fn question_call(name: Name, args: Vec<Expr>) -> Expr {
+        let function = functions::find_for_questions(&name);
+        Expr::Call(Box::new(Call { function, name, args, pattern: None }))
     }
 
     /// The expression inside any enclosing parentheses.
@@ -201,7 +211,10 @@ impl Expr {
                 });
                 Expr::Path(base, steps.collect())
             }
-            Expr::Call(call) => Expr::call(call.name.clone(), call.args.iter().map(map).collect()),
+            Expr::Call(call) => {
+                let (name, args) = (call.name.clone(), call.args.iter().map(map).collect());
+                Expr::Call(Box::new(Call { name, args, function: call.function, pattern: None }))
+            }
             Expr::List(items) => Expr::List(items.iter().map(map).collect()),
             Expr::Ad(ad) => {
                 Expr::Ad(Box::new(ad.iter().map(|(name, expr)| (name.clone(), map(expr))).collect()))
@@ -268,7 +281,7 @@ impl BinaryOp {
             Lt | Le | Gt | Ge => 7,
             ShiftLeft | ShiftRight | ShiftRightUnsigned => 8,
             Add | Sub => 9,
-            Mul | Div | Rem => 10,
+            Mul | Div | Rem | TrueDiv | RealRem => 10,
             Elvis => UNARY_PRECEDENCE + 1,
         }
     }
@@ -295,8 +308,8 @@ impl BinaryOp {
             Add => "+",
             Sub => "-",
             Mul => "*",
-            Div => "/",
-            Rem => "%",
+            Div | TrueDiv => "/",
+            Rem | RealRem => "%",
             Elvis => "?:",
         }
     }

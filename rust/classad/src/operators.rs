@@ -100,7 +100,8 @@ fn integers(op: BinaryOp, left: i64, right: i64) -> Value<'static> {
         Sub => left.wrapping_sub(right),
         Mul => left.wrapping_mul(right),
         Div if right != 0 => left.saturating_div(right),
-        Rem if right != 0 => left.wrapping_rem(right),
+        TrueDiv if right != 0 => return Value::Real(left as f64 / right as f64),
+        Rem | RealRem if right != 0 => left.wrapping_rem(right),
         BitOr => left | right,
         BitXor => left ^ right,
         BitAnd => left & right,
@@ -118,6 +119,8 @@ fn reals(op: BinaryOp, left: f64, right: f64) -> Value<'static> {
         BinaryOp::Sub => left - right,
         BinaryOp::Mul => left * right,
         BinaryOp::Div => left / right,
+        BinaryOp::TrueDiv if right != 0.0 => left / right,
+        BinaryOp::RealRem if right != 0.0 => left % right,
         BinaryOp::Eq => return Value::Bool(left == right),
         BinaryOp::Ne => return Value::Bool(left != right),
         BinaryOp::Lt => return Value::Bool(left < right),
@@ -132,7 +135,7 @@ fn reals(op: BinaryOp, left: f64, right: f64) -> Value<'static> {
 
 #[cold]
 fn times(op: BinaryOp, left: Value<'_>, right: Value<'_>) -> Value<'static> {
-    use BinaryOp::{Add, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Sub};
+    use BinaryOp::{Add, Div, Eq, Ge, Gt, Le, Lt, Mul, Ne, Sub, TrueDiv};
     use Value::{AbsTime, Int, Real, RelTime};
     match (op, left, right) {
         (Sub, AbsTime { seconds: left, .. }, AbsTime { seconds: right, .. }) => {
@@ -148,8 +151,8 @@ fn times(op: BinaryOp, left: Value<'_>, right: Value<'_>) -> Value<'static> {
         (Eq | Ne | Lt | Le | Gt | Ge, RelTime(left), RelTime(right)) => reals(op, left, right),
         (Mul, RelTime(seconds), Int(by)) | (Mul, Int(by), RelTime(seconds)) => duration(seconds * by as f64),
         (Mul, RelTime(seconds), Real(by)) | (Mul, Real(by), RelTime(seconds)) => duration(seconds * by),
-        (Div, RelTime(seconds), Int(by)) => duration(seconds / by as f64),
-        (Div, RelTime(seconds), Real(by)) => duration(seconds / by),
+        (Div | TrueDiv, RelTime(seconds), Int(by)) => duration(seconds / by as f64),
+        (Div | TrueDiv, RelTime(seconds), Real(by)) => duration(seconds / by),
         _ => Value::Error,
     }
 }

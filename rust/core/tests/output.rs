@@ -49,7 +49,7 @@ fn text_does_not_depend_on_threads_or_chunks() {
 fn arrow_batches_hold_every_value_in_order() {
     const ROWS: usize = 70_000;
     let query = Query::new(&plan(&ads(ROWS), Vec::new())).unwrap();
-    let schema = arrow::schema::find(&query, "UTC", &mut || Ok(())).unwrap();
+    let schema = arrow::schema::find(&query, &mut || Ok(())).unwrap();
     let types: Vec<_> = schema.fields().iter().map(|field| field.data_type().clone()).collect();
     assert_eq!(
         types,

@@ -1,4 +1,4 @@
-//! `hour`, `day`, `week` and `month`: the instant at which a time's local period began.
+//! `hour`, `day`, `week`, `month` and `year`: the instant at which a time's local period began.
 
 use std::cell::Cell;
 
@@ -15,13 +15,14 @@ pub(super) enum Period {
     Day,
     Week,
     Month,
+    Year,
 }
 
 /// What the last look-ups found, since neighbouring records have neighbouring times.
 #[derive(Default)]
 pub(crate) struct Buckets {
     /// By [`Period`]: where the last bucket starts.
-    starts: [Cell<Span<i64>>; 4],
+    starts: [Cell<Span<i64>>; 5],
     /// The zone's offset between two of its transitions.
     offset: Cell<Span<i32>>,
 }
@@ -48,13 +49,26 @@ fn cached<T: Copy>(
 
 #[inline]
 pub(super) fn bucket(arena: &Arena, time: Value<'_>, period: Period) -> Returned<'static> {
-    let at = match time {
-        Value::Int(seconds) | Value::AbsTime { seconds, .. } => seconds,
-        Value::Real(seconds) if seconds.is_finite() => seconds.floor() as i64,
-        _ => return Err(Stop::Error),
-    };
+    let at = epoch_seconds(time)?;
     let start = cached(&arena.buckets.starts[period as usize], at, || locate(arena, at, period));
     Ok(Value::Int(start.ok_or(Stop::Error)?.value))
+}
+
+/// What the local clock shows at `time`, as seconds since 1970.
+#[inline]
+pub(super) fn local_seconds(arena: &Arena, time: Value<'_>) -> Result<i64, Stop> {
+    let at = epoch_seconds(time)?;
+    let offset = cached(&arena.buckets.offset, at, || steady_offset(arena.zone(), at)).ok_or(Stop::Error)?;
+    at.checked_add(offset.value.into()).ok_or(Stop::Error)
+}
+
+#[inline]
+fn epoch_seconds(time: Value<'_>) -> Result<i64, Stop> {
+    match time {
+        Value::Int(seconds) | Value::AbsTime { seconds, .. } => Ok(seconds),
+        Value::Real(seconds) if seconds.is_finite() => Ok(seconds.floor() as i64),
+        _ => Err(Stop::Error),
+    }
 }
 
 #[inline(never)]
@@ -104,6 +118,13 @@ impl Period {
                 (
                     i64::from(date.day() - 1) * DAY + local.rem_euclid(DAY),
                     i64::from(date.days_in_month()) * DAY,
+                )
+            }
+            Period::Year => {
+                let date = wall_clock(local, 0)?.date();
+                (
+                    i64::from(date.day_of_year() - 1) * DAY + local.rem_euclid(DAY),
+                    i64::from(date.days_in_year()) * DAY,
                 )
             }
         };

@@ -6,6 +6,7 @@ mod context;
 mod definitions;
 mod lists;
 mod math;
+mod questions;
 mod regex;
 mod string_lists;
 mod strings;
@@ -17,8 +18,8 @@ mod versions;
 use std::ops::RangeInclusive;
 
 pub(crate) use buckets::Buckets;
-pub(crate) use table::find;
 pub use table::function_names;
+pub(crate) use table::{find, find_for_questions};
 
 use crate::eval::{Evaluator, Items, Stored};
 use crate::pattern::{Options, Pattern};
@@ -79,6 +80,11 @@ impl From<Abort> for Stop {
 type Returned<'a> = Result<Value<'a>, Stop>;
 
 impl Call {
+    /// How many arguments the function takes, if it exists.
+    pub fn arity(&self) -> Option<RangeInclusive<usize>> {
+        Some(self.function?.arity.clone())
+    }
+
     pub(crate) fn inputs(&self) -> Option<Inputs> {
         Some(match self.function?.inputs {
             // Given no time, `absTime` and `formatTime` read the clock.

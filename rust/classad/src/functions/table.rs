@@ -9,8 +9,8 @@ use super::lists::Summary;
 use super::string_lists::Case;
 use super::time::Part;
 use super::{
-    Function, Inputs, arguments, context, definitions, lists, math, regex, string_lists, strings, time,
-    users, versions,
+    Function, Inputs, arguments, context, definitions, lists, math, questions, regex, string_lists, strings,
+    time, users, versions,
 };
 use crate::{BinaryOp, Name, Value};
 
@@ -21,6 +21,10 @@ pub fn function_names() -> impl Iterator<Item = &'static str> {
 
 pub(crate) fn find(name: &Name) -> Option<&'static Function> {
     FUNCTIONS.iter().find(|function| name.matches(function.name.as_bytes()))
+}
+
+pub(crate) fn find_for_questions(name: &Name) -> Option<&'static Function> {
+    FOR_QUESTIONS.iter().find(|function| name.matches(function.name.as_bytes())).or_else(|| find(name))
 }
 
 const fn pure(name: &'static str, arity: RangeInclusive<usize>, body: Body) -> Function {
@@ -154,4 +158,22 @@ static FUNCTIONS: &[Function] = &[
     zoned("day", 1..=1, Strict(|ev, args| bucket(ev.arena, args[0], Period::Day))),
     zoned("week", 1..=1, Strict(|ev, args| bucket(ev.arena, args[0], Period::Week))),
     zoned("month", 1..=1, Strict(|ev, args| bucket(ev.arena, args[0], Period::Month))),
+];
+
+/// What fastlog's queries have besides, or instead. Expressions stored in ads never see these.
+#[rustfmt::skip]
+static FOR_QUESTIONS: &[Function] = &[
+    zoned("year", 1..=1, Strict(|ev, args| bucket(ev.arena, args[0], Period::Year))),
+    zoned("hour_of_day", 1..=1, Strict(|ev, args| questions::hour_of_day(ev.arena, args[0]))),
+    zoned("day_of_week", 1..=1, Strict(|ev, args| questions::day_of_week(ev.arena, args[0]))),
+    pure("abs", 1..=1, Strict(|_, args| questions::abs(args[0]))),
+    pure("id_order", 1..=1, Strict(|ev, args| questions::id_order(ev, args[0]))),
+    pure("id_of_order", 1..=1, Strict(|_, args| questions::id_of_order(args[0]))),
+
+    // HTCondor's make an error of undefined.
+    pure("round", 1..=2, Strict(|_, args| questions::round(args))),
+    pure("floor", 1..=1, Strict(|_, args| math::whole(args[0], f64::floor).map(Value::Int))),
+    pure("ceil", 1..=1, Strict(|_, args| math::whole(args[0], f64::ceil).map(Value::Int))),
+    pure("ceiling", 1..=1, Strict(|_, args| math::whole(args[0], f64::ceil).map(Value::Int))),
+    pure("pow", 2..=2, Strict(|_, args| math::pow(args[0], args[1]))),
 ];

@@ -2,8 +2,11 @@
 
 pub mod arrow;
 mod csv;
+mod fit;
 pub mod json;
 mod long;
+mod markdown;
+mod raw;
 pub mod rows;
 mod table;
 pub mod text;
@@ -27,6 +30,8 @@ pub enum TextFormat {
     JsonLines,
     Json,
     Long,
+    Raw,
+    Markdown,
 }
 
 /// A document, block by block.
@@ -57,8 +62,13 @@ pub fn write_sequel(
 ) -> Result<Box<dyn Blocks>> {
     let is_first = sequel.has_header.set(()).is_ok();
     Ok(match format {
-        TextFormat::Table => {
-            Box::new(table::Table::new(query, query.find_headings(wait)?, is_first, sequel.clone()))
+        TextFormat::Table | TextFormat::Markdown => {
+            let (headings, is_markdown) = (query.find_headings(wait)?, format == TextFormat::Markdown);
+            Box::new(table::Table::new(query, headings, is_markdown, is_first, sequel.clone()))
+        }
+        TextFormat::Raw => {
+            let headings = query.find_headings(wait)?;
+            Box::new(Framed::new(printed(query, terminal, move || raw::Raw(Cells::new(&headings)))))
         }
         TextFormat::Csv => {
             let headings = query.find_headings(wait)?;

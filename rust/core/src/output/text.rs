@@ -6,6 +6,8 @@ use classad::Value;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use crate::query::time;
+
 #[inline]
 pub fn integer(value: i64, out: &mut Vec<u8>) {
     out.extend_from_slice(itoa::Buffer::new().format(value).as_bytes());
@@ -23,10 +25,16 @@ pub fn utf8(text: &[u8], out: &mut Vec<u8>) {
     out.extend_from_slice(String::from_utf8_lossy(text).as_bytes());
 }
 
+/// A small number in a field with the name of a time, as in someone's own `start_time`, is no time.
+#[inline]
+pub fn is_time(value: Value<'_>) -> bool {
+    value.as_f64().is_some_and(|seconds| seconds >= time::EARLIEST)
+}
+
 /// Writes epoch seconds as `2027-01-31 14:05:00`, with milliseconds if there are any. Returns false,
 /// having written nothing, if the value is not a time.
 pub fn local_time(value: Value<'_>, zone: &TimeZone, out: &mut Vec<u8>) -> bool {
-    let seconds = value.as_f64().filter(|seconds| seconds.is_finite() && !matches!(value, Value::Bool(_)));
+    let seconds = value.as_f64().filter(|seconds| seconds.is_finite() && is_time(value));
     let time =
         seconds.and_then(|seconds| Timestamp::from_millisecond((seconds * 1000.0).round() as i64).ok());
     let Some(time) = time.map(|time| zone.to_datetime(time)).filter(|time| time.year() >= 0) else {

@@ -10,6 +10,7 @@ pub mod order;
 pub mod pack;
 mod pipeline;
 mod plan;
+pub mod question;
 mod resume;
 mod select;
 mod sort;
@@ -62,7 +63,11 @@ impl Prepared {
         let context = Context::new(plan.threads, plan.zone.clone(), plan.strict);
         let steps = plan::arranged(&plan.steps);
         let all_steps = [&steps[..], own].concat();
-        let (demand, watch) = (Demand::of(&all_steps), Arc::new(Watch::new(&all_steps)));
+        let (mut demand, watch) = (Demand::of(&all_steps), Arc::new(Watch::new(&all_steps)));
+        if !plan.doubts.is_empty() {
+            // The records that would settle a doubt must not be skipped.
+            demand.conditions.clear();
+        }
         let tables = Box::new(ParquetReader(plan.view.demand(&demand)));
         let files = Arc::new(Files::find(&plan.locations, plan.read_options(), tables)?);
         Ok(Prepared { context, files, steps, all_steps, demand, watch })
@@ -83,6 +88,7 @@ impl Query {
     /// `own` are steps that the caller's sinks carry out themselves. They only say which fields are needed.
     pub fn feeding(plan: &Plan, own: &[Step]) -> Result<Query> {
         let prepared = Prepared::new(plan, own)?;
+        question::settle(plan, &prepared.files, &prepared.watch)?;
         let mut resumption = Resumption::new(plan, &prepared.files)?;
         let result = if let Some(cluster) = &plan.cluster {
             cluster::gather(&**cluster, plan, own, &prepared)?
@@ -108,6 +114,11 @@ impl Query {
     /// The columns, unless each row has whatever fields its record has.
     pub fn headings(&self) -> Option<&[Heading]> {
         self.result.headings.as_deref()
+    }
+
+    /// Whether the plan chose the columns, rather than giving all that a record or a view has.
+    pub fn has_chosen_columns(&self) -> bool {
+        self.result.closed
     }
 
     /// Passes the result's rows to one sink on each worker.

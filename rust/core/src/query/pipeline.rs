@@ -25,7 +25,7 @@ pub struct Relation {
     inline: Vec<Inline>,
     watch: Option<Arc<Watch>>,
     /// Rows answer to nothing but their headings.
-    closed: bool,
+    pub(super) closed: bool,
     names_source_file: bool,
 }
 
@@ -170,10 +170,7 @@ impl Relation {
 
     fn check(&self, step: &Step) -> Result<()> {
         if let Some(unknown) = step.expressions().into_iter().flat_map(Expr::unknown_functions).next() {
-            let hint = match aggregate::is_function(&unknown) {
-                true => "; it is an aggregate, which stands alone in an aggregate column".into(),
-                false => watch::suggestion(&unknown, classad::function_names()),
-            };
+            let hint = watch::suggestion(&unknown, classad::function_names());
             return Err(Error::Query(format!("there is no function {unknown}(){hint}")));
         }
         let Some(headings) = self.headings.as_ref().filter(|_| self.closed) else { return Ok(()) };

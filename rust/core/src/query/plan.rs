@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use classad::{Expr, Name, Syntax};
+use classad::{Expr, Name, ParseError, Syntax};
 use jiff::tz::TimeZone;
 
 use super::aggregate::Grouping;
 use super::cluster::Cluster;
+use super::question::Doubt;
 use crate::input::{Location, ReadOptions};
 use crate::view::View;
 use crate::{Error, Result};
@@ -17,6 +18,8 @@ pub struct Plan {
     pub read: ReadOptions,
     pub view: View,
     pub steps: Vec<Step>,
+    /// Mistakes that the steps may hold, depending on the records.
+    pub doubts: Vec<Doubt>,
     pub zone: TimeZone,
     /// All cores if not given.
     pub threads: Option<usize>,
@@ -28,8 +31,18 @@ pub struct Plan {
 impl Plan {
     /// Every record of these files.
     pub fn new(locations: Vec<Location>) -> Plan {
-        let (read, view, steps, cluster) = Default::default();
-        Plan { locations, read, view, steps, zone: TimeZone::system(), threads: None, strict: false, cluster }
+        let (read, view, steps, doubts, cluster) = Default::default();
+        Plan {
+            locations,
+            read,
+            view,
+            steps,
+            doubts,
+            zone: TimeZone::system(),
+            threads: None,
+            strict: false,
+            cluster,
+        }
     }
 
     pub(super) fn read_options(&self) -> ReadOptions {
@@ -155,18 +168,17 @@ impl Demand {
     }
 }
 
-/// Parses a user's expression. The error shows the text and points at the place.
+/// Parses an expression that has HTCondor's meaning.
 pub fn parse(text: &[u8]) -> Result<Expr> {
+    classad::parse(text, Syntax::Old).map_err(|error| syntax_error(text, &error))
+}
+
+/// Shows the text and points at the place.
+pub fn syntax_error(text: &[u8], error: &ParseError) -> Error {
     const SHOWN: usize = 60;
-    classad::parse(text, Syntax::Old).map_err(|error| {
-        let (before, after) = text.split_at(error.offset.min(text.len()));
-        let shown = |text: &[u8]| String::from_utf8_lossy(text).replace(char::is_control, " ");
-        let before = shown(&before[before.len().saturating_sub(SHOWN)..]);
-        let after = shown(&after[..after.len().min(SHOWN)]);
-        Error::Query(format!(
-            "{}\n  {before}{after}\n  {}^",
-            error.message,
-            " ".repeat(before.chars().count())
-        ))
-    })
+    let (before, after) = text.split_at(error.offset.min(text.len()));
+    let shown = |text: &[u8]| String::from_utf8_lossy(text).replace(char::is_control, " ");
+    let before = shown(&before[before.len().saturating_sub(SHOWN)..]);
+    let after = shown(&after[..after.len().min(SHOWN)]);
+    Error::Query(format!("{}\n  {before}{after}\n  {}^", error.message, " ".repeat(before.chars().count())))
 }

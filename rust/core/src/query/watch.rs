@@ -138,10 +138,20 @@ pub fn is_built_in(name: &Name) -> bool {
 
 /// "; did you mean X?", or nothing if no candidate is near.
 pub fn suggestion<'a>(name: &Name, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    let wanted = name.as_str().to_ascii_lowercase();
-    let scored = candidates
-        .into_iter()
-        .map(|candidate| (strsim::jaro_winkler(&wanted, &candidate.to_ascii_lowercase()), candidate));
-    let best = scored.filter(|(score, _)| *score > 0.8).max_by(|a, b| a.0.total_cmp(&b.0).then(b.1.cmp(a.1)));
-    best.map_or(String::new(), |(_, nearest)| format!("; did you mean {nearest}?"))
+    nearest(name.as_str(), candidates).map_or(String::new(), |nearest| format!("; did you mean {nearest}?"))
+}
+
+/// The candidate that `name` is a slip of the fingers for, or most of.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let plain = |name: &str| name.replace('_', "").to_ascii_lowercase();
+    let wanted = plain(name);
+    let distance = |candidate: &str| {
+        let candidate = plain(candidate);
+        let edits = strsim::osa_distance(&wanted, &candidate);
+        let is_slip = edits <= (wanted.len().max(candidate.len()) / 4).min(3);
+        let is_part = wanted.len() >= 4 && wanted.len() * 2 >= candidate.len() && candidate.contains(&wanted);
+        (is_slip || is_part).then_some(edits)
+    };
+    let near = candidates.into_iter().filter_map(|candidate| Some((distance(candidate)?, candidate)));
+    near.min().map(|(_, candidate)| candidate)
 }

@@ -15,7 +15,7 @@ const NAME: &str = "the Parquet output";
 pub fn export(query: &Query, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
     let threads = query.context().threads;
     let (batches, writer) = if query.headings().is_some() {
-        let schema = arrow::schema::find(query, "UTC", wait)?;
+        let schema = arrow::schema::find(query, wait)?;
         (batches(arrow::pieces(query, &schema)), Writer::of_table(Vec::new(), NAME, schema, threads)?)
     } else {
         let mut layout = Layout::default();

@@ -5,16 +5,17 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Field, Fields, Schema, SchemaRef, TimeUnit};
 
 use crate::engine::Wait;
-use crate::query::Query;
 use crate::query::census::{Detail, Kinds, Names, Types};
+use crate::query::{Query, time};
 use crate::{Error, Result};
 
-/// Reads the result once to find its schema. Timestamps are labelled with `zone`.
-pub fn find(query: &Query, zone: &str, wait: Wait<'_>) -> Result<SchemaRef> {
-    let census = query.census_in(Detail::Types, wait)?;
+/// Reads the result once to find its schema.
+pub fn find(query: &Query, wait: Wait<'_>) -> Result<SchemaRef> {
+    let (census, zone) = (query.census_in(Detail::Types, wait)?, time::zone_name(&query.context().zone));
     let columns = census.fields.iter().map(|facts| {
         let data_type = match facts.types.kinds {
-            kinds if facts.heading.is_time && holds_times(kinds) => timestamp(zone),
+            _ if facts.has_small_number => nested_type(&facts.types),
+            kinds if facts.heading.is_time && holds_times(kinds) => timestamp(&zone),
             // The census may not have looked at the times that have a fraction.
             kinds if facts.heading.is_time && kinds.has(Kinds::INT) => flat_type(kinds.with(Kinds::REAL)),
             _ => nested_type(&facts.types),

@@ -31,8 +31,9 @@ const fn function<A: Aggregate>(name: &'static str, usage: &'static str, keeps_u
     Function { name, usage, keeps_unit, states: || Box::new(Vec::<A>::new()) }
 }
 
-static FUNCTIONS: [Function; 11] = [
+static FUNCTIONS: [Function; 12] = [
     function::<Count>("count", "count() or count(x)", false),
+    function::<CountIf>("count_if", "count_if(condition)", false),
     function::<Sum>("sum", "sum(x)", false),
     function::<Mean>("mean", "mean(x)", true),
     function::<Extreme<false>>("min", "min(x)", true),
@@ -63,6 +64,10 @@ pub fn is_function(name: &Name) -> bool {
     find(name).is_some()
 }
 
+pub fn function_names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.iter().map(|function| function.name)
+}
+
 pub fn usages() -> String {
     FUNCTIONS.iter().map(|function| function.usage).collect::<Vec<_>>().join(", ")
 }
@@ -90,6 +95,24 @@ impl Aggregate for Count {
     fn update(&mut self, _: Value<'_>, _: Position) -> bool {
         self.0 += 1;
         true
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.0 += other.0;
+    }
+
+    fn result(&self, _: f64, _: &Arena) -> Value<'_> {
+        Value::Int(self.0)
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct CountIf(i64);
+
+impl Aggregate for CountIf {
+    fn update(&mut self, value: Value<'_>, _: Position) -> bool {
+        self.0 += i64::from(value.is_true());
+        value.as_bool().is_some()
     }
 
     fn merge(&mut self, other: Self) {

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use classad::{Arena, Expr, Name, Value};
 pub use exact::ExactSum;
-pub use functions::is_function;
+pub use functions::{function_names, is_function};
 pub use grouped::Grouped;
 pub use groups::Groups;
 pub use sections::Section;
@@ -113,13 +113,7 @@ pub struct Measure {
 impl Measure {
     pub fn new(name: Name, call: &Expr) -> Result<Measure> {
         let function = call.as_call().and_then(|(name, arguments)| Some((functions::find(name)?, arguments)));
-        let Some((function, arguments)) = function else {
-            let advice = match has_aggregate(call) {
-                true => "arithmetic goes inside one, as in sum(x / 3600)".into(),
-                false => format!("use one of {}", functions::usages()),
-            };
-            return Err(Error::Query(format!("{call} is not an aggregate; {advice}")));
-        };
+        let (function, arguments) = function.ok_or_else(|| not_an_aggregate(&call.to_string()))?;
         let (argument, parameter) = function.arguments(arguments).ok_or_else(|| {
             Error::Query(format!("{call} has the wrong arguments; write it as {}", function.usage))
         })?;
@@ -127,10 +121,8 @@ impl Measure {
     }
 }
 
-fn has_aggregate(expr: &Expr) -> bool {
-    let mut found = expr.as_call().is_some_and(|(name, _)| is_function(name));
-    expr.for_each_child(&mut |child| found |= has_aggregate(child));
-    found
+pub fn not_an_aggregate(text: &str) -> Error {
+    Error::Query(format!("{text} is not an aggregate; use one of {}", functions::usages()))
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,7 +4,8 @@ use classad::{Field, Name, Syntax, Value};
 
 use super::{Census, Detail, FieldFacts, Kinds, Names};
 use crate::engine::Sink;
-use crate::query::{Heading, time};
+use crate::format::Kind;
+use crate::query::{Heading, table, time};
 use crate::record::{Column, Position, Row, Rows};
 
 pub struct Counter {
@@ -78,6 +79,11 @@ impl Counter {
                 value => value.unwrap_or_else(|abort| row.past_limit(abort)),
             };
             let has_type = facts.types.add(value) != Kinds::NONE;
+            if facts.heading.is_time
+                && value.as_f64().is_some_and(|number| 0.0 < number && number < time::EARLIEST)
+            {
+                facts.has_small_number |= table::origin_of(row).1 == Kind::Ads;
+            }
             match self.detail {
                 Detail::Marks(marks) => facts.marks |= marks(Some(field), value, &facts.heading, row.arena),
                 Detail::Examples

@@ -21,6 +21,8 @@ pub struct FieldFacts {
     /// The rows that have the field.
     pub count: u64,
     pub types: Types,
+    /// It has the name of a time, but an ad has a number in it that is too small to be one.
+    pub has_small_number: bool,
     /// All that [`Detail::Marks`] gave.
     pub marks: u8,
     /// Its first value that is defined, as a literal.
@@ -102,12 +104,21 @@ impl Census {
 
 impl FieldFacts {
     fn new(heading: Heading, first: (Position, usize)) -> FieldFacts {
-        FieldFacts { heading, count: 0, types: Types::default(), marks: 0, example: None, first }
+        FieldFacts {
+            heading,
+            count: 0,
+            types: Types::default(),
+            has_small_number: false,
+            marks: 0,
+            example: None,
+            first,
+        }
     }
 
     fn merge(&mut self, other: FieldFacts) {
         self.count += other.count;
         self.types.merge(other.types);
+        self.has_small_number |= other.has_small_number;
         self.marks |= other.marks;
         self.example = self.example.take().into_iter().chain(other.example).min();
         if other.first < self.first {

@@ -1,0 +1,166 @@
+//! Expressions over aggregates, as a grouping of plain aggregates and the steps that follow it.
+
+use classad::{Expr, Name};
+
+use super::refusals::{refusal, shown};
+use super::rewrite::call;
+use super::scope::{Scope, Type};
+use crate::query::aggregate::{self, Grouping, Measure};
+use crate::query::{Column, SortKey, Step, watch};
+use crate::{Error, Result};
+
+/// A grouping to which filters and sorts can still add the aggregates that they need.
+pub struct OpenGrouping {
+    /// The names of the rows that are grouped.
+    rows: Scope,
+    keys: Vec<Column>,
+    /// Each is a call of one aggregate function.
+    aggregates: Vec<Column>,
+    /// The result's columns, as expressions over the keys and aggregates.
+    columns: Vec<Column>,
+    /// Names that the result's columns have, and that the aggregates behind them must avoid.
+    reserved: Vec<Name>,
+    /// The filters, sorts and limits of the groups.
+    pub steps: Vec<Step>,
+}
+
+impl OpenGrouping {
+    pub fn new(rows: Scope, keys: Vec<Column>, reserved: Vec<Name>) -> OpenGrouping {
+        let by_name = |key: &Column| Column { name: key.name.clone(), expr: Expr::Attr(key.name.clone()) };
+        let columns: Vec<_> = keys.iter().map(by_name).collect();
+        // Groups come in the order of their keys' bytes, which is not that of ids.
+        let is_id = |key: &Column| rows.type_of(&key.expr) == Type::Id;
+        let order = keys.iter().map(|key| {
+            let column = by_name(key).expr;
+            SortKey { expr: if is_id(key) { call("id_order", column) } else { column }, descending: false }
+        });
+        let steps = keys.iter().any(is_id).then(|| Step::Sort(order.collect())).into_iter().collect();
+        OpenGrouping { rows, keys, aggregates: Vec::new(), columns, reserved, steps }
+    }
+
+    pub fn add_column(&mut self, name: Name, expr: &Expr) -> Result<()> {
+        let is_earlier =
+            |name: &Name| self.columns[self.keys.len()..].iter().any(|column| column.name == *name);
+        let mut has_aggregate = expr.references().iter().any(is_earlier);
+        expr.walk(&mut |part| has_aggregate |= is_aggregate(part) || averaged(part).is_some());
+        if !has_aggregate {
+            return Err(aggregate::not_an_aggregate(&shown(expr)));
+        }
+        let expr = match is_aggregate(expr.without_parens()) && !self.is_of_ids(expr) {
+            true => {
+                self.add_aggregate(name.clone(), expr.without_parens())?;
+                Expr::Attr(name.clone())
+            }
+            false => self.over_groups(expr)?,
+        };
+        self.columns.push(Column { name, expr });
+        Ok(())
+    }
+
+    /// The same value, from the keys and aggregates of a group. Aggregates that are lacking are added.
+    pub fn over_groups(&mut self, expr: &Expr) -> Result<Expr> {
+        let mut failure = None;
+        let expr = self.replace(expr, &mut failure);
+        failure.map_or(Ok(expr), Err)
+    }
+
+    fn replace(&mut self, expr: &Expr, failure: &mut Option<Error>) -> Expr {
+        match self.stand_in(expr) {
+            Ok(Some(found)) => found,
+            Ok(None) => expr.map_children(&mut |child| self.replace(child, failure)),
+            Err(error) => {
+                failure.get_or_insert(error);
+                expr.clone()
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn stand_in(&mut self, expr: &Expr) -> Result<Option<Expr>> {
+        if let Some(column) = self.columns.iter().find(|column| expr.as_attr() == Some(&column.name)) {
+            return Ok(Some(column.expr.clone()));
+        }
+        if let Some(key) = self.keys.iter().find(|key| key.expr == *expr && expr.as_literal().is_none()) {
+            return Ok(Some(Expr::Attr(key.name.clone())));
+        }
+        if let Some(value) = averaged(expr) {
+            return Err(refusal("avg() is the mean of one record's list", format!("mean({})", shown(value))));
+        }
+        match expr {
+            _ if self.is_of_ids(expr) && is_aggregate(expr) => {
+                let of_orders = expr.map_children(&mut |id| call("id_order", id.clone()));
+                Ok(Some(call("id_of_order", self.aggregate(&of_orders)?)))
+            }
+            _ if is_aggregate(expr) => self.aggregate(expr).map(Some),
+            Expr::Attr(name) if !expr.references().is_empty() && !watch::is_built_in(name) => {
+                let names: Vec<_> = self.columns.iter().map(|column| column.name.as_str()).collect();
+                let columns = if names.is_empty() {
+                    String::new()
+                } else {
+                    format!("; the columns are {}", names.join(", "))
+                };
+                Err(Error::Query(format!(
+                    "there is no column {name} at this point{columns}. Group by it, put it in an aggregate such as \
+                     max({name}), or filter by it before grouping"
+                )))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn is_of_ids(&self, expr: &Expr) -> bool {
+        expr.as_call().is_some_and(|(name, _)| matches!(name.lower(), b"min" | b"max"))
+            && self.rows.type_of(expr) == Type::Id
+    }
+
+    /// The column of an aggregate. A new one is named by its text, which notices about it show.
+    fn aggregate(&mut self, call: &Expr) -> Result<Expr> {
+        if let Some(known) = self.aggregates.iter().find(|known| known.expr == *call) {
+            return Ok(Expr::Attr(known.name.clone()));
+        }
+        let mut name = Name::new(shown(call));
+        while self.reserved.contains(&name) {
+            name = Name::new(format!("{name} "));
+        }
+        self.reserved.push(name.clone());
+        self.add_aggregate(name.clone(), call)?;
+        Ok(Expr::Attr(name))
+    }
+
+    fn add_aggregate(&mut self, name: Name, call: &Expr) -> Result<()> {
+        let mut inner = Vec::new();
+        call.for_each_child(&mut |argument| inner.extend(argument.unknown_functions()));
+        if let Some(inner) = inner.first() {
+            return Err(Error::Query(format!(
+                "the aggregate {inner}() cannot be inside another, in {}",
+                shown(call)
+            )));
+        }
+        self.aggregates.push(Column { name, expr: call.clone() });
+        Ok(())
+    }
+
+    pub fn close(self) -> Result<Vec<Step>> {
+        let made = self.keys.iter().chain(&self.aggregates).map(|column| Some(&column.name));
+        let is_result = made
+            .eq(self.columns.iter().map(|column| column.expr.as_attr().filter(|name| **name == column.name)));
+        let measures = self.aggregates.into_iter().map(|column| Measure::new(column.name, &column.expr));
+        let grouping = Grouping { keys: self.keys, measures: measures.collect::<Result<_>>()? };
+        let selection = (!is_result).then_some(Step::Select(self.columns));
+        Ok([Step::Group(grouping)].into_iter().chain(self.steps).chain(selection).collect())
+    }
+}
+
+/// `max({a, b})` is the greater of two values, as it is outside a grouping.
+fn is_aggregate(expr: &Expr) -> bool {
+    let Expr::Call(call) = expr else { return false };
+    let is_of_list =
+        matches!((call.name().lower(), call.args()), (b"sum" | b"min" | b"max", [Expr::List(_)]));
+    aggregate::is_function(call.name()) && !is_of_list
+}
+
+/// The argument of SQL's `avg(x)`.
+fn averaged(expr: &Expr) -> Option<&Expr> {
+    let (name, [value]) = expr.as_call()? else { return None };
+    (name.matches(b"avg") && !matches!(value, Expr::List(_))).then_some(value)
+}
