@@ -159,9 +159,12 @@ def test_a_huge_record(tmp_path, name, way):
 
     record, field = RECORDS[name]
     assert read(20).stdout == b"size\n%d\n" % (3 + (20 << 20))
-    done = read(65)
-    assert (done.returncode, done.stdout) == (0, b"size\n3\n")
-    assert b"skipped 1 damaged record" in done.stderr and b"64 MiB" in done.stderr
+    # The first is read whole and then left out. The search for the end of the second is given up.
+    for megabytes in (65, 90):
+        done = read(megabytes)
+        assert (done.returncode, done.stdout) == (0, b"size\n3\n")
+        line = 1 + 2 * record.count("\n")
+        assert b"skipped 1 damaged record" in done.stderr and b":%d: a record is larger" % line in done.stderr
 
 
 def test_a_list_of_20_mb():

@@ -21,8 +21,9 @@ pub struct Plain<'f> {
 }
 
 impl<'f> Plain<'f> {
-    /// `None` if the range is all within a record of an earlier chunk.
-    pub fn chunk(&self, range: Range<u64>, buffer: &'f mut Buffer) -> Result<Option<Chunk<'f>>> {
+    /// `None` if the range is all within a record of an earlier chunk. The flag is true if the chunk is
+    /// followed by a record that is too large to read, which no other chunk has either.
+    pub fn chunk(&self, range: Range<u64>, buffer: &'f mut Buffer) -> Result<Option<(Chunk<'f>, bool)>> {
         // The byte before the range tells whether a line starts with it.
         buffer.restart(range.start.saturating_sub(1));
         let limit = (range.end - buffer.offset()) as usize;
@@ -30,8 +31,16 @@ impl<'f> Plain<'f> {
         let start = if range.start == 0 { Some(0) } else { self.boundary(buffer, 1, limit)? };
         let Some(start) = start else { return Ok(None) };
         let end = self.boundary(buffer, limit, usize::MAX)?;
-        let text = &buffer.bytes()[start..end.unwrap_or(buffer.bytes().len())];
-        Ok(Some(Chunk { text, offset: buffer.offset() + start as u64, last: end.is_none(), file: self.file }))
+        let (mut text, offset) =
+            (&buffer.bytes()[start..end.unwrap_or(buffer.bytes().len())], buffer.offset() + start as u64);
+        let is_oversized = end.is_none() && gives_up(buffer, limit);
+        if is_oversized {
+            text = &text[..self.file.oversized_start(text, offset)];
+        }
+        Ok(Some((
+            Chunk { text, offset, last: end.is_none() && !is_oversized, file: self.file },
+            is_oversized,
+        )))
     }
 
     pub fn load(&self, buffer: &mut Buffer, wanted: usize) -> Result<usize> {
@@ -45,7 +54,11 @@ impl<'f> Plain<'f> {
         let Some(mut newline) = self.newline(buffer, from - 1, limit - 1, from)? else { return Ok(None) };
         while newline + 1 < limit {
             let start = newline + 1;
-            let Some(end) = self.newline(buffer, start, usize::MAX, from)? else { break };
+            let Some(end) = self.newline(buffer, start, usize::MAX, from)? else {
+                let starts_oversized = gives_up(buffer, from)
+                    && self.file.format.edge(&buffer.bytes()[start..]) == Some(Edge::Before);
+                return Ok(starts_oversized.then_some(start));
+            };
             match self.file.format.edge(&buffer.bytes()[start..end]) {
                 Some(Edge::Before) => return Ok(Some(start)),
                 Some(Edge::After) => return Ok(Some(end + 1)),
@@ -78,13 +91,18 @@ impl<'f> Plain<'f> {
                 return Ok(Some(from + at));
             }
             let searched = loaded.saturating_sub(began);
-            if searched > MAX_RECORD_BYTES {
-                return Err(self.file.too_large(buffer.offset() + began as u64, None));
-            }
-            if loaded >= limit || self.load(buffer, searched.clamp(OVERSHOOT, MAX_RECORD_BYTES / 4))? == 0 {
+            if loaded >= limit
+                || gives_up(buffer, began)
+                || self.load(buffer, searched.clamp(OVERSHOOT, MAX_RECORD_BYTES / 4))? == 0
+            {
                 return Ok(None);
             }
             from = from.max(loaded);
         }
     }
+}
+
+/// Whether a search for a boundary that began at `began` has read more than any record may hold.
+fn gives_up(buffer: &Buffer, began: usize) -> bool {
+    buffer.bytes().len().saturating_sub(began) > MAX_RECORD_BYTES
 }

@@ -35,8 +35,12 @@ impl Source for Ranged {
                 return self.file.feed(feed, buffer.bytes(), 0, true, Some(1));
             }
             match (self.plain().chunk(from..to, buffer)?, self.file.is_truncated(feed)) {
-                (Some(Chunk { text, offset, last, .. }), false) => {
-                    self.file.feed(feed, text, offset, last, None)
+                (Some((Chunk { text, offset, last, .. }, precedes_oversized)), false) => {
+                    self.file.feed(feed, text, offset, last, None)?;
+                    if precedes_oversized {
+                        self.file.skip_oversized(feed, text, offset, None);
+                    }
+                    Ok(())
                 }
                 _ => Ok(()),
             }

@@ -10,7 +10,7 @@ use super::decode;
 use super::plain::Plain;
 use super::storage::Storage;
 use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES, Origin, Place, Text};
-use crate::format::{Chunk, Format, Reread, Visitor};
+use crate::format::{Chunk, Edge, Format, Reread, Visitor};
 use crate::record::{Batch, Predicate, Selection};
 use crate::{Error, Result};
 
@@ -41,6 +41,20 @@ impl Recognised {
         feed.begin_text(&text);
         self.format.read(&chunk, &mut ChunkVisitor { feed, text, prefilter: self.prefilter.as_ref() });
         Ok(())
+    }
+
+    /// Counts the oversized record that follows `text` as damaged.
+    pub fn skip_oversized(&self, feed: &mut Feed<'_>, text: &[u8], offset: u64, line: Option<u64>) {
+        feed.damaged(&Text { origin: &self.origin, bytes: text, offset, line }, text.len(), RECORD_TOO_LARGE);
+    }
+
+    /// Where the oversized record starts in which `text` ends. The text itself starts at a boundary.
+    pub fn oversized_start(&self, text: &[u8], offset: u64) -> usize {
+        let open_line = memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1);
+        match self.format.edge(&text[open_line..]) {
+            Some(Edge::Before) => open_line,
+            _ => self.format.last_boundary(text, offset).unwrap_or(0),
+        }
     }
 
     /// After a truncation, what is at an offset is cut short or belongs to another text. It is reported once.
@@ -105,7 +119,7 @@ impl Reread for Recognised {
         else {
             return;
         };
-        let (mut cutter, mut buffer) = (Cutter::new(text), Buffer::default());
+        let (mut cutter, mut buffer) = (Cutter::new(text).skipping_oversized(), Buffer::default());
         while let Ok(cut) = cutter.next(self, &mut buffer) {
             each(buffer.offset(), buffer.bytes());
             if cut.last {
@@ -128,7 +142,7 @@ impl Reread for Recognised {
         !range.is_empty()
             && range.clone().step_by(self.chunk_bytes).all(|from| {
                 let chunk = plain.chunk(from..range.end.min(from + self.chunk_bytes as u64), &mut buffer);
-                chunk.map(|chunk| chunk.inspect(|chunk| each(chunk.offset, chunk.text))).is_ok()
+                chunk.map(|chunk| chunk.inspect(|(chunk, _)| each(chunk.offset, chunk.text))).is_ok()
             })
     }
 }

@@ -1,6 +1,7 @@
 //! Text that can only be read from front to back: pipes and compressed files.
 
 use std::io::Write;
+use std::ops::Range;
 use std::sync::Mutex;
 
 use super::cutter::{Cut, Cutter};
@@ -19,7 +20,7 @@ pub struct Sequential {
 
 impl Sequential {
     pub fn new(file: Recognised, text: Reader) -> Self {
-        Sequential { file, cutter: Mutex::new(Cutter::new(text)) }
+        Sequential { file, cutter: Mutex::new(Cutter::new(text).skipping_oversized()) }
     }
 }
 
@@ -41,18 +42,21 @@ impl Source for Sequential {
 pub struct Reversed {
     file: Recognised,
     copy: Storage,
-    cuts: Vec<(u64, usize, Cut)>,
+    /// Each chunk's offset in the text, its place in the copy, and how it was cut.
+    cuts: Vec<(u64, Range<u64>, Cut)>,
 }
 
 impl Reversed {
     pub fn new(file: Recognised, text: Reader, feed: &mut Feed<'_>) -> Result<Self> {
-        let (mut cutter, mut cuts) = (Cutter::new(text), Vec::new());
+        let (mut cutter, mut cuts) = (Cutter::new(text).skipping_oversized(), Vec::new());
+        let mut copied = 0..0;
         let copy = Storage::temporary(|copy| {
             loop {
                 feed.wait()?;
                 let cut = cutter.next(&file, feed.buffer)?;
                 copy.write_all(feed.buffer.bytes()).map_err(Storage::temporary_error)?;
-                cuts.push((feed.buffer.offset(), feed.buffer.bytes().len(), cut));
+                copied = copied.end..copied.end + feed.buffer.bytes().len() as u64;
+                cuts.push((feed.buffer.offset(), copied.clone(), cut));
                 if cut.last {
                     return Ok(());
                 }
@@ -69,10 +73,12 @@ impl Source for Reversed {
     }
 
     fn read(&self, piece: usize, feed: &mut Feed<'_>) -> Result<()> {
-        let (offset, len, cut) = self.cuts[piece];
+        let (offset, Range { start, end }, cut) = self.cuts[piece];
         feed.with_buffer(|feed, buffer| {
             buffer.restart(offset);
-            buffer.fill(len, |at, space| self.copy.read_at(at, space)).map_err(Storage::temporary_error)?;
+            buffer
+                .fill((end - start) as usize, |at, space| self.copy.read_at(at - offset + start, space))
+                .map_err(Storage::temporary_error)?;
             deliver(&self.file, buffer, cut, feed)
         })
     }
@@ -82,5 +88,9 @@ fn deliver(file: &Recognised, buffer: &Buffer, cut: Cut, feed: &mut Feed<'_>) ->
     if cut.last && file.is_truncated(feed) {
         return Ok(());
     }
-    file.feed(feed, buffer.bytes(), buffer.offset(), cut.last, Some(cut.line))
+    file.feed(feed, buffer.bytes(), buffer.offset(), cut.last, Some(cut.line))?;
+    if cut.precedes_oversized {
+        file.skip_oversized(feed, buffer.bytes(), buffer.offset(), Some(cut.line));
+    }
+    Ok(())
 }

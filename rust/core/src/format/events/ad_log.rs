@@ -1,5 +1,6 @@
 //! Event logs that were written as JSON or XML ads.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use classad::{Arena, Attribute, Attributes, Field, Name, Value};
@@ -7,8 +8,9 @@ use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 use super::date::{Clock, Date};
 use super::keys::{Key, type_name};
 use crate::format::duplicates::without_duplicates;
-use crate::format::structured::AdStream;
+use crate::format::structured::{AdStream, Ads};
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
+use crate::record::{Batch, EachRecord, Selection};
 
 static CODE: LazyLock<Name> = LazyLock::new(|| Name::new(Key::EventTypeNumber.name()));
 static TIME: LazyLock<Name> = LazyLock::new(|| Name::new(Key::EventTime.name()));
@@ -34,13 +36,41 @@ impl Format for AdLog {
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
         let clock = Clock::default();
-        self.0.read_ads(chunk, visitor, |visitor, span, ad| {
-            let arena = visitor.arena();
-            match ad.get(&CODE, arena).and_then(|code| arena.field(code, ad).ok()?.as_i64()) {
-                Some(code) => visitor.record(span, &AdEvent { ad, code, clock: &clock }),
-                None => visitor.damaged(span.start, "the event has no EventTypeNumber"),
+        self.0.read_ads(chunk, visitor, |visitor, ads| {
+            let mut events = Vec::with_capacity(ads.len());
+            for row in 0..ads.len() {
+                let (ad, arena) = (&ads.record(row), visitor.arena());
+                match ad.get(&CODE, arena).and_then(|code| arena.field(code, ad).ok()?.as_i64()) {
+                    Some(code) => events.push((row, code)),
+                    None => visitor.damaged(ads.span(row).start, "the event has no EventTypeNumber"),
+                }
             }
+            visitor.batch(&AdEvents { ads, events: &events, clock: &clock }, Selection::all(events.len()));
         });
+    }
+}
+
+struct AdEvents<'e> {
+    ads: &'e Ads<'e>,
+    /// The row of each event among the ads, and its code.
+    events: &'e [(usize, i64)],
+    clock: &'e Clock,
+}
+
+impl Batch for AdEvents<'_> {
+    fn len(&self) -> usize {
+        self.events.len()
+    }
+
+    fn records(&self, rows: Selection<'_>, each: EachRecord<'_>) {
+        for row in rows.iter() {
+            let (ad, code) = self.events[row];
+            each(row, &AdEvent { ad: &self.ads.record(ad), code, clock: self.clock });
+        }
+    }
+
+    fn span(&self, row: usize) -> Range<usize> {
+        self.ads.span(self.events[row].0)
     }
 }
 

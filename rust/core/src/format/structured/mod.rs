@@ -15,6 +15,7 @@ mod xml;
 use bumpalo::collections::Vec as BumpVec;
 use classad::{Arena, Field};
 
+pub use self::record::Ads;
 pub use self::stream::AdStream;
 use super::{Format, Hints};
 

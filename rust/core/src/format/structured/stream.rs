@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use classad::Attributes;
 use memchr::memmem;
 
-use super::record::Record;
+use super::record::Ads;
 use super::{Fault, Member, Notation};
 use crate::format::remark::is_remark;
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
+use crate::record::{Batch, Selection};
 
 /// After this many false starts, the search for an ad no longer goes back into text that failed.
 const RETRIES: usize = 16;
@@ -73,30 +73,37 @@ impl AdStream {
         self.holds_events
     }
 
-    /// Reports damage to the visitor, and passes each ad to `each`.
+    /// Reports damage to the visitor, and passes each batch of ads to `each`.
     pub fn read_ads(
         &self,
         chunk: &Chunk<'_>,
         visitor: &mut dyn Visitor,
-        mut each: impl FnMut(&mut dyn Visitor, Range<usize>, &dyn Attributes),
+        mut each: impl FnMut(&mut dyn Visitor, &Ads<'_>),
     ) {
         let text = chunk.text;
         let mut start = self.after_title(text, chunk.offset);
         if self.starts_inside_ad && chunk.offset == 0 && !text.is_empty() {
             visitor.damaged(0, Fault::Cut.why());
         }
-        let mut members = Vec::with_capacity(256);
+        let (mut members, mut ads) = (Vec::with_capacity(256), Ads::new(self.notation));
         while start < text.len() {
             let edge = self.edge.as_ref().and_then(|edge| edge.find(&text[start..]));
             let end = edge.map_or(text.len(), |newline| start + newline + 1);
             let ending = if chunk.last && end == text.len() { End::File } else { End::Boundary };
-            self.scan(&text[..end], start, ending, &mut members, &mut |piece| match piece {
-                Piece::Ad(span, members) => each(visitor, span, &Record { members, notation: self.notation }),
-                Piece::Damaged(at, fault) => visitor.damaged(at, fault.why()),
-                Piece::Cut(at) => visitor.unfinished(at),
+            self.scan(&text[..end], start, ending, &mut members, &mut |piece| {
+                if ads.is_full() || !matches!(piece, Piece::Ad(..)) {
+                    each(visitor, &ads);
+                    ads.clear();
+                }
+                match piece {
+                    Piece::Ad(span, members) => ads.push(span, members),
+                    Piece::Damaged(at, fault) => visitor.damaged(at, fault.why()),
+                    Piece::Cut(at) => visitor.unfinished(at),
+                }
             });
             start = end;
         }
+        each(visitor, &ads);
     }
 
     /// Where to begin in a text that is `offset` bytes into the file.
@@ -219,6 +226,6 @@ impl Format for AdStream {
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
-        self.read_ads(chunk, visitor, |visitor, span, ad| visitor.record(span, ad));
+        self.read_ads(chunk, visitor, |visitor, ads| visitor.batch(ads, Selection::all(ads.len())));
     }
 }
