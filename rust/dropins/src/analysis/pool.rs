@@ -151,7 +151,7 @@ impl Job {
     fn read(row: &Row<'_>, interner: &mut Interner) -> Job {
         let job = Record::of(row);
         let mut packed = Vec::with_capacity(row.text.len() * 2);
-        _ = WHOLE.pack(row, &mut packed);
+        WHOLE.pack(row, &mut packed);
         interner.note_dependencies(job.fields, job.arena);
         let owner = job.string(name!("Owner"));
         let is_local = matches!(universe::of(job), Some(universe::LOCAL | universe::SCHEDULER));
