@@ -20,6 +20,7 @@ INPUTS = {
     "events": DATA / "htcondor/eventlog",
     "small logs": DATA / "htcondor/logs",
     "accounting": DATA / "gridengine/synthetic.acct",
+    "reporting": [DATA / "gridengine" / name for name in ("real.reporting", "real.acct")],
     "dumps": [DATA / "htcondor/dumps" / name for name in ("queue.json", "queue.xml", "slots.ads")],
 }
 

@@ -5,7 +5,9 @@ pub mod ads;
 mod duplicates;
 pub mod events;
 pub mod field_table;
+mod head;
 pub mod landmarks;
+mod overlap;
 pub mod parquet;
 mod remark;
 pub mod structured;
@@ -17,6 +19,8 @@ use std::ops::Range;
 
 use classad::{Arena, Attributes};
 
+pub use self::head::longer_head;
+pub use self::overlap::{Overlap, RecordKey};
 use crate::record::{Batch, EachRecord, Predicate, Selection};
 pub use crate::record::{Chunk, Kind, Reread};
 
@@ -33,12 +37,12 @@ pub struct Hints {
     pub modified: i64,
 }
 
-/// How much of a file detection sees.
+/// How much of a file detection sees, unless [`longer_head`] asks for more.
 pub const HEAD_BYTES: usize = 256 << 10;
 
 pub type Detector = fn(&[u8], &Hints) -> Option<Box<dyn Format>>;
 
-/// Recognises a file from its head: up to [`HEAD_BYTES`], which may end in mid-line.
+/// Recognises a file from its head: about [`HEAD_BYTES`], which may end in mid-line.
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
     const DETECTORS: [(Kind, Detector); 4] = [
         (Kind::Events, events::detect),
@@ -121,6 +125,11 @@ pub trait Format: Send + Sync {
     /// True when `read` may call [`Reread::reread`]. A pipe is then saved to a temporary file first.
     fn rereads(&self) -> bool {
         false
+    }
+
+    /// Set if files of two sorts may hold the same records of this kind.
+    fn overlap(&self) -> Option<Overlap> {
+        None
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor);

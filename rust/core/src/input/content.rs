@@ -60,7 +60,15 @@ impl Files {
         }
         if decode::is_plain(head) {
             let is_small = stored.len <= HEAD_BYTES.min(self.options.chunk_bytes) as u64;
-            match self.recognise(entry, head, Some(&stored)) {
+            let mut found = self.recognise(entry, head, Some(&stored));
+            let mut longer = self.longer_head(entry, head, HEAD_BYTES, &found);
+            while let Some(wanted) = longer {
+                let head =
+                    stored.read_range(0..stored.len.min(wanted as u64)).map_err(|e| entry.failed(e))?;
+                found = self.recognise(entry, &head, Some(&stored));
+                longer = self.longer_head(entry, &head, wanted, &found);
+            }
+            match found {
                 Ok(file) if is_small || file.format.has_edges() => {
                     return Ok(Content::Plain { file, stored });
                 }
@@ -103,11 +111,31 @@ impl Files {
         text: Reader,
         stored: Option<&Storage>,
     ) -> Result<Content> {
-        let (head, text) = decode::peek(text, HEAD_BYTES).map_err(|error| entry.failed(error))?;
-        Ok(match self.recognise(entry, &head, stored) {
+        let (head, mut text) = decode::peek(text, HEAD_BYTES).map_err(|error| entry.failed(error))?;
+        let mut found = self.recognise(entry, &head, stored);
+        let mut longer = self.longer_head(entry, &head, HEAD_BYTES, &found);
+        while let Some(wanted) = longer {
+            let head;
+            (head, text) = decode::peek(text, wanted).map_err(|error| entry.failed(error))?;
+            found = self.recognise(entry, &head, stored);
+            longer = self.longer_head(entry, &head, wanted, &found);
+        }
+        Ok(match found {
             Ok(file) => Content::Stream { file, head, text },
             Err(nothing) => *nothing,
         })
+    }
+
+    /// How much to read next, if a head that has all the `wanted` bytes is too short to know the file by.
+    fn longer_head(
+        &self,
+        entry: &Entry,
+        head: &[u8],
+        wanted: usize,
+        found: &Result<Recognised, Box<Content>>,
+    ) -> Option<usize> {
+        let format = found.as_ref().ok().map(|file| &*file.format);
+        (head.len() == wanted).then(|| format::longer_head(head, format, &self.hints(entry, None)))?
     }
 
     /// The source of the records that `range` of the file has. What cannot be divided belongs to the range

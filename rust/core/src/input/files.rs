@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use hashbrown::{HashMap, HashSet};
 
@@ -14,6 +14,7 @@ use super::failures::Tolerant;
 use super::identity::{Identity, identity, repeats};
 use super::resume::{Watched, Watcher};
 use super::storage::Storage;
+use super::twins::Repeats;
 use super::{Location, ReadOptions, TableFormat, decode, listing, lock, rotation};
 use crate::draft::Readers;
 use crate::engine::{Feed, Source, Sources};
@@ -28,6 +29,7 @@ pub struct Files {
     pub(super) tables: Box<dyn TableFormat>,
     pub(super) archives: Vec<Archive>,
     pub(super) copies: Copies,
+    pub(super) twins: OnceLock<Result<Repeats>>,
     pub(super) watched: Watched,
     /// Which entry reads each file, so that one which is renamed in mid-scan is not read again.
     readers: Mutex<HashMap<Identity, usize>>,
@@ -70,8 +72,9 @@ impl Files {
             newest = 0..newest.len();
         }
         let readers = Mutex::new(HashMap::with_capacity(entries.len()));
-        let (archives, copies, save_pipes) = Default::default();
-        let mut files = Files { entries, options, tables, archives, copies, watched, readers, save_pipes };
+        let (archives, copies, twins, save_pipes) = Default::default();
+        let mut files =
+            Files { entries, options, tables, archives, copies, twins, watched, readers, save_pipes };
         files.archives = files.find_archives();
         // An archive's state and its last records must come from the same version of its newest part.
         for index in newest.chain(files.archives.iter().map(|archive| archive.newest)) {
@@ -142,6 +145,8 @@ impl Files {
             true => (self.examine_pipe(entry, feed)?, None),
             false => self.examine_for_copies(index, feed)?,
         };
+        let left_out = self.left_out(index, &content, None, feed)?;
+        let content = content.without(left_out);
         let (content, range) = match unread {
             Some(unread) => content.narrowed(unread)?,
             None => (content, WHOLE),

@@ -23,6 +23,7 @@ mod rotation;
 mod sequential;
 mod storage;
 mod tables;
+mod twins;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};

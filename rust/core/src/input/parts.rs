@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::files::Files;
 use super::fingerprint::Fingerprint;
 use super::storage::Storage;
+use super::twins::LeftOut;
 use crate::engine::{self, Context, Feed, Report, Wait};
 use crate::{Error, Result};
 
@@ -28,6 +29,8 @@ pub struct Part {
     pub(super) range: Range<u64>,
     /// The ranges of the decoded text to read, if another file has the rest.
     pub(super) unread: Option<Vec<Range<u64>>>,
+    /// The records that a file of another sort has too.
+    pub(super) left_out: LeftOut,
     /// All readers take the file to be as long and as old as it was when it was divided.
     len: u64,
     modified: i64,
@@ -112,7 +115,7 @@ impl Files {
         let Some(stored) = self.storage(index, feed)?.filter(|stored| stored.len > 0) else {
             return Ok(None);
         };
-        let (_, unread) = self.examine_for_copies(index, feed)?;
+        let (content, unread) = self.examine_for_copies(index, feed)?;
         if unread.as_ref().is_some_and(Vec::is_empty) {
             return Ok(None);
         }
@@ -125,6 +128,7 @@ impl Files {
             named: entry.named,
             range: 0..stored.len,
             unread,
+            left_out: self.left_out(index, &content, None, feed)?,
             len: stored.len,
             modified: stored.modified,
             fingerprint: fingerprint.map_err(|error| entry.failed(error))?,

@@ -98,6 +98,11 @@ impl Object {
         Line::JsonRow
     }
 
+    /// Whether the row that was just split is from a `reporting` file.
+    pub fn is_reported(&self) -> bool {
+        self.report.is_some()
+    }
+
     /// The `type` of a row of a `reporting` file that was just split.
     pub fn report_type<'a>(&self, line: &'a [u8]) -> Option<&'a [u8]> {
         Some(&line[self.other(name_key(b"type"))?.slot.cell.clone()])

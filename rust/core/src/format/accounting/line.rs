@@ -30,8 +30,8 @@ pub enum Line {
 /// Holds the fields of the line that was classified last.
 #[derive(Default)]
 pub struct Lines {
-    listed: Listed,
-    object: Object,
+    pub listed: Listed,
+    pub object: Object,
 }
 
 impl Lines {

@@ -4,6 +4,7 @@ mod batch;
 pub mod category;
 mod fields;
 mod json;
+mod keys;
 mod line;
 mod number;
 mod row;
@@ -15,7 +16,7 @@ use self::batch::RowTable;
 pub use self::batch::Rows;
 pub use self::fields::find_position;
 use self::line::{Line, Lines};
-use super::{Chunk, Edge, Format, Hints, Kind, Visitor};
+use super::{Chunk, Edge, Format, Hints, Kind, Overlap, Visitor};
 use crate::vector::bits::{self, Bits};
 use crate::vector::{Kernel, Simd, dispatch};
 
@@ -32,7 +33,9 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
             Line::Row { .. } | Line::JsonRow => Some(true),
             Line::OtherReport if lines.has_known_report_type(text) => Some(true),
             Line::Comment => (text == HEADER).then_some(true),
-            Line::OtherReport | Line::Damaged(_) => {
+            // A later release may have added this type, so the rows that follow decide.
+            Line::OtherReport => None,
+            Line::Damaged(_) => {
                 strays_left -= 1;
                 (strays_left == 0).then_some(false)
             }
@@ -40,10 +43,23 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
     };
     let found = hints.kind == Some(Kind::Accounting)
         || head.split(|&byte| byte == b'\n').take(200).find_map(&mut shows_accounting) == Some(true);
-    found.then(|| Box::new(Accounting) as _)
+    found.then(|| Box::new(Accounting { is_reporting: is_reporting(head, &mut lines) }) as _)
 }
 
-struct Accounting;
+fn is_reporting(head: &[u8], lines: &mut Lines) -> bool {
+    let mut tell = |text| match lines.classify(line::trim(text)) {
+        Line::Row { report, .. } => Some(report.is_some()),
+        Line::JsonRow => Some(lines.object.is_reported()),
+        Line::OtherReport => Some(true),
+        Line::Comment | Line::Damaged(_) => None,
+    };
+    head.split(|&byte| byte == b'\n').find_map(&mut tell) == Some(true)
+}
+
+struct Accounting {
+    /// It is a `reporting` file, whose `acct` rows `accounting` has too.
+    is_reporting: bool,
+}
 
 impl Format for Accounting {
     fn kind(&self) -> Kind {
@@ -54,6 +70,10 @@ impl Format for Accounting {
     /// compared with.
     fn edge(&self, _: &[u8]) -> Option<Edge> {
         Some(Edge::Before)
+    }
+
+    fn overlap(&self) -> Option<Overlap> {
+        Some(Overlap { repeats: self.is_reporting, keys: keys::read })
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {

@@ -26,7 +26,7 @@ pub(super) use self::lookup::Lookup;
 pub(super) use self::overlap::without;
 pub use self::state::ReadState;
 use self::state::{Mark, Sighting};
-use self::survey::Finding;
+pub(super) use self::survey::Finding;
 pub(super) use self::text::Text;
 pub(super) use self::watched::{Watched, Watcher, absolute};
 use super::fingerprint::Fingerprint;
@@ -140,7 +140,9 @@ impl Sources for Resumed {
         let Some(stored) = stored else { return Ok(None) };
         lock(&self.shrinkages).push((index, stored.shrinkage.clone()));
         let entry = &self.files.entries[index];
-        let (content, range) = self.files.examine(entry, stored, feed)?.narrowed(finding.unread())?;
+        let content = self.files.examine(entry, stored, feed)?;
+        let left_out = self.files.left_out(index, &content, Some(self.findings(feed)?), feed)?;
+        let (content, range) = content.without(left_out).narrowed(finding.unread())?;
         self.files.source(entry, content, range, feed)
     }
 }
