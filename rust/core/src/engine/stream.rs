@@ -1,4 +1,4 @@
-//! The worker threads of one pass, and the end at which their batches come out.
+//! The worker threads of one pass, and the end at which their outputs come out.
 
 use std::process;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -17,21 +17,21 @@ pub type Wait<'a> = &'a mut dyn FnMut() -> Result<()>;
 
 const TICK: Duration = Duration::from_millis(20);
 
-/// The reader is woken for each of the first batches, which may be all that it wants, and then less often.
-const EAGER_BATCHES: usize = 4;
+/// The reader is woken for each of the first outputs, which may be all that it wants, and then less often.
+const EAGER_OUTPUTS: usize = 4;
 
 /// Dropping a stream stops its workers. They are not joined, because one may be blocked on a pipe.
 pub struct Stream<B> {
     shared: Arc<Shared<B>>,
     last_tick: Instant,
-    /// Reported after the batch that came before it.
+    /// Reported after the output that came before it.
     failure: Option<Error>,
     /// The process that has the workers, once they have been started.
     process: Option<u32>,
 }
 
 struct Outcome<B> {
-    batch: Option<B>,
+    output: Option<B>,
     findings: Findings,
     failure: Option<Error>,
     /// Kept only to turn an offset into a line.
@@ -48,7 +48,7 @@ struct Shared<B> {
     work: Box<Work<B>>,
     state: Mutex<State<B>>,
     task_available: Condvar,
-    batch_available: Condvar,
+    output_available: Condvar,
     cancelled: AtomicBool,
 }
 
@@ -65,7 +65,7 @@ struct State<B> {
 }
 
 impl<B: Send + 'static> Stream<B> {
-    /// Nothing runs until the first batch is asked for. `sink` is called once on each worker.
+    /// Nothing runs until the first output is asked for. `sink` is called once on each worker.
     pub fn new<S: Sink<Output = B>>(
         context: &Arc<Context>,
         sources: &Arc<dyn Sources>,
@@ -91,14 +91,14 @@ impl<B: Send + 'static> Stream<B> {
             work: Box::new(move |shared| shared.work_with(sink())),
             state: Mutex::new(state),
             task_available: Condvar::new(),
-            batch_available: Condvar::new(),
+            output_available: Condvar::new(),
             cancelled: AtomicBool::new(false),
         };
         Stream { shared: Arc::new(shared), last_tick: Instant::now(), failure: None, process: None }
     }
 
-    /// Uses no more than `workers` threads, to bound the memory of a sink whose batches are large.
-    /// Call it before the first batch is asked for.
+    /// Uses no more than `workers` threads, to bound the memory of a sink whose outputs are large.
+    /// Call it before the first output is asked for.
     pub fn with_most_workers(self, workers: usize) -> Self {
         let mut state = self.shared.lock();
         state.most_workers = state.most_workers.min(workers);
@@ -124,10 +124,10 @@ impl<B: Send + 'static> Stream<B> {
         })
     }
 
-    /// Reads to the end, passing each batch to `each`.
+    /// Reads to the end, passing each output to `each`.
     pub fn drain(mut self, wait: Wait<'_>, mut each: impl FnMut(B)) -> Result<()> {
-        while let Some(batch) = self.next(wait)? {
-            each(batch);
+        while let Some(output) = self.next(wait)? {
+            each(output);
         }
         Ok(())
     }
@@ -147,14 +147,14 @@ impl<B: Send + 'static> Stream<B> {
             if let Some(outcome) = outcome {
                 state.taken += 1;
                 drop(state);
-                if let Some(batch) = self.accept(*outcome, wait)? {
-                    return Ok(Some(batch));
+                if let Some(output) = self.accept(*outcome, wait)? {
+                    return Ok(Some(output));
                 }
             } else if state.running == 0 && state.crash.is_none() {
                 return Ok(state.totals.pop());
             } else {
                 state.reader_waits = true;
-                let woken = self.shared.batch_available.wait_timeout(state, TICK);
+                let woken = self.shared.output_available.wait_timeout(state, TICK);
                 woken.unwrap_or_else(PoisonError::into_inner).0.reader_waits = false;
             }
         }
@@ -162,7 +162,7 @@ impl<B: Send + 'static> Stream<B> {
 
     /// Findings count only once delivered, so the report does not depend on how far workers ran ahead.
     fn accept(&mut self, outcome: Outcome<B>, wait: Wait<'_>) -> Result<Option<B>> {
-        let Outcome { batch, findings, failure, source } = outcome;
+        let Outcome { output, findings, failure, source } = outcome;
         let mut tick = || tick(&mut self.last_tick, wait);
         let mut locate = |place: Place| match (place.line, &source) {
             (None, Some(source)) => {
@@ -195,7 +195,7 @@ impl<B: Send + 'static> Stream<B> {
             Some(Error::Limit { place, why }) => Some(Error::Limit { place: locate(place)?, why }),
             other => other,
         };
-        Ok(batch)
+        Ok(output)
     }
 }
 
@@ -261,7 +261,7 @@ impl<B: Send + 'static> Shared<B> {
             Err(crash) => state.crash = Some(crash),
         }
         state.running -= 1;
-        self.batch_available.notify_one();
+        self.output_available.notify_one();
     }
 
     fn work_with<S: Sink<Output = B>>(self: &Arc<Self>, mut sink: S) -> Option<B> {
@@ -278,7 +278,7 @@ impl<B: Send + 'static> Shared<B> {
                     return sink.finish();
                 }
                 if state.reader_waits && state.schedule.has_ready() {
-                    self.batch_available.notify_one();
+                    self.output_available.notify_one();
                 }
                 state.idle += 1;
                 state = self.task_available.wait(state).unwrap_or_else(PoisonError::into_inner);
@@ -305,18 +305,18 @@ impl<B: Send + 'static> Shared<B> {
             };
             let (source, failure) = self.perform(task, &mut feed);
             let findings = feed.findings;
-            let batch = sink.flush();
+            let output = sink.flush();
             let needs_line = findings.damaged.is_some() || findings.past_limit.is_some() || failure.is_some();
-            let matters = batch.is_some() || needs_line || findings.report != Report::default();
+            let matters = output.is_some() || needs_line || findings.report != Report::default();
             let source = source.filter(|_| needs_line);
             let weight = weight(findings.text_bytes);
-            let outcome = matters.then(|| (weight, Box::new(Outcome { batch, findings, failure, source })));
+            let outcome = matters.then(|| (weight, Box::new(Outcome { output, findings, failure, source })));
 
             state = self.lock();
             state.schedule.complete(index, piece, outcome);
-            let is_eager = state.taken < EAGER_BATCHES && state.schedule.has_ready();
+            let is_eager = state.taken < EAGER_OUTPUTS && state.schedule.has_ready();
             if state.reader_waits && (is_eager || state.schedule.is_half_full()) {
-                self.batch_available.notify_one();
+                self.output_available.notify_one();
             }
         }
     }

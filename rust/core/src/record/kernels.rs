@@ -70,21 +70,58 @@ impl<'a> Kernels<'a> {
         rest: &'a [(BinaryOp, Expr)],
         reached: Reached<'_>,
     ) -> Option<Column<'a>> {
-        let values = self.column(first, reached)?.to_values(self.len, self.arena);
+        let mut left = self.column(first, reached)?;
         for (op, operand) in rest {
             let is_open = |index: usize| match op {
-                BinaryOp::And => values[index].as_bool() != Some(false),
-                BinaryOp::Or => values[index].as_bool() != Some(true),
-                BinaryOp::Elvis => values[index].is_undefined(),
+                BinaryOp::And => left.get(index).as_bool() != Some(false),
+                BinaryOp::Or => left.get(index).as_bool() != Some(true),
+                BinaryOp::Elvis => left.get(index).is_undefined(),
                 _ => true,
             };
-            if !(0..self.len).any(is_open) && *op == BinaryOp::Elvis {
+            if *op == BinaryOp::Elvis && !(0..self.len).any(is_open) {
                 break;
             }
-            let rights = self.column(operand, &|index| is_open(index) && reached(index))?;
-            op.apply_to_each(values, rights.values(self.len, self.arena));
+            let right = self.column(operand, &|index| is_open(index) && reached(index))?;
+            left = self.real_arithmetic(*op, left, right).map(Column::Real).unwrap_or_else(|| {
+                let values = left.to_values(self.len, self.arena);
+                op.apply_to_each(values, right.values(self.len, self.arena));
+                Column::Values(values)
+            });
         }
-        Some(Column::Values(values))
+        Some(left)
+    }
+
+    /// Arithmetic on numbers whose results are all finite reals, in loops that the compiler vectorizes.
+    fn real_arithmetic(&self, op: BinaryOp, left: Column<'a>, right: Column<'a>) -> Option<&'a [f64]> {
+        use BinaryOp::{Add, Div, Mul, Sub, TrueDiv};
+        let is_real = |column| matches!(column, Column::Real(_) | Column::Constant(Value::Real(_)));
+        let is_int = |column| matches!(column, Column::Int(_) | Column::Constant(Value::Int(_)));
+        let gives_reals =
+            op == TrueDiv || (matches!(op, Add | Sub | Mul | Div) && (is_real(left) || is_real(right)));
+        if !gives_reals || ![left, right].into_iter().all(|column| is_real(column) || is_int(column)) {
+            return None;
+        }
+        let (results, rights) = (self.arena.bump().alloc_slice_copy(self.reals(left)?), self.reals(right)?);
+        let pairs = results.iter_mut().zip(rights);
+        match op {
+            Add => pairs.for_each(|(left, right)| *left += right),
+            Sub => pairs.for_each(|(left, right)| *left -= right),
+            Mul => pairs.for_each(|(left, right)| *left *= right),
+            _ => pairs.for_each(|(left, right)| *left /= right),
+        }
+        results.iter().fold(true, |all, result| all & result.is_finite()).then_some(results)
+    }
+
+    /// A column that has only numbers, as reals.
+    fn reals(&self, column: Column<'a>) -> Option<&'a [f64]> {
+        match column {
+            Column::Real(numbers) => Some(numbers),
+            Column::Int(numbers) => Some(self.each(numbers, |number| number as f64)),
+            Column::Constant(value) => {
+                Some(self.arena.bump().alloc_slice_fill_copy(self.len, value.as_f64()?))
+            }
+            Column::Values(_) => None,
+        }
     }
 
     fn conditional(&self, parts: &'a [Expr; 3], reached: Reached<'_>) -> Option<Column<'a>> {
@@ -134,11 +171,9 @@ impl<'a> Kernels<'a> {
     }
 
     fn real(&self, column: Column<'a>) -> Option<Column<'a>> {
-        match column {
-            Column::Int(numbers) => Some(Column::Real(self.each(numbers, |number| number as f64))),
-            Column::Real(_) => Some(column),
-            _ => self.map(column, |value| value.as_f64().map(Value::Real)),
-        }
+        self.reals(column)
+            .map(Column::Real)
+            .or_else(|| self.map(column, |value| value.as_f64().map(Value::Real)))
     }
 
     #[inline(always)]

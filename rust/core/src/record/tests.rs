@@ -1,6 +1,6 @@
 //! Compares evaluation over a batch, and skipping, with evaluating each record.
 
-use classad::{Ad, Arena, Expr, Name, Syntax, Value};
+use classad::{Ad, Arena, BinaryOp, Expr, Name, Syntax, Value};
 use jiff::tz::TimeZone;
 use proptest::prelude::*;
 
@@ -10,6 +10,15 @@ const FIELDS: [&str; 3] = ["a", "b", "c"];
 
 fn parse(text: &str) -> Expr {
     classad::parse(text.as_bytes(), Syntax::New).unwrap()
+}
+
+/// The expression with `/` as it is in a query, where integers are not rounded.
+fn with_true_division(expr: &Expr) -> Expr {
+    let mut expr = expr.map_children(&mut with_true_division);
+    if let Expr::Binary(_, rest) = &mut expr {
+        rest.iter_mut().filter(|(op, _)| *op == BinaryOp::Div).for_each(|(op, _)| *op = BinaryOp::TrueDiv);
+    }
+    expr
 }
 
 /// Ads that give the fields in `as_columns` as columns, of the narrowest kind, where they are literals.
@@ -125,7 +134,8 @@ proptest! {
 
     #[test]
     fn columns_have_the_values_that_each_record_gives(
-        texts in prop::collection::vec(any_expression(), 1..4),
+        texts in prop::collection::vec(prop_oneof![any_expression(), r"-?[abc]( [-+*/] ([abc02]|0\.5|1e308)){1,2}"], 1..4),
+        true_division in any::<bool>(),
         ads in any_ads(),
         as_columns in prop::sample::subsequence(&FIELDS[..], 0..=3),
         left_out in 1..8usize,
@@ -133,6 +143,7 @@ proptest! {
         let (batch, arena) = (Ads::new(&ads, &as_columns), Arena::default());
         let selection = Selection::all(ads.len()).filter(&arena, |row| row != left_out);
         let exprs: Vec<_> = texts.iter().map(|text| parse(text)).collect();
+        let exprs = if true_division { exprs.iter().map(with_true_division).collect() } else { exprs };
         for ((found, expr), text) in batch.evaluate(&exprs, selection).0.iter().zip(&exprs).zip(&texts) {
             let value = |row: usize| arena.eval_plain(expr, &batch.ads[row]).unwrap_or(Value::Undefined);
             let expected: Vec<_> = selection.iter().map(|row| format!("{:?}", value(row))).collect();
