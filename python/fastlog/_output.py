@@ -12,7 +12,7 @@ from fastlog.errors import QueryError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
+    from typing import Any, BinaryIO
 
 _FORMAT_OF_SUFFIX = {
     ".csv": "csv",
@@ -40,12 +40,11 @@ class _File(io.BufferedIOBase):
 
 
 @contextmanager
-def replacing(path: str, query: Any) -> Iterator[io.BufferedIOBase]:
+def replacing(path: str, query: _core.Query) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` if the block ends well and `path` is no input of `query`.
 
     Only those who can read all of the inputs can read it.
     """
-    query = getattr(query, "__self__", query)
     if os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as device:
             yield device
@@ -54,7 +53,7 @@ def replacing(path: str, query: Any) -> Iterator[io.BufferedIOBase]:
     hidden = f".fastlog-{os.urandom(6).hex()}"
     with _signals.deferred(), closing(_core.Draft(target, hidden, path)) as draft:
         try:
-            yield _File(draft)
+            yield _File(draft)  # type: ignore[misc]
         except OSError as error:
             error.filename = error.filename or path
             raise

@@ -46,6 +46,24 @@ def is_stored(source: Kept) -> bool:
     return isinstance(source, str) and not is_pipe(source)
 
 
+def sizes_and_times(sources: list[Kept]) -> dict[str, tuple[int, int]]:
+    """Of every file that the sources name. It differs once one has been written, added or removed."""
+    import glob
+    from contextlib import suppress
+
+    found = {}
+    for source in sources:
+        if not isinstance(source, str):
+            continue
+        for top in [source] if os.path.exists(source) else glob.glob(source, recursive=True):
+            below = (os.path.join(folder, name) for folder, _, names in os.walk(top) for name in names)
+            for path in (top, *below):
+                with suppress(OSError):
+                    status = os.stat(path)
+                    found[path] = status.st_size, status.st_mtime_ns
+    return found
+
+
 def _path_of(file: Any) -> str | None:
     """The name of an ordinary file that is open at its start, which then need not be copied."""
     if type(file) not in (io.BufferedReader, io.FileIO) or not isinstance(getattr(file, "name", None), str):

@@ -1,10 +1,9 @@
-"""A scan's rows as a Dask frame, whose partitions are ranges of the files."""
+"""A plan's rows as a Dask frame, whose partitions are ranges of the files."""
 
 from __future__ import annotations
 
 from fastlog import _core, _extras, _plan, _sources, cluster, frames
 from fastlog.errors import QueryError
-from fastlog.scanning import Scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,9 +13,8 @@ if TYPE_CHECKING:
     import pyarrow
 
 
-def to_dask(scan: Scan, schema: frames.Schema | None) -> Any:
+def to_dask(plan: _plan.Plan, progress: _plan.Progress | None, schema: frames.Schema | None) -> Any:
     dask, dataframe = _extras.load("dask"), _extras.load("dask.dataframe")
-    plan = scan._plan
     if plan["checkpoint"]:
         raise QueryError("a Dask frame is computed any number of times, so it cannot have a checkpoint")
     is_row_wise = plan["view"] == "records" and {kind for kind, _, _ in plan["steps"]} <= {"where", "select"}
@@ -27,8 +25,8 @@ def to_dask(scan: Scan, schema: frames.Schema | None) -> Any:
     # By default Dask would make text of lists and nested ads.
     with dask.config.set({"dataframe.convert-string": False}):
         if not tasks:
-            return dataframe.from_pandas(scan.to_pandas(schema=schema), npartitions=1)
-        whole = Scan(here, scan._progress)._frame(schema)
+            return dataframe.from_pandas(frames.to_pandas(plan, progress, schema), npartitions=1)
+        whole = frames.read(here, progress, schema)
         _plan.warn(whole.query)
         empty = _extras.load("pyarrow").table(whole.empty())
         partitions = _Partitions(portable, empty.schema)
@@ -42,12 +40,12 @@ class _Partitions:
     def read(self, task: bytes, columns: list[str] | str | None = None) -> pandas.DataFrame:
         import pyarrow
 
-        rows, schema = Scan({**self.plan, "task": task}), self.schema
+        plan, schema = {**self.plan, "task": task}, self.schema
         if columns is not None:
             # Without any column, a frame would not tell how many rows it has.
             names = ([columns] if isinstance(columns, str) else list(columns)) or schema.names[:1]
-            rows, schema = frames.only(rows, names), pyarrow.schema(map(schema.field, names))
-        frame = rows._frame(schema)
+            plan, schema = frames.only(plan, names), pyarrow.schema(map(schema.field, names))
+        frame = frames.read(plan, None, schema)
         table = frames.as_pandas(pyarrow.concat_tables(map(pyarrow.table, [frame.empty(), *frame])))
         # The other notices are about the whole input: that one range lacks a field means nothing.
         _plan.issue(frame.query.notices()[0], [])

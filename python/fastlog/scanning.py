@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from fastlog._plan import Texts
     from fastlog._sources import Path
     from fastlog.classad import ClassAd
-    from fastlog.frames import Promise, Schema
+    from fastlog.frames import Schema, Snapshot
 
     Source = Union[Path, bytes, BinaryIO]
     When = Union[str, float, date, timedelta]
@@ -99,12 +99,12 @@ class Scan:
     Each method sees the rows of the one before. Expressions are in the ClassAd language.
     """
 
-    __slots__ = ("_plan", "_progress", "_promise")
+    __slots__ = ("_plan", "_progress", "_snapshot")
 
     def __init__(self, plan: _plan.Plan, progress: _plan.Progress | None = None) -> None:
         self._plan = plan
         self._progress = progress
-        self._promise: Promise | None = None
+        self._snapshot: Snapshot | None = None
 
     def where(self, condition: str, /, **values: Any) -> Scan:
         """Keeps the rows for which `condition` is true. Each keyword binds a name, as spelled, to a value.
@@ -207,12 +207,8 @@ class Scan:
         if checkpoint and os.path.realpath(checkpoint) == os.path.realpath(path):
             raise QueryError(f"{path} is also the checkpoint; write to another file")
         blocks = self._blocks(format)
-        with _plan.Delivery(blocks.query), _output.replacing(path, blocks.query.reads) as file:
+        with _plan.Delivery(blocks.query), _output.replacing(path, blocks.query) as file:
             file.writelines(blocks)
-            # After a power cut the checkpoint must not be ahead of the output.
-            if checkpoint and file.seekable() and os.path.isfile(file.name):
-                file.flush()
-                os.fsync(file.fileno())
 
     def to_arrow(self, *, schema: Schema | None = None) -> pyarrow.Table:
         """A pyarrow table.
@@ -223,13 +219,13 @@ class Scan:
         """
         from fastlog import frames
 
-        return frames.to_arrow(self, schema)
+        return frames.to_arrow(self._new_reading(), self._progress, schema)
 
     def to_pandas(self, *, schema: Schema | None = None) -> pandas.DataFrame:
         """A pandas frame, with nullable integers and booleans. `schema` is that of `to_arrow`."""
         from fastlog import frames
 
-        return frames.to_pandas(self, schema)
+        return frames.to_pandas(self._new_reading(), self._progress, schema)
 
     if TYPE_CHECKING:
 
@@ -244,7 +240,7 @@ class Scan:
         """A Polars frame. A `lazy` one reads only the columns used. `schema` is that of `to_arrow`."""
         from fastlog import frames
 
-        return frames.to_polars(self, lazy, schema)
+        return frames.to_polars(self._new_reading(), self._progress, lazy, schema)
 
     def to_dask(self, *, schema: Schema | None = None) -> Any:
         """A Dask frame whose partitions are ranges of the files. `schema` is that of `to_arrow`.
@@ -253,19 +249,23 @@ class Scan:
         """
         from fastlog import dask_frames
 
-        return dask_frames.to_dask(self, schema)
+        return dask_frames.to_dask(self._plan, self._progress, schema)
 
     def __arrow_c_schema__(self) -> object:
         """The columns and their exact types, which takes one pass over the input."""
         from fastlog import frames
 
-        return frames.export_schema(self)
+        if not (self._snapshot and self._snapshot.is_current()):
+            self._snapshot = frames.Snapshot(self._plan, self._progress)
+        return self._snapshot.frame.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """The rows for any Arrow library: `polars.DataFrame(scan)`, `pyarrow.table(scan)`, DuckDB."""
         from fastlog import frames
 
-        return frames.export_stream(self, requested_schema)
+        snapshot, self._snapshot = self._snapshot, None
+        frame = snapshot.refreshed() if snapshot else frames.read(self._plan, self._progress)
+        return frames.export_stream(frame, requested_schema)
 
     def __repr__(self) -> str:
         sources = [source if isinstance(source, str) else "<bytes>" for source in self._plan["sources"]]
@@ -280,27 +280,22 @@ class Scan:
     def _query(self) -> _core.Query:
         return _core.Query(self._plan, self._progress)
 
-    def _columnar_query(self, piece_bytes: int) -> _core.Query:
-        """Each piece becomes an array for every column, so larger ones than usual are quicker."""
-        return _core.Query(
-            {**self._plan, "chunk_bytes": self._plan.get("chunk_bytes") or piece_bytes}, self._progress
-        )
-
     def _reading(self) -> _plan.Delivery:
         return _plan.Delivery(self._query())
 
-    def _frame(self, schema: Schema | None = None) -> _core.Frame:
-        """One reading of the input. Iterating over it gives Arrow batches."""
-        self._promise = None  # It may hold the checkpoint's lock.
-        return _core.Frame(self._columnar_query(1 << 20), schema)
+    def _new_reading(self) -> _plan.Plan:
+        """The plan, once any snapshot has let go of the checkpoint's lock."""
+        self._snapshot = None
+        return self._plan
 
     def _blocks(self, format: str, terminal: bool = False) -> _core.Blocks:
         if format != "parquet":
             return self._query().text(format, terminal)
         if terminal:
             raise QueryError("Parquet is not for a terminal; write it to a file with -o")
-        # Less than for a frame, so that an export stays within 100 MB beside the row group that it holds.
-        return _core.parquet(self._columnar_query(512 << 10))
+        # Large pieces are quicker to make columns of. These leave room for a row group within 100 MB.
+        plan = {**self._plan, "chunk_bytes": self._plan.get("chunk_bytes") or 512 << 10}
+        return _core.parquet(_core.Query(plan, self._progress))
 
 
 def _frozen(value: Any, tz: str | None) -> Any:

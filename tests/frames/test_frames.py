@@ -285,8 +285,40 @@ def test_the_stream_keeps_to_the_schema_that_was_given_out(tmp_path):
     schema = pa.schema(scan)
     with path.open("ab") as file:
         file.write(ads('"text"'))
-    assert pa.table(scan).schema == schema
+    with pytest.warns(fastlog.FastlogWarning, match="leaves out its new records.*type of X"):
+        assert pa.table(scan).schema == schema
     assert pa.table(scan)["X"].to_pylist() == ["1", "text"]
+
+
+@pytest.mark.parametrize("source", ["logs", "logs/a*"])
+def test_an_earlier_request_for_the_schema_hides_no_new_records(tmp_path, source):
+    def add(name, number, more=""):
+        with (tmp_path / "logs" / name).open("a") as file:
+            file.write(f'MyType = "Job"\nClusterId = {number}\nProcId = 0\n{more}*** \n')
+
+    (tmp_path / "logs").mkdir()
+    add("a1", 1)
+    scan = fastlog.scan(tmp_path / source)
+    pa.schema(scan)
+    add("a2", 2)
+    assert pa.table(scan)["ClusterId"].to_pylist() == [1, 2]
+
+    schema = pa.schema(scan)
+    add("a2", 3, "New = 1\n")
+    with pytest.warns(fastlog.FastlogWarning, match="leaves out its new columns, such as New"):
+        table = pa.table(scan)
+    assert (table.schema, table["ClusterId"].to_pylist()) == (schema, [1, 2, 3])
+
+    pa.schema(scan)
+    add("a3", 4, "Newer = 1\n")
+    assert pa.schema(scan).names[-2:] == ["New", "Newer"]
+
+
+def test_a_polars_that_drops_filters_gets_no_lazy_frame(monkeypatch):
+    monkeypatch.setattr(pl, "__version__", "1.21.0")
+    assert fastlog.scan(ads(1)).to_polars().height == 1
+    with pytest.raises(fastlog.FastlogError, match=r"polars>=1\.22"):
+        fastlog.scan(ads(1)).to_polars(lazy=True)
 
 
 @pytest.mark.parametrize("name", [name for name in CONSUMERS if name != "lazy"])
@@ -320,9 +352,18 @@ def test_an_error_in_mid_stream_is_the_consumers_exception(tmp_path):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends SIGINT")
-@pytest.mark.parametrize("call", ["polars.DataFrame(scan)", "polars.DataFrame(scan._frame({'X': int}))"])
+@pytest.mark.parametrize(
+    "call",
+    [
+        "polars.DataFrame(scan)",
+        "polars.DataFrame(fastlog.frames.read(scan._plan, scan._progress, {'X': int}))",
+    ],
+)
 def test_ctrl_c_stops_a_read(call):
-    code = f"import fastlog, polars; scan = fastlog.scan('-', progress=lambda *_: print(flush=True)); {call}"
+    code = f"""
+import fastlog.frames, polars
+scan = fastlog.scan('-', progress=lambda *_: print(flush=True))
+{call}"""
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as process:
         process.stdout.readline()

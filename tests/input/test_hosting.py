@@ -1,6 +1,5 @@
 """A scan inside someone else's process."""
 
-import gc
 import gzip
 import io
 import multiprocessing

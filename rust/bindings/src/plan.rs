@@ -16,6 +16,7 @@ use pyo3::types::{PyBytes, PyDict};
 use crate::checkpoint::Checkpoint;
 use crate::cluster::Remote;
 use crate::error::{QueryError, to_python};
+use crate::stack::with_room;
 use crate::value::{Text, to_constant};
 
 pub struct PlanSpec<'py> {
@@ -200,5 +201,5 @@ pub fn columns(named: &[(Text, Text)]) -> Vec<(Name, Typed<'_>)> {
 /// Raises now what the plan's options and steps would raise when it is run.
 #[pyfunction]
 pub fn check(plan: PlanSpec<'_>) -> PyResult<()> {
-    plan.items.build().map(drop)
+    with_room(|| plan.items.build().map(drop))
 }
