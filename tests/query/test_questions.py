@@ -161,6 +161,7 @@ def test_today_and_yesterday():
     ads = [{"CompletionDate": today + late} for late in (-day - 1, -day, -1, 0)]
     assert list(fastlog.scan(history(ads), since="yesterday", until="Today", tz=zone)) == ads[1:3]
     assert kept(ads, "CompletionDate >= yesterday && CompletionDate < today", tz=zone) == [1, 2]
+    assert kept(ads, "CompletionDate >= today - 1 && now - CompletionDate < 86400", tz=zone) == [2, 3]
 
 
 USE = history({"o": owner, "cpu": cpu, "wall": 4} for owner, cpu in zip("aabccc", [1, 2, 4, 0, 0, 3]))
@@ -182,6 +183,11 @@ USE = history({"o": owner, "cpu": cpu, "wall": 4} for owner, cpu in zip("aabccc"
 )
 def test_expressions_over_aggregates(words, expected):
     assert [tuple(row.values()) for row in rows("-", "--by", "o", *words, stdin=USE)] == expected
+
+
+def test_an_aggregate_sees_the_rows_field_and_not_a_column_of_its_name():
+    found = jobs((9, 0), (10, 0)).agg(owner="count_distinct(owner)", hers='count_if(owner == "ida")')
+    assert list(found.where("owner == 1")) == [{"owner": 1, "hers": 2}]
 
 
 def test_where_after_agg_is_having():

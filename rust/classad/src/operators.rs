@@ -53,7 +53,7 @@ impl BinaryOp {
     }
 }
 
-/// `||` if `true` is `decisive`, and otherwise `&&`.
+/// `||` if `decisive` is true, and `&&` if it is false. An operand equal to `decisive` fixes the result.
 #[inline(always)]
 fn logic(decisive: bool, left: &Value<'_>, right: &Value<'_>) -> Value<'static> {
     match (left.as_bool(), right.as_bool()) {

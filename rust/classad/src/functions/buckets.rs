@@ -18,7 +18,7 @@ pub(super) enum Period {
     Year,
 }
 
-/// What the last look-ups found, since neighbouring records have neighbouring times.
+/// Caches the last results, because neighbouring records have similar times.
 #[derive(Default)]
 pub(crate) struct Buckets {
     /// By [`Period`]: where the last bucket starts.

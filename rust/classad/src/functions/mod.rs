@@ -60,11 +60,11 @@ pub(crate) enum Inputs {
     Arguments,
     /// The arguments and the time zone.
     Zone,
-    /// The clock, chance, or attributes that are not among the arguments.
+    /// The clock, random numbers, or attributes that are not among the arguments.
     World,
 }
 
-/// A way out of a function, so that `?` can check an argument.
+/// An early result of a function, so that arguments can be checked with `?`.
 pub(crate) enum Stop {
     Undefined,
     Error,

@@ -67,6 +67,12 @@ pub fn like(pattern: &str) -> String {
     format!("\"{}\"", open.replace('_', ".").replace('%', ".*"))
 }
 
+/// A pattern of the shell's, as a regular expression.
+pub fn glob(pattern: &str) -> String {
+    let whole = format!("^{}$", pattern.split('*').map(escaped).collect::<Vec<_>>().join(".*"));
+    format!("\"{}\"", whole.trim_start_matches("^.*").trim_end_matches(".*$"))
+}
+
 fn in_quotes(text: &str) -> Option<&str> {
     text.strip_prefix('"')?.strip_suffix('"')
 }
@@ -77,8 +83,16 @@ fn escaped(text: &str) -> String {
         .collect()
 }
 
-/// An amount such as `4GB` or `2h` as a plain number in the unit of `field`, if that is known.
+/// An amount such as `4GB`, `2h`, `01:30:00` or `50%` as a plain number in the unit of `field`, if that is known.
 pub fn amount(text: &str, field: &str) -> Option<String> {
+    if let Some(percent) = text.strip_suffix('%') {
+        return Some((percent.parse::<f64>().ok()? / 100.0).to_string());
+    }
+    if let [hours, minutes, seconds] = text.split(':').map(str::parse::<u16>).collect::<Vec<_>>()[..].as_ref()
+    {
+        let part = |part: &Result<u16, _>| part.as_ref().ok().map(|&part| u32::from(part));
+        return Some((part(hours)? * 3600 + part(minutes)? * 60 + part(seconds)?).to_string());
+    }
     let (number, unit) = text.split_at(text.find(|char: char| char.is_ascii_alphabetic())?);
     let (number, unit) = (number.trim().parse::<f64>().ok()?, unit.to_ascii_lowercase());
     let field = field.to_ascii_lowercase();

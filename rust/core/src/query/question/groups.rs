@@ -2,7 +2,7 @@
 
 use classad::{Expr, Name};
 
-use super::refusals::{refusal, shown};
+use super::refusals::shown;
 use super::rewrite::call;
 use super::scope::{Scope, Type};
 use crate::query::aggregate::{self, Grouping, Measure};
@@ -11,8 +11,8 @@ use crate::{Error, Result};
 
 /// A grouping to which filters and sorts can still add the aggregates that they need.
 pub struct OpenGrouping {
-    /// The names of the rows that are grouped.
-    rows: Scope,
+    /// As it was before the groups had any columns.
+    scope: Scope,
     keys: Vec<Column>,
     /// Each is a call of one aggregate function.
     aggregates: Vec<Column>,
@@ -25,30 +25,30 @@ pub struct OpenGrouping {
 }
 
 impl OpenGrouping {
-    pub fn new(rows: Scope, keys: Vec<Column>, reserved: Vec<Name>) -> OpenGrouping {
+    pub fn new(scope: Scope, keys: Vec<Column>, reserved: Vec<Name>) -> OpenGrouping {
         let by_name = |key: &Column| Column { name: key.name.clone(), expr: Expr::Attr(key.name.clone()) };
         let columns: Vec<_> = keys.iter().map(by_name).collect();
         // Groups come in the order of their keys' bytes, which is not that of ids.
-        let is_id = |key: &Column| rows.type_of(&key.expr) == Type::Id;
+        let is_id = |key: &Column| scope.type_of(&key.expr) == Type::Id;
         let order = keys.iter().map(|key| {
             let column = by_name(key).expr;
             SortKey { expr: if is_id(key) { call("id_order", column) } else { column }, descending: false }
         });
         let steps = keys.iter().any(is_id).then(|| Step::Sort(order.collect())).into_iter().collect();
-        OpenGrouping { rows, keys, aggregates: Vec::new(), columns, reserved, steps }
+        OpenGrouping { scope, keys, aggregates: Vec::new(), columns, reserved, steps }
     }
 
     pub fn add_column(&mut self, name: Name, expr: &Expr) -> Result<()> {
         let is_earlier =
             |name: &Name| self.columns[self.keys.len()..].iter().any(|column| column.name == *name);
         let mut has_aggregate = expr.references().iter().any(is_earlier);
-        expr.walk(&mut |part| has_aggregate |= is_aggregate(part) || averaged(part).is_some());
+        expr.walk(&mut |part| has_aggregate |= self.is_aggregate(part));
         if !has_aggregate {
             return Err(aggregate::not_an_aggregate(&shown(expr)));
         }
-        let expr = match is_aggregate(expr.without_parens()) && !self.is_of_ids(expr) {
+        let expr = match self.is_aggregate(expr.without_parens()) && !self.is_of_ids(expr) {
             true => {
-                self.add_aggregate(name.clone(), expr.without_parens())?;
+                self.aggregates.push(Column { name: name.clone(), expr: expr.without_parens().clone() });
                 Expr::Attr(name.clone())
             }
             false => self.over_groups(expr)?,
@@ -83,15 +83,12 @@ impl OpenGrouping {
         if let Some(key) = self.keys.iter().find(|key| key.expr == *expr && expr.as_literal().is_none()) {
             return Ok(Some(Expr::Attr(key.name.clone())));
         }
-        if let Some(value) = averaged(expr) {
-            return Err(refusal("avg() is the mean of one record's list", format!("mean({})", shown(value))));
-        }
         match expr {
-            _ if self.is_of_ids(expr) && is_aggregate(expr) => {
+            _ if self.is_of_ids(expr) && self.is_aggregate(expr) => {
                 let of_orders = expr.map_children(&mut |id| call("id_order", id.clone()));
-                Ok(Some(call("id_of_order", self.aggregate(&of_orders)?)))
+                Ok(Some(call("id_of_order", self.aggregate(&of_orders))))
             }
-            _ if is_aggregate(expr) => self.aggregate(expr).map(Some),
+            _ if self.is_aggregate(expr) => Ok(Some(self.aggregate(expr))),
             Expr::Attr(name) if !expr.references().is_empty() && !watch::is_built_in(name) => {
                 let names: Vec<_> = self.columns.iter().map(|column| column.name.as_str()).collect();
                 let columns = if names.is_empty() {
@@ -110,34 +107,25 @@ impl OpenGrouping {
 
     fn is_of_ids(&self, expr: &Expr) -> bool {
         expr.as_call().is_some_and(|(name, _)| matches!(name.lower(), b"min" | b"max"))
-            && self.rows.type_of(expr) == Type::Id
+            && self.scope.type_of(expr) == Type::Id
     }
 
     /// The column of an aggregate. A new one is named by its text, which notices about it show.
-    fn aggregate(&mut self, call: &Expr) -> Result<Expr> {
+    fn aggregate(&mut self, call: &Expr) -> Expr {
         if let Some(known) = self.aggregates.iter().find(|known| known.expr == *call) {
-            return Ok(Expr::Attr(known.name.clone()));
+            return Expr::Attr(known.name.clone());
         }
         let mut name = Name::new(shown(call));
         while self.reserved.contains(&name) {
             name = Name::new(format!("{name} "));
         }
         self.reserved.push(name.clone());
-        self.add_aggregate(name.clone(), call)?;
-        Ok(Expr::Attr(name))
+        self.aggregates.push(Column { name: name.clone(), expr: call.clone() });
+        Expr::Attr(name)
     }
 
-    fn add_aggregate(&mut self, name: Name, call: &Expr) -> Result<()> {
-        let mut inner = Vec::new();
-        call.for_each_child(&mut |argument| inner.extend(argument.unknown_functions()));
-        if let Some(inner) = inner.first() {
-            return Err(Error::Query(format!(
-                "the aggregate {inner}() cannot be inside another, in {}",
-                shown(call)
-            )));
-        }
-        self.aggregates.push(Column { name, expr: call.clone() });
-        Ok(())
+    fn is_aggregate(&self, expr: &Expr) -> bool {
+        self.scope.aggregated(expr).is_some()
     }
 
     pub fn close(self) -> Result<Vec<Step>> {
@@ -149,18 +137,4 @@ impl OpenGrouping {
         let selection = (!is_result).then_some(Step::Select(self.columns));
         Ok([Step::Group(grouping)].into_iter().chain(self.steps).chain(selection).collect())
     }
-}
-
-/// `max({a, b})` is the greater of two values, as it is outside a grouping.
-fn is_aggregate(expr: &Expr) -> bool {
-    let Expr::Call(call) = expr else { return false };
-    let is_of_list =
-        matches!((call.name().lower(), call.args()), (b"sum" | b"min" | b"max", [Expr::List(_)]));
-    aggregate::is_function(call.name()) && !is_of_list
-}
-
-/// The argument of SQL's `avg(x)`.
-fn averaged(expr: &Expr) -> Option<&Expr> {
-    let (name, [value]) = expr.as_call()? else { return None };
-    (name.matches(b"avg") && !matches!(value, Expr::List(_))).then_some(value)
 }

@@ -56,7 +56,7 @@ pub struct Question {
 
 impl Question {
     pub fn new(view: View, zone: TimeZone) -> Question {
-        let scope = Scope { view, zone, columns: Vec::new(), has_aggregates: false };
+        let scope = Scope::new(view, zone);
         Question { scope, steps: Vec::new(), grouping: None, doubts: Vec::new() }
     }
 
@@ -86,9 +86,9 @@ impl Question {
         self.close_grouping()?;
         let names = keys.iter().chain(aggregates).map(|(name, _)| name.clone()).collect();
         let (keys, rows) = (self.keys(keys)?, self.scope.clone());
+        self.scope = rows.grouped();
         self.name(&keys);
-        self.scope.has_aggregates = true;
-        let mut grouping = OpenGrouping::new(rows, keys, names);
+        let mut grouping = OpenGrouping::new(rows.grouped(), keys, names);
         for (name, typed) in aggregates {
             let column = Column { name: name.clone(), expr: self.meant(*typed)? };
             grouping.add_column(name.clone(), &column.expr)?;
@@ -127,9 +127,9 @@ impl Question {
     ) -> Result<Section> {
         self.close_grouping()?;
         let (condition, keys) = (condition.map(|typed| self.meant(typed)).transpose()?, self.keys(keys)?);
-        self.scope.has_aggregates = true;
+        self.scope = self.scope.grouped();
         let calls = self.columns(aggregates);
-        self.scope.has_aggregates = false;
+        self.scope.rows = None;
         let measures = calls?.into_iter().map(|column| Measure::new(column.name, &column.expr));
         Ok(Section { condition, grouping: Grouping { keys, measures: measures.collect::<Result<_>>()? } })
     }
@@ -185,7 +185,7 @@ impl Question {
     }
 
     fn close_grouping(&mut self) -> Result<()> {
-        self.scope.has_aggregates = false;
+        self.scope.rows = None;
         self.steps.extend(self.grouping.take().map(OpenGrouping::close).transpose()?.into_iter().flatten());
         Ok(())
     }

@@ -15,10 +15,13 @@ impl Scope {
     pub fn rewrite(&self, expr: &Expr) -> Expr {
         let changed = self.rewrite_outermost(expr);
         let mut expr = match changed.as_ref().unwrap_or(expr) {
-            Expr::Call(call) => Expr::question_call(
-                call.name().clone(),
-                call.args().iter().map(|arg| self.rewrite(arg)).collect(),
-            ),
+            whole @ Expr::Call(call) => {
+                let scope = self.aggregated(whole).unwrap_or(self);
+                Expr::question_call(
+                    call.name().clone(),
+                    call.args().iter().map(|arg| scope.rewrite(arg)).collect(),
+                )
+            }
             other => other.map_children(&mut |child| self.rewrite(child)),
         };
         if let Expr::Binary(_, rest) = &mut expr {
@@ -45,10 +48,14 @@ impl Scope {
             return self.rewrite_comparison(left, op, right);
         }
         let dates_as_seconds = || {
-            let mut has_date = false;
-            expr.for_each_child(&mut |child| has_date |= self.date(child).is_some());
-            has_date
-                .then(|| expr.map_children(&mut |child| self.date(child).unwrap_or_else(|| child.clone())))
+            let (mut has_time, mut has_date) = (time::is_bucket(expr), false);
+            expr.for_each_child(&mut |child| {
+                has_time |= child.as_attr().is_some() && self.type_of(child).is_time()
+            });
+            let seconds =
+                |child: &Expr| self.date(child).or_else(|| self.named_time(child).filter(|_| has_time));
+            expr.for_each_child(&mut |child| has_date |= seconds(child).is_some());
+            has_date.then(|| expr.map_children(&mut |child| seconds(child).unwrap_or_else(|| child.clone())))
         };
         match expr {
             Expr::Unary(..) => self.seconds(str::from_utf8(bare_date(expr)?).ok()?),
@@ -121,12 +128,16 @@ impl Scope {
     pub fn as_number(&self, constant: &Expr, is_time: bool) -> Option<Expr> {
         let is_absolute = matches!(constant.as_literal(), Some(Value::AbsTime { .. }))
             || constant.as_call().is_some_and(|(name, _)| name.matches(b"absTime"));
-        match (constant.as_attr(), text(constant)) {
+        match (constant.without_parens(), text(constant)) {
             _ if is_time && is_absolute => Some(call("int", constant.clone())),
-            (Some(name), _) if is_time && matches!(name.lower(), b"today" | b"yesterday") => {
-                self.seconds(name.as_str())
+            (Expr::Attr(_), _) if is_time => self.named_time(constant),
+            (Expr::Binary(first, rest), _) if is_time => {
+                Some(Expr::Binary(Box::new(self.named_time(first)?), rest.clone()))
             }
             (_, Some(text)) if is_time => self.seconds(text),
+            (_, Some(text @ ("true" | "false" | "True" | "False"))) => {
+                Some(Expr::constant(Value::Bool(text.eq_ignore_ascii_case("true"))))
+            }
             (_, Some(text)) if text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-')) => {
                 let whole = text.parse().map(Value::Int).ok();
                 whole
@@ -147,6 +158,12 @@ impl Scope {
                 .ok()
                 .filter(|_| is_month || date_len(written).is_some() || is_iso(written))?,
         )
+    }
+
+    /// Beside a time, these names are times too.
+    fn named_time(&self, word: &Expr) -> Option<Expr> {
+        let name = word.as_attr().filter(|name| matches!(name.lower(), b"now" | b"today" | b"yesterday"))?;
+        self.seconds(name.as_str()).filter(|_| self.is_field(name))
     }
 
     fn seconds(&self, when: &str) -> Option<Expr> {

@@ -4,7 +4,7 @@ use classad::{BinaryOp, Expr, Name, UnaryOp, Value};
 use jiff::tz::TimeZone;
 
 use super::syntax::bare_date;
-use crate::query::time;
+use crate::query::{aggregate, time};
 use crate::view::View;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -49,11 +49,28 @@ pub struct Scope {
     pub zone: TimeZone,
     /// The columns that earlier steps made, oldest first. They hide the view's columns and the records' fields.
     pub columns: Vec<(Name, Type)>,
-    /// Calls such as `sum(x)` are aggregates here, and not functions of a list.
-    pub has_aggregates: bool,
+    /// In an expression over groups: the names that the arguments of its aggregates can use.
+    pub rows: Option<Box<Scope>>,
 }
 
 impl Scope {
+    pub fn new(view: View, zone: TimeZone) -> Scope {
+        Scope { view, zone, columns: Vec::new(), rows: None }
+    }
+
+    /// The names of the rows that `expr` aggregates, if it is an aggregate. `max({a, b})` is none.
+    pub fn aggregated(&self, expr: &Expr) -> Option<&Scope> {
+        let Expr::Call(call) = expr else { return None };
+        let is_of_list =
+            matches!((call.name().lower(), call.args()), (b"sum" | b"min" | b"max", [Expr::List(_)]));
+        self.rows.as_deref().filter(|_| aggregate::is_function(call.name()) && !is_of_list)
+    }
+
+    /// The scope of expressions over groups of these rows.
+    pub fn grouped(&self) -> Scope {
+        Scope { rows: Some(Box::new(self.clone())), ..self.clone() }
+    }
+
     /// Whether `name` is read straight from the records.
     pub fn is_field(&self, name: &Name) -> bool {
         !self.view.has_column(name) && !self.columns.iter().any(|(column, _)| column == name)
@@ -78,22 +95,27 @@ impl Scope {
                     match self.type_of(first) {
                         // Less a number of that size, a time is a duration.
                         _ if rest.iter().any(|(_, by)| number(by).is_some_and(time::is_plausible)) => {
-                            Type::Unknown
+                            Type::Number
                         }
-                        Type::Bucket => Type::Time,
-                        other => other,
+                        Type::Time | Type::Bucket => Type::Time,
+                        field @ Type::TimeField(_) => field,
+                        _ => Type::Number,
                     }
+                }
+                BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::TrueDiv => {
+                    Type::Number
                 }
                 _ => Type::Unknown,
             },
             Expr::Call(call) => match (call.name().lower(), call.args()) {
                 _ if time::is_bucket(expr) => Type::Bucket,
                 (b"time", []) => Type::Time,
-                (b"hour_of_day" | b"day_of_week" | b"count" | b"count_if" | b"count_distinct", _) => {
-                    Type::Number
-                }
+                (
+                    b"hour_of_day" | b"day_of_week" | b"count" | b"count_if" | b"count_distinct" | b"sum",
+                    _,
+                ) => Type::Number,
                 (b"min" | b"max" | b"first" | b"last" | b"mean" | b"median" | b"quantile", [value, ..]) => {
-                    self.type_of(value)
+                    self.aggregated(expr.without_parens()).unwrap_or(self).type_of(value)
                 }
                 _ => Type::Unknown,
             },
@@ -126,8 +148,12 @@ impl Scope {
 /// The value of arithmetic on numbers alone.
 pub fn number(expr: &Expr) -> Option<f64> {
     let mut is_constant = true;
-    expr.walk(&mut |part| is_constant &= !matches!(part, Expr::Attr(_) | Expr::Call(_)));
-    match is_constant.then(|| expr.optimized())?.as_literal()? {
+    expr.walk(&mut |part| {
+        is_constant &=
+            !matches!(part, Expr::Attr(_) | Expr::Call(_)) && text(part).is_none() && !is_condition(part);
+    });
+    let exact = |expr: &Expr| Scope::new(View::Records, TimeZone::UTC).rewrite(expr).optimized();
+    match is_constant.then(|| exact(expr))?.as_literal()? {
         Value::Int(number) => Some(number as f64),
         Value::Real(number) => Some(number),
         _ => None,

@@ -42,7 +42,7 @@ pub fn tokens(text: &[u8], line_comments: bool) -> Vec<Token<'_>> {
             [b'/', ..] if follows_match => (Kind::Pattern, quoted_len(rest)),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => match date_len(rest) {
                 Some(len) => (Kind::Date, len),
-                None => (Kind::Number, run(rest, |byte| is_word_byte(byte) || byte == b'.')),
+                None => (Kind::Number, amount_len(rest)),
             },
             [first, ..] if is_word_byte(*first) => (Kind::Word, run(rest, is_word_byte)),
             _ => {
@@ -66,6 +66,16 @@ fn is_word_byte(byte: u8) -> bool {
 
 fn run(text: &[u8], belongs: impl Fn(u8) -> bool) -> usize {
     text.iter().take_while(|&&byte| belongs(byte)).count()
+}
+
+/// The length of a number with its unit, of a percentage, or of a duration such as `1:30:00`.
+fn amount_len(text: &[u8]) -> usize {
+    let len = run(text, |byte| is_word_byte(byte) || byte == b'.');
+    match &text[len..] {
+        clock if has_shape(clock, ":99:99") => len + ":99:99".len(),
+        [b'%', after @ ..] if matches!(after.trim_ascii_start(), [] | [b')' | b'&' | b'|', ..]) => len + 1,
+        _ => len,
+    }
 }
 
 fn quoted_len(text: &[u8]) -> usize {

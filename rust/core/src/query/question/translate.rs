@@ -4,6 +4,7 @@ use std::iter::Peekable;
 
 use super::aliases;
 use super::tokens::{Kind, Token, tokens};
+use crate::query::time;
 
 /// Longer text gets no suggestion, which also bounds the recursion.
 const MAX_TOKENS: usize = 200;
@@ -26,13 +27,20 @@ pub fn advice(tokens: &[Token<'_>]) -> Option<&'static str> {
         depth -= i32::from(matches!(token.text, b")" | b"}" | b"]"));
         depth == 0 && token.text == b","
     });
+    let is_thousands = |parts: &[Token<'_>]| {
+        parts[1].text == b"," && parts[0].kind == Kind::Number && parts[2].kind == Kind::Number
+    };
     Some(match tokens {
         [only] if only.text == b"*" => "leave the columns out to get every field",
+        _ if tokens.iter().any(|token| text_of(token).contains(['“', '”', '‘', '’'])) => {
+            "text goes between straight double quotes"
+        }
         _ if has("as") => "a column's name goes in front: name=expression",
         _ if has("desc") || has("asc") => {
             "to sort from the largest, add --desc, or descending=True in Python"
         }
         _ if has("then") || has("else") => "a choice is written: condition ? this : that",
+        _ if has_outer_comma && tokens.windows(3).any(is_thousands) => "numbers are written without commas",
         _ if has_outer_comma => "give each expression as an option, or an argument, of its own",
         _ if tokens.iter().any(|token| token.text == b"$") => {
             "fields have names, which `fastlog fields` lists"
@@ -70,6 +78,8 @@ fn respelled(tokens: &[Token<'_>], at: usize) -> String {
         Kind::SingleQuoted if stands_for_text(tokens, at) => in_double_quotes('\''),
         Kind::Pattern => in_double_quotes('/'),
         Kind::Date => text.replace('/', "-"),
+        // Compared with a time, `7d` is an age.
+        Kind::Number if is_age(tokens, at) => format!("\"{text}\""),
         Kind::Number => {
             // The unit is that of the nearest field, which nearly always comes first.
             let around = tokens[..at].iter().rev().chain(&tokens[at..]);
@@ -85,6 +95,18 @@ fn respelled(tokens: &[Token<'_>], at: usize) -> String {
         },
         _ => text,
     }
+}
+
+fn is_age(tokens: &[Token<'_>], at: usize) -> bool {
+    let follows_time = match &tokens[..at] {
+        [.., operator, _, _] if operator.text == b"-" => false,
+        [.., name, operator] => {
+            COMPARISONS.contains(&&text_of(operator)[..])
+                && (time::is_time_field(name.text) || name.text.ends_with(b"Date"))
+        }
+        _ => false,
+    };
+    follows_time && tokens[at].text.last().is_some_and(u8::is_ascii_alphabetic)
 }
 
 /// The items between commas, up to a closing bracket, which is left.
@@ -180,7 +202,9 @@ fn clause(terms: &[String]) -> String {
         ("in", [list]) if list.starts_with(['(', '{']) => {
             format!("member({subject}, {})", aliases::list(list))
         }
-        ("in", [text]) => aliases::function("contains", &[text.clone(), subject]).unwrap_or_default(),
+        ("in", [text]) if subject.starts_with('"') => {
+            aliases::function("contains", &[text.clone(), subject]).unwrap_or_default()
+        }
         ("like" | "ilike", [pattern]) => format!("regexp({}, {subject}, \"i\")", aliases::like(pattern)),
         ("~" | "=~", [pattern]) => format!("regexp({pattern}, {subject})"),
         ("!~", [pattern]) => format!("!regexp({pattern}, {subject})"),

@@ -1,6 +1,6 @@
 //! Calls that do not exist, or have arguments which would make every result an error or a wrong count.
 
-use classad::{BinaryOp, Expr, Name};
+use classad::{BinaryOp, Expr, Name, Value};
 
 use super::{Checker, refusal, shown};
 use crate::query::question::aliases;
@@ -10,6 +10,7 @@ use crate::query::{aggregate, watch};
 use crate::{Error, Result};
 
 impl Checker<'_> {
+    #[inline(never)]
     pub(super) fn check_call(&mut self, expr: &Expr) -> Result<()> {
         let Expr::Call(written) = expr else { return Ok(()) };
         let (name, arguments) = (written.name(), written.args());
@@ -18,7 +19,7 @@ impl Checker<'_> {
             Some(meant) if meant.replace(' ', "") != shown(expr).replace(' ', "") => refusal(why, meant),
             _ => Error::Query(why),
         };
-        if self.scope.has_aggregates && aggregate::is_function(name) {
+        if self.scope.aggregated(expr).is_some() {
             return match (name.lower(), arguments) {
                 (b"count", [argument]) => check_count(argument),
                 _ => aggregate::Measure::new(name.clone(), expr)
@@ -66,6 +67,20 @@ impl Checker<'_> {
             (b"regexp", [subject, pattern, ..]) if subject.as_attr().is_some() && text(pattern).is_some() => {
                 swapped("the pattern comes first")
             }
+            (b"regexp", [pattern, subject]) => check_pattern(pattern, subject),
+            (b"hour" | b"day" | b"week" | b"hour_of_day", [length])
+                if length.as_attr().is_some() && self.scope.type_of(length) == Type::Number =>
+            {
+                let seconds = match name.lower() {
+                    b"day" => 86_400,
+                    b"week" => 604_800,
+                    _ => 3600,
+                };
+                Err(refusal(
+                    format!("{name}() takes a time, and {} is none", shown(length)),
+                    format!("floor({} / {seconds})", shown(length)),
+                ))
+            }
             (b"member", [Expr::List(_), value]) if !matches!(value, Expr::List(_)) => {
                 swapped("the list comes second")
             }
@@ -78,12 +93,10 @@ impl Checker<'_> {
     fn check_list_function(&mut self, name: &Name, argument: &Expr) -> Result<()> {
         let aggregate =
             format!("{}({})", if name.matches(b"avg") { "mean" } else { name.as_str() }, shown(argument));
-        let error = match self.scope.has_aggregates {
-            true => refusal("avg() is the mean of one record's list", aggregate),
-            false => misplaced_aggregate(&aggregate),
-        };
-        let is_arithmetic =
-            matches!(argument.without_parens(), Expr::Binary(_, rest) if rest[0].0 != BinaryOp::Elvis);
+        if self.scope.rows.is_some() && !matches!(argument, Expr::List(_)) {
+            return Err(refusal("avg() is the mean of one record's list", aggregate));
+        }
+        let error = misplaced_aggregate(&aggregate);
         match (self.scope.type_of(argument), argument.as_attr()) {
             (Type::Unknown | Type::TimeField(_), Some(field)) if self.scope.is_field(field) => {
                 self.doubt(
@@ -92,7 +105,7 @@ impl Checker<'_> {
                 );
                 Ok(())
             }
-            (Type::Unknown, _) if !is_arithmetic => Ok(()),
+            (Type::Unknown, _) => Ok(()),
             _ if argument.references().is_empty() => Ok(()),
             _ => Err(error),
         }
@@ -105,12 +118,21 @@ pub(super) fn is_number(field: &Name) -> Expr {
 }
 
 fn misplaced_aggregate(call: &str) -> Error {
-    refusal(
-        format!(
-            "{call} is an aggregate, and there are no groups here; --having, or where() after agg(), filters groups"
-        ),
-        format!("--agg '{call}'"),
-    )
+    let places = "it belongs in --agg or --having (agg(), or where() after it), and not inside another";
+    refusal(format!("{call} is an aggregate: {places}"), format!("--agg '{call}'"))
+}
+
+/// A pattern that is no regular expression is nearly always one of the shell's.
+fn check_pattern(pattern: &Expr, subject: &Expr) -> Result<()> {
+    let trial = Expr::call(Name::new("regexp"), vec![pattern.clone(), Expr::constant(Value::Str(b""))]);
+    let why = format!("{} is not a regular expression", shown(pattern));
+    match text(pattern).filter(|_| trial.optimized().as_literal().is_some_and(Value::is_error)) {
+        Some(glob) if glob.contains('*') => {
+            Err(refusal(why, format!("regexp({}, {})", aliases::glob(glob), shown(subject))))
+        }
+        Some(_) => Err(Error::Query(why)),
+        None => Ok(()),
+    }
 }
 
 fn check_count(argument: &Expr) -> Result<()> {

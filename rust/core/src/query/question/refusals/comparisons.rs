@@ -7,7 +7,7 @@ use crate::query::question::aliases;
 use crate::query::question::scope::{Type, comparison, is_equality, number, text};
 use crate::query::question::syntax::bare_date;
 use crate::query::question::tokens::tokens;
-use crate::query::{time, watch};
+use crate::query::{plan, time, watch};
 use crate::view::View;
 use crate::{Error, Result};
 
@@ -45,6 +45,7 @@ impl Sides<'_> {
 }
 
 impl Checker<'_> {
+    #[inline(never)]
     pub(super) fn check_comparison(&mut self, expr: &Expr) -> Result<()> {
         if let Some(date) = bare_date(expr).filter(|_| self.scope.date(expr).is_none()) {
             let date = String::from_utf8_lossy(date);
@@ -81,18 +82,43 @@ impl Checker<'_> {
                 None
             }
             Type::Id if self.scope.view == View::Records => None,
-            Type::Text | Type::Id => self.not_text(sides),
+            Type::Text | Type::Id => {
+                self.not_text(sides).or_else(|| self.wildcard(sides).map(|(_, error)| error))
+            }
             Type::Number => self.not_a_number(sides).or_else(|| not_a_time_part(sides)),
             Type::Unknown => {
                 if let Some(name) = sides.subject.as_attr().filter(|name| self.scope.is_field(name))
                     && let Some(error) = job_status(sides).or_else(|| amount(sides))
                 {
                     self.doubt(super::calls::is_number(name), error);
+                } else if sides.subject.as_attr().is_some_and(|name| self.scope.is_field(name))
+                    && let Some((matches_another, error)) = self.wildcard(sides)
+                {
+                    self.doubt(matches_another, error);
                 }
                 None
             }
         };
         found.map_or(Ok(()), Err)
+    }
+
+    /// `owner == "al*"`, and what is true of a record that only the wildcard would match.
+    fn wildcard(&self, sides: &Sides<'_>) -> Option<(Expr, Error)> {
+        let written = text(sides.other).filter(|_| self.typed.values.is_empty())?;
+        let is_pattern =
+            written.trim_matches(['*', '%']).len() < written.len() && written.contains(char::is_alphabetic);
+        let not = match sides.op {
+            BinaryOp::Eq if is_pattern => "",
+            BinaryOp::Ne if is_pattern => "!",
+            _ => return None,
+        };
+        let subject = shown(sides.subject);
+        let meant = format!("regexp({}, {subject})", aliases::glob(&written.replace('%', "*")));
+        let evidence =
+            plan::parse(format!("{meant} && {subject} != {}", shown(sides.other)).as_bytes()).ok()?;
+        let why =
+            format!("{} knows no wildcards; to compare with this very text, use `is`", sides.op.symbol());
+        Some((evidence, refusal(why, format!("{not}{meant}"))))
     }
 
     /// `"owner" == "ida"`, with a name quoted as in SQL.
@@ -128,6 +154,7 @@ impl Checker<'_> {
                 sides.with(&format!("int(formatTime(int({}), \"%V\"))", shown(time)), &other)
             }
             Some((b"month", [time])) => sides.with(&format!("getMonth({})", shown(time)), &other),
+            _ if value.fract() != 0.0 || value < 0.0 => sides.with_other("2027-01-31"),
             _ if value <= 24.0 => sides.with(&format!("hour_of_day({subject})"), &other),
             _ => sides.with(&format!("time() - {subject}"), &other),
         };

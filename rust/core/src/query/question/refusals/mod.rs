@@ -25,7 +25,22 @@ impl Checker<'_> {
         each_part(written, |part| {
             operators::check(part).and_then(|()| operators::check_names(part, &is_bound))
         })?;
-        each_part(bound, |part| self.check_comparison(part).and_then(|()| self.check_call(part)))
+        self.check_bound(bound)
+    }
+
+    fn check_bound(&mut self, expr: &Expr) -> Result<()> {
+        self.check_comparison(expr)?;
+        self.check_call(expr)?;
+        let outer = self.scope;
+        self.scope = outer.aggregated(expr).unwrap_or(outer);
+        let mut result = Ok(());
+        expr.for_each_child(&mut |child| {
+            if result.is_ok() {
+                result = self.check_bound(child);
+            }
+        });
+        self.scope = outer;
+        result
     }
 
     /// Refuses with `error` if `evidence` turns out to be true of one of the first records.

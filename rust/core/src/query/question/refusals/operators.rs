@@ -14,7 +14,7 @@ pub fn check(expr: &Expr) -> Result<()> {
             Some(refusal("~ works on the bits of an integer", format!("!{}", shown(operand))))
         }
         Expr::Binary(first, rest) => match rest[0].0 {
-            BinaryOp::And | BinaryOp::Or => value_as_condition(first, rest),
+            BinaryOp::And | BinaryOp::Or => value_as_condition(first, rest).or_else(|| neither(first, rest)),
             BinaryOp::BitAnd | BinaryOp::BitOr => bits_of_conditions(first, rest),
             BinaryOp::Add => sum_of_texts(first, rest),
             op if is_comparison(op) => {
@@ -96,6 +96,20 @@ fn value_as_condition(first: &Expr, rest: &[(BinaryOp, Expr)]) -> Option<Error> 
         None => return None,
     };
     Some(refusal(format!("{} joins conditions, and {} is not one", joint.symbol(), shown(value)), meant))
+}
+
+/// `x != 1 || x != 2`
+fn neither(first: &Expr, rest: &[(BinaryOp, Expr)]) -> Option<Error> {
+    let (subject, _, value) = comparison(first.without_parens()).filter(|_| rest[0].0 == BinaryOp::Or)?;
+    let excluded = |operand: &'_ Expr| {
+        let (left, op, right) = comparison(operand.without_parens())?;
+        (left == subject && op == BinaryOp::Ne && is_value(right)).then_some(right != value)
+    };
+    let differs: Vec<_> = operands(first, rest).map(excluded).collect::<Option<_>>()?;
+    let meant = || operands(first, rest).map(shown).collect::<Vec<_>>().join(" && ");
+    differs
+        .contains(&true)
+        .then(|| refusal(format!("every {} differs from one of these values", shown(subject)), meant()))
 }
 
 /// `(a > 1) & (b > 1)`, and `flags & 4 == 4`, in which `==` binds tighter.
