@@ -1,5 +1,6 @@
 //! Reads [`Sources`] piece by piece on worker threads, passes their records to one [`Sink`] per worker,
-//! and delivers the sinks' outputs in order as a [`Stream`].
+//! and delivers the sinks' outputs in order as a [`Stream`]. A piece is the unit of work: a chunk of text, or
+//! a range of rows.
 //!
 //! Files are sources, and so is whatever must see all records or see them in order (a view, a grouping, a
 //! sort, a limit): it runs a stream of its own and offers the result as pieces again.
