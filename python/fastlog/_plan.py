@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 #: How often a follower looks for new records.
 FOLLOW_SECONDS = 0.25
 
-#: Whether a file that cannot be read is a warning and not an exception. A command sets this, since it can both
-#: print a result and exit with 1.
+#: Whether a file that cannot be read is a warning and not an exception. A command sets this, since it can
+#: both print a result and exit with 1.
 keep_going = False
 
 

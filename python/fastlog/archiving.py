@@ -26,8 +26,8 @@ def archive(
 ) -> int:
     """Adds the records of `paths` that are not yet in the folder `to`, and tells how many there were.
 
-    It waits for any other run on the same folder. The options are those of `fastlog.scan`. If a file cannot be
-    read, the records of the others are added, and then its error is raised.
+    It waits for any other run on the same folder. The options are those of `fastlog.scan`. If a file
+    cannot be read, the records of the others are added, and then its error is raised.
     """
     records = scan(paths, type=type, tz=tz, year=year, threads=threads, strict=strict)
     with _signals.deferred():

@@ -288,3 +288,13 @@ def test_an_archive_of_format_version_1_is_read_and_added_to(tmp_path):
     assert archive(copy / "history", copy / "archive") == 1
     long = [run("query", copy / name, "--format", "long").stdout for name in ("archive", "history")]
     assert long[0] == long[1]
+
+
+def test_the_record_of_many_files_is_not_stored_anew_for_each_run(tmp_path, folder):
+    (logs := tmp_path / "logs").mkdir()
+    for n in range(300):
+        (logs / f"{n}.ad").write_bytes(ads([n]))
+    for n in range(300, 304):
+        (logs / f"{n}.ad").write_bytes(ads([n]))
+        archive_in_small_parts(logs, folder)
+    assert len(parts(folder)) == 1 and len(ids(folder)) == 304

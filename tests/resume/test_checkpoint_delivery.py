@@ -134,6 +134,7 @@ def test_another_file_is_left_as_it_is(seen, content, message):
     [
         (["--until", "1h"], b"marked as read"),
         (["--sort", "Owner", "--limit", "3"], b"file order"),
+        (["--by", "Owner", "--limit", "1"], b"marked as read"),
         (["--view", "jobs"], b"many records"),
         (["-o", "seen.json"], b"also the checkpoint"),
     ],
@@ -141,3 +142,47 @@ def test_another_file_is_left_as_it_is(seen, content, message):
 def test_what_would_lose_records_is_refused(seen, arguments, reason):
     done = run("query", HISTORY, "--checkpoint", seen, *arguments, cwd=seen.parent)
     assert done.returncode == 2 and reason in done.stderr and not seen.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a pipe does not tell what is left in it")
+def test_a_reader_that_fails_late(scan, seen):
+    command = [*COMMAND, "query", HISTORY, *ID, "--limit", "3", "--checkpoint", seen]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(3)
+        process.stdout.close()
+    assert list(scan) == EVERY_JOB
+
+
+def test_pending_rows_move_it_only_when_their_block_ends_well(scan):
+    with pytest.raises(ConnectionError), scan.pending() as pending:
+        assert list(pending) == EVERY_JOB
+        raise ConnectionError
+    with scan.pending():
+        pass
+    with scan.pending() as pending:
+        assert list(itertools.islice(pending, 7)) == EVERY_JOB[:7]
+    with scan.sort("GlobalJobId").pending() as pending:
+        next(pending)
+    with scan.pending() as pending:
+        assert list(pending) == EVERY_JOB[7:]
+    assert list(scan) == []
+
+
+def test_pending_rows_need_a_checkpoint():
+    with pytest.raises(fastlog.QueryError, match="checkpoint"):
+        fastlog.scan(HISTORY).pending()
+
+
+def test_it_belongs_to_the_filters_that_moved_it(seen):
+    scan = fastlog.scan(HISTORY, checkpoint=seen)
+    list(scan.where("ProcId == 0").where("member(JobStatus, s)", s=[3, 4]))
+    assert list(scan.where("member(JobStatus,  s)", s=[4, 3]).where("ProcId == 0").select("Owner")) == []
+    for other in (scan, scan.where("ProcId == 0"), scan.where("ProcId == 0").where("member(JobStatus, s)", s=[4])):
+        with pytest.raises(fastlog.QueryError, match=r"seen\.json belongs to a query with .*ProcId == 0"):
+            list(other)
+
+
+def test_a_busy_checkpoint_is_an_oserror(scan):
+    with scan.pending(), pytest.raises(BlockingIOError, match="another run"):
+        list(scan)

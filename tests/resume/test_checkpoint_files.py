@@ -20,6 +20,7 @@ ADS = re.findall(rb"(?s).*?^\*\*\*[^\n]*\n", HISTORY, re.M)
 ACCOUNTING = (DATA / "gridengine/real.acct").read_bytes().splitlines(keepends=True)
 HEADER = b"".join(line for line in ACCOUNTING if line.startswith(b"#"))
 ROWS = [line for line in ACCOUNTING if not line.startswith(b"#")]
+REPLACED = "1 file was truncated or replaced since the last read, so records may be lost"
 
 
 def events(*numbers, date="2027-01-01"):

@@ -1,6 +1,7 @@
 import signal
 import subprocess
 import sys
+import time
 import warnings
 from contextlib import contextmanager
 
@@ -97,3 +98,13 @@ def test_a_checkpoint_moves_after_each_look_that_was_taken_in_full(tmp_path):
 def test_what_needs_an_end_is_refused(tmp_path, arguments, reason):
     done = run("query", tmp_path, "--follow", *arguments, cwd=tmp_path)
     assert done.returncode == 2 and reason in done.stderr
+
+
+def test_a_timeout_counts_from_the_last_row(tmp_path):
+    append(tmp_path / "log", 1)
+    scan = fastlog.scan(tmp_path / "log", checkpoint=tmp_path / "seen").select("Cluster")
+    rows = scan.follow(0.01, timeout=0.05)
+    assert next(rows) == {"Cluster": 1}
+    time.sleep(0.1)
+    append(tmp_path / "log", 2)
+    assert (list(rows), list(scan)) == ([{"Cluster": 2}], [])

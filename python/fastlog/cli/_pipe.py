@@ -47,7 +47,7 @@ def wait_until_read() -> None:
         waited = time.monotonic() - began
         if waited > _NOTICE_SECONDS and not is_told:
             terminal.say(
-                "waiting for the reader to take the last rows, before the checkpoint moves past them"
+                "waiting for the reader to take the last rows, so that the checkpoint can move"
             )
             is_told = True
         try:
