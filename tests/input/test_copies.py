@@ -81,7 +81,7 @@ def test_a_job_stays_one_job_when_its_log_was_copied_in_mid_run(tmp_path):
 def test_history_reads_a_copy_once_backwards(tmp_path):
     append(tmp_path / "history", ad, range(3))
     (tmp_path / "history.1.gz").write_bytes(gzip.compress(text(ad, range(2))))
-    listed = output("history", "-file", tmp_path, "-af", "ClusterId", quiet=False)
+    listed = output("history", "-file", tmp_path, "-af", "ClusterId")
     assert listed.split() == ["2", "1", "0"]
 
 
