@@ -216,9 +216,7 @@ def test_truncation_and_replacement_are_noticed(poll, after, new):
     poll()
     poll.log.write_bytes(after)
     assert poll.ids() == new
-    assert poll.notices == [
-        f"1 file was truncated or replaced since the last read, so records may be lost: {poll.log}"
-    ]
+    assert poll.notices == [f"{REPLACED}: {poll.log}"]
     assert poll.ids() == [] and poll.notices == []
 
 

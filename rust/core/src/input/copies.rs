@@ -19,7 +19,7 @@ use crate::engine::Feed;
 use crate::format::tail::Writer;
 use crate::format::{Kind, landmarks};
 
-/// Of many files with one first record, each is compared with this many before it, and with the first.
+/// Of many files with one first record, each is compared with the largest and this many others before it.
 const COMPARED: usize = 16;
 
 #[derive(Default)]
@@ -34,7 +34,8 @@ pub struct Copies {
 struct Alike {
     count: usize,
     first: HashMap<u64, u32>,
-    later: HashMap<u64, Vec<u32>>,
+    /// Each further file, with the largest up to it.
+    later: HashMap<u64, Vec<(u32, u32)>>,
 }
 
 /// A file of which some records are read from elsewhere.
@@ -119,7 +120,7 @@ impl Files {
         Ok(repeat)
     }
 
-    /// The earlier files with the same first record, nearest first.
+    /// The earlier files with the same first record that are worth comparing, the likeliest first.
     fn earlier_alike(&self, index: usize, record: FirstRecord, feed: &mut Feed<'_>) -> Vec<usize> {
         let mut alike = lock(&self.copies.alike);
         while alike.count <= index {
@@ -134,16 +135,23 @@ impl Files {
                 continue;
             };
             if let Some(FirstRecord { hash, .. }) = *known
-                && *alike.first.entry(hash).or_insert(next as u32) != next as u32
+                && let (first, next) = (*alike.first.entry(hash).or_insert(next as u32), next as u32)
+                && first != next
             {
-                alike.later.entry(hash).or_default().push(next as u32);
+                let later = alike.later.entry(hash).or_default();
+                let largest = later.last().map_or(first, |&(_, largest)| largest);
+                let len = |index: u32| self.entries[index as usize].len.get();
+                later.push((next, if len(next) > len(largest) { next } else { largest }));
             }
             alike.count += 1;
         }
         let later = alike.later.get(&record.hash).map_or(&[][..], Vec::as_slice);
-        let nearest = later[..later.partition_point(|&other| (other as usize) < index)].iter().rev();
-        let others = nearest.take(COMPARED).chain(alike.first.get(&record.hash));
-        others.map(|&other| other as usize).filter(|&other| other < index).collect()
+        let later = &later[..later.partition_point(|&(other, _)| (other as usize) < index)];
+        let first = alike.first.get(&record.hash).copied().filter(|&first| (first as usize) < index);
+        let largest = later.last().map(|&(_, largest)| largest);
+        let others = later.iter().rev().take(COMPARED).map(|&(other, _)| other).chain(first);
+        let others = largest.into_iter().chain(others.filter(|&other| Some(other) != largest));
+        others.map(|other| other as usize).collect()
     }
 
     /// The earlier file that has most of this one, and up to which offset.
