@@ -9,6 +9,7 @@ from fastlog.errors import (
     FormatError,
     LimitError,
     QueryError,
+    UnreadFileWarning,
 )
 
 TYPE_CHECKING = False
@@ -48,6 +49,7 @@ __all__ = [
     "QueryError",
     "Scan",
     "Summary",
+    "UnreadFileWarning",
     "__version__",
     "archive",
     "scan",

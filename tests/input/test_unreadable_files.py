@@ -12,7 +12,6 @@ from logs import ID, ad, append, event, ids, text
 from support import COMMAND, json_lines, run
 
 import fastlog
-from fastlog.errors import UnreadFileWarning
 
 
 def write_cut(path, content):
@@ -62,7 +61,7 @@ def test_an_archive_takes_the_rest_and_the_file_once_it_is_mended(spool, tmp_pat
 
 def test_a_checkpoint_moves_past_the_rest(spool, tmp_path):
     scan = fastlog.scan(spool, checkpoint=tmp_path / "seen")
-    with pytest.warns(UnreadFileWarning, match="cut short"):
+    with pytest.warns(fastlog.UnreadFileWarning, match="cut short"):
         assert [len(list(scan)) for _ in range(2)] == [50, 0]
 
 

@@ -114,7 +114,8 @@ impl Sibling {
             .as_ref()
     }
 
-    fn first(&self) -> Option<(Kind, u64)> {
+    /// The kind and the hash of its first record.
+    pub fn first(&self) -> Option<(Kind, u64)> {
         self.start()?.first
     }
 

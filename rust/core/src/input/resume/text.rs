@@ -52,7 +52,8 @@ impl Text {
             Content::Plain { file, stored } => Some(new(file, feed.buffer.bytes(), Access::Random(stored))),
             Content::Stream { file, head, text } => {
                 let (chunk, earlier, ended) = Default::default();
-                let forward = Forward { cutter: Cutter::new(text), chunk, earlier, ended };
+                let forward =
+                    Forward { cutter: Cutter::new(text).skipping_oversized(), chunk, earlier, ended };
                 Some(new(file, &head, Access::Forward(Box::new(forward))))
             }
             _ => None,
@@ -133,7 +134,9 @@ impl Text {
             Access::Random(stored) if stored.len.saturating_sub(start) <= file.chunk_bytes as u64 => {
                 return read(&file, &stored, start..stored.len).map(|text| visit(&text, start));
             }
-            Access::Random(stored) => Cutter::at(Box::new(stored.reader_at(start)), start),
+            Access::Random(stored) => {
+                Cutter::at(Box::new(stored.reader_at(start)), start).skipping_oversized()
+            }
             Access::Forward(forward) => forward.cutter,
         };
         let mut chunk = Buffer::default();
@@ -172,7 +175,7 @@ impl Text {
         let (stored, mut trail, mut at) = (stored.clone(), Vec::new(), end);
         loop {
             let step = if trail.len() < CLOSE_STEPS { 1 } else { end - at };
-            at = boundary_before(&self.file, &stored, at.saturating_sub(step))?;
+            at = or_start(boundary_before(&self.file, &stored, at.saturating_sub(step)))?;
             match self.fingerprint(at, feed)? {
                 Some(prefix) if at > 0 => trail.push(prefix),
                 _ => return Ok(trail),
@@ -233,6 +236,14 @@ fn boundary_before(file: &Recognised, stored: &Storage, end: u64) -> Result<u64>
 
 /// The start of a range that has the record at `offset`: a range has what follows the edge lines in it.
 pub fn line_before_record(file: &Recognised, stored: &Storage, offset: u64) -> Result<u64> {
-    let newline = boundary_before(file, stored, offset)?.saturating_sub(1);
-    search_back(file, stored, newline, |text, _| Some(last_line_start(text)))
+    let newline = or_start(boundary_before(file, stored, offset))?.saturating_sub(1);
+    or_start(search_back(file, stored, newline, |text, _| Some(last_line_start(text))))
+}
+
+/// The start of the file will do for a boundary that lies behind a record too large to search.
+fn or_start(boundary: Result<u64>) -> Result<u64> {
+    match boundary {
+        Err(Error::Limit { .. }) => Ok(0),
+        other => other,
+    }
 }

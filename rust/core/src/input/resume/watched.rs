@@ -79,7 +79,13 @@ impl<'a> Watcher<'a> {
             if let Some(holder) = holders.first().filter(|_| *mark.path == key) {
                 let mut later =
                     beside.clone().flat_map(|(folder, _)| folder.logs_begun_after(holder, &names));
-                let unknown = later.find(|file| !rotations.iter().any(|known| known.path == file.path));
+                let was_seen = |(_, first)| {
+                    self.state.files.iter().any(|mark| mark.ends.is_some_and(|ends| ends.first.hash == first))
+                };
+                let unknown = later.find(|file| {
+                    !rotations.iter().any(|known| known.path == file.path)
+                        && !file.first().is_some_and(was_seen)
+                });
                 self.watched.doubts.extend(unknown.map(|file| (key.clone(), file.path.clone())));
             }
         }
