@@ -93,6 +93,12 @@ impl Resumed {
                 Some(mark) if reached(finding.rest.start + 1) => {
                     Some(self.partial(mark, finding, end, feed)?.into())
                 }
+                // The marks by which its old text was found may not outlast this read.
+                Some(mark) if !finding.repeats_another && !finding.old.is_empty() => {
+                    let offset = finding.unread()[0].start;
+                    let start = Position { source: index as u32, offset };
+                    (offset > 0).then(|| self.partial(mark, finding, start, feed)).transpose()?.map(Arc::new)
+                }
                 _ => None,
             };
             sightings.push(Sighting { path: &finding.path, known: finding.known, mark });
@@ -127,12 +133,15 @@ impl Resumed {
 }
 
 impl Sources for Resumed {
+    /// At least one, because the survey may have to tell that every file is gone.
     fn count(&self) -> usize {
-        self.files.count()
+        self.files.count().max(1)
     }
 
     fn open(&self, index: usize, feed: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
-        let Some(finding) = self.findings(feed)?[index].as_ref().filter(|finding| finding.is_new()) else {
+        let Some(finding) =
+            self.findings(feed)?.get(index).and_then(Option::as_ref).filter(|finding| finding.is_new())
+        else {
             return Ok(None);
         };
         let stored = self.reopen(index, finding, feed)?;

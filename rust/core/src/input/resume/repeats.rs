@@ -111,7 +111,6 @@ fn leave_out_overlaps(
                 && surveyor.files.compare((index, range.end), (other, read.len), feed)? != Likeness::Differs
             {
                 range.end += end - read.len;
-                finding.repeats_another = true;
             }
             old.push(range);
         }

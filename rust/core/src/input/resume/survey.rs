@@ -36,7 +36,7 @@ pub struct Finding {
     pub rest: Range<u64>,
     /// The ranges of `rest` that are old too.
     pub old: Box<[Range<u64>]>,
-    /// Some of its new text is left to another file that has the same.
+    /// Some of its new text is left to another file that begins the same.
     pub repeats_another: bool,
 }
 
