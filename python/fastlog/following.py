@@ -19,8 +19,9 @@ _LONGEST_REST_SECONDS = 10
 
 
 @contextmanager
-def pending(query: _core.Query) -> Iterator[Iterator[dict[str, Any]]]:
-    """The rows of `query`. If the block ends well, the checkpoint moves past those that were taken."""
+def pending(plan: _plan.Plan, progress: _plan.Progress | None) -> Iterator[Iterator[dict[str, Any]]]:
+    """The new rows. If the block ends well, the checkpoint moves past those that were taken."""
+    query = _core.Query(plan, progress)
     taken: int | None = 0
 
     def rows() -> Generator[dict[str, Any], None, None]:

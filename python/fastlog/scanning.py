@@ -10,6 +10,7 @@ from fastlog.errors import QueryError
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Sequence
+    from contextlib import AbstractContextManager
     from datetime import date, timedelta, tzinfo
     from typing import Any, BinaryIO, Literal, Union, overload
 
@@ -150,19 +151,27 @@ class Scan:
             for rows in query.rows():
                 yield from rows
 
-    def follow(self, interval: float = _plan.FOLLOW_SECONDS) -> Iterator[dict[str, Any]]:
+    def pending(self) -> AbstractContextManager[Iterator[dict[str, Any]]]:
+        """The new rows, for a `with` block. The checkpoint moves past those that were taken when the block
+        ends without an exception, so the block can first commit them to a database.
+        """
+        from fastlog import following
+
+        if self._plan["checkpoint"] is None:
+            raise QueryError("pending() needs a checkpoint to move; pass checkpoint= to fastlog.scan")
+        return following.pending(self._plan, self._progress)
+
+    def follow(
+        self, interval: float = _plan.FOLLOW_SECONDS, *, timeout: float | None = None
+    ) -> Iterator[dict[str, Any]]:
         """The rows that are there, and then new ones as they are written, through rotation and new files.
 
-        It looks every `interval` seconds, and ends only at a `limit`. A checkpoint moves after each look.
+        It looks every `interval` seconds, and a checkpoint moves after each look. It ends at a `limit`, or
+        after `timeout` seconds without a new row.
         """
-        from contextlib import closing
+        from fastlog import following
 
-        from fastlog.following import polls
-
-        with closing(polls(self._plan, interval)) as queries:
-            for query in queries:
-                for rows in query.rows():
-                    yield from rows
+        return following.follow(self._plan, interval, timeout)
 
     def ads(self) -> Iterator[ClassAd]:
         """The rows as ads, with their expressions."""
@@ -206,7 +215,8 @@ class Scan:
         checkpoint = self._plan["checkpoint"]
         if checkpoint and os.path.realpath(checkpoint) == os.path.realpath(path):
             raise QueryError(f"{path} is also the checkpoint; write to another file")
-        blocks = self._blocks(format)
+        # A partial result must not replace a whole one. A checkpoint keeps what is missing for the next run.
+        blocks = Scan({**self._plan, "keep_going": False}, self._progress)._blocks(format)
         with _plan.Delivery(blocks.query), _output.replacing(path, blocks.query) as file:
             file.writelines(blocks)
 

@@ -74,7 +74,11 @@ def test_a_missing_source_does_not_stop_the_archiving_of_another(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("results.gz", random.Random(1).randbytes(30_000)), ("out.gz", b"step done\n" * 9999), ("a.tar.gz", b"")],
+    [
+        ("results.gz", random.Random(1).randbytes(30_000)),
+        ("out.gz", b"step done\n" * 9999),
+        ("a.tar.gz", b""),
+    ],
     ids=["binary", "text", "nothing decodes"],
 )
 def test_a_jobs_own_cut_output_is_passed_over(tmp_path, name, content):

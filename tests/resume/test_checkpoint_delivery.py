@@ -178,7 +178,11 @@ def test_it_belongs_to_the_filters_that_moved_it(seen):
     scan = fastlog.scan(HISTORY, checkpoint=seen)
     list(scan.where("ProcId == 0").where("member(JobStatus, s)", s=[3, 4]))
     assert list(scan.where("member(JobStatus,  s)", s=[4, 3]).where("ProcId == 0").select("Owner")) == []
-    for other in (scan, scan.where("ProcId == 0"), scan.where("ProcId == 0").where("member(JobStatus, s)", s=[4])):
+    for other in (
+        scan,
+        scan.where("ProcId == 0"),
+        scan.where("ProcId == 0").where("member(JobStatus, s)", s=[4]),
+    ):
         with pytest.raises(fastlog.QueryError, match=r"seen\.json belongs to a query with .*ProcId == 0"):
             list(other)
 

@@ -79,7 +79,9 @@ class Site:
     def join(self):
         """The two oldest rotations, unless the newest is among them."""
         if len(self.rotations) > 2:
-            texts = [(gzip.decompress if old.suffix else bytes)(old.read_bytes()) for old in self.rotations[:2]]
+            texts = [
+                (gzip.decompress if old.suffix else bytes)(old.read_bytes()) for old in self.rotations[:2]
+            ]
             for old in self.rotations[:2]:
                 old.unlink()
             self.rotations[:2] = [self.fresh_name()]

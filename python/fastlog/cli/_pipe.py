@@ -46,9 +46,7 @@ def wait_until_read() -> None:
     while _is_pipe() and _has_unread():
         waited = time.monotonic() - began
         if waited > _NOTICE_SECONDS and not is_told:
-            terminal.say(
-                "waiting for the reader to take the last rows, so that the checkpoint can move"
-            )
+            terminal.say("waiting for the reader to take the last rows, so that the checkpoint can move")
             is_told = True
         try:
             sleep(min(0.002 + waited / 10, 0.25))

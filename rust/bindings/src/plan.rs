@@ -47,6 +47,8 @@ struct Items<'py> {
     threads: Option<i64>,
     strict: bool,
     #[pyo3(default)]
+    keep_going: bool,
+    #[pyo3(default)]
     chunk_bytes: Option<usize>,
     #[pyo3(default)]
     checkpoint: Option<Bound<'py, PyAny>>,
@@ -127,6 +129,7 @@ impl Items<'_> {
         }
         let mut read =
             ReadOptions { kind, year: self.year.map(|year| year as i16), ..ReadOptions::default() };
+        read.keep_going = self.keep_going;
         read.chunk_bytes = self.chunk_bytes.unwrap_or(read.chunk_bytes).max(1);
         let locations = self.sources.iter().map(location).collect::<PyResult<_>>()?;
         Ok(Plan {
