@@ -149,3 +149,12 @@ def test_a_negative_return_value_is_kept(tmp_path, event, code):
     start = event.format("(1.000.000) 2026-03-02 08:00:00")
     [found] = events_of(tmp_path, f"{start}\n\t(1) Normal termination (return value {code})\n...\n")
     assert (found["TerminatedNormally"], found["ReturnValue"]) == (True, code)
+
+
+@pytest.mark.parametrize("name", ["lifecycle.log", "holds.log", "adinfo.log"])
+@pytest.mark.parametrize("width", [80, 100, 132])
+def test_a_log_copied_from_a_terminal_reads_as_written(tmp_path, name, width):
+    path = HTCONDOR / "logs" / name
+    lines = path.read_text().expandtabs().splitlines()
+    rows = (line[at : at + width] for line in lines for at in range(0, len(line), width))
+    assert events_of(tmp_path, "\n".join(rows) + "\n") == events(path)

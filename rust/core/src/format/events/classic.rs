@@ -9,19 +9,25 @@ use super::date::Date;
 use super::frame::{Frame, Framer, Piece, is_closing};
 use super::header::Header;
 use super::keys::type_name;
+use super::terminal;
 use super::years::Years;
 use crate::format::{Chunk, Edge, Format, Hints, Kind, Visitor};
 use crate::record::{MAX_ROWS, Selection};
 
 pub struct ClassicLog {
     years: Arc<Years>,
+    /// The width of the terminal that broke its lines, if one did.
+    wrapped_width: Option<usize>,
 }
 
 impl ClassicLog {
     /// `first` is the first header in `head`.
     pub fn new(head: &[u8], first: Option<Header>, hints: &Hints) -> ClassicLog {
         let date = first.and_then(|header| Date::parse(&head[header.date..]));
-        ClassicLog { years: Years::new(hints, date.map(|(date, _)| date)).into() }
+        ClassicLog {
+            years: Years::new(hints, date.map(|(date, _)| date)).into(),
+            wrapped_width: terminal::wrapped_width(head),
+        }
     }
 }
 
@@ -39,6 +45,8 @@ impl Format for ClassicLog {
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
+        let unwrapped = self.wrapped_width.map(|width| terminal::unwrap(chunk.text, width));
+        let chunk = &Chunk { text: unwrapped.as_deref().unwrap_or(chunk.text), ..*chunk };
         let frames = Vec::with_capacity(MAX_ROWS.min(chunk.text.len() / 128));
         let table = Frames { years: self.years.clone(), frames };
         let mut reader = Reader { chunk: *chunk, visitor, wanted: [None; 1024], table };

@@ -16,6 +16,7 @@ mod nested;
 mod salvage;
 mod stencil;
 mod table;
+mod terminal;
 #[cfg(test)]
 mod tests;
 mod text;
