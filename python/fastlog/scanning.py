@@ -30,12 +30,13 @@ if TYPE_CHECKING:
 def scan(
     paths: Source | Iterable[Source],
     *,
-    view: Literal["records", "jobs", "runs"] = "records",
+    view: Literal["records", "jobs", "runs", "nodes"] = "records",
     since: When | None = None,
     until: When | None = None,
     type: Literal["ads", "events", "accounting"] | None = None,
     tz: str | tzinfo | None = None,
     year: int | None = None,
+    gpu_requests: Literal["per-job", "per-slot"] | None = None,
     threads: int | None = None,
     strict: bool = False,
     progress: _plan.Progress | None = None,
@@ -46,12 +47,13 @@ def scan(
 
     Args:
         paths: Files, folders, globs, `"-"` for standard input, bytes, or open binary files.
-        view: `records` as they are, or one row for each of the `jobs` or their `runs`.
+        view: `records` as they are, or one row for each of the `jobs`, their `runs` or DAG `nodes`.
         since: Keep what ended or happened from this time: a date, a time, epoch seconds or an age (`"7d"`).
         until: Keep what ended or happened before this time.
         type: The format, if it should not be told from the content.
         tz: The time zone of the logs, and of days and hours. The default is the machine's.
         year: The year of the first date in a log that has no years.
+        gpu_requests: Whether a Grid Engine site counts `gpu=1` for the job (the default) or for each slot.
         threads: How many cores to use. The default is all.
         strict: Fail at the first damaged record, instead of skipping it with a warning.
         progress: Called now and then with the bytes read and their total, if that is known.
@@ -72,6 +74,7 @@ def scan(
         type=type,
         tz=None if tz is None else str(tz),
         year=year,
+        gpu_requests=gpu_requests,
         threads=threads,
         strict=bool(strict),
         checkpoint=None if checkpoint is None else _sources.expanded(checkpoint),

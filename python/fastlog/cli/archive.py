@@ -18,7 +18,7 @@ def make_parser() -> options.Parser:
     parser = options.Parser("archive", "PATH... --to DIR [options]", EXAMPLES)
     options.add_paths(parser)
     parser.add_argument("--to", required=True, metavar="DIR", help="the archive, which is made if need be")
-    options.add_reading(parser, cluster=False)
+    options.add_reading(parser, is_query=False)
     return parser
 
 

@@ -32,7 +32,7 @@ def make_parser() -> options.Parser:
         "--where", action="append", default=[], metavar="EXPR", help="picks one ad from a file of several"
     )
     parser.add_argument("--format", choices=["text", "json"], default="text", help="default: text")
-    options.add_reading(parser, cluster=False)
+    options.add_reading(parser, is_query=False)
     return parser
 
 

@@ -67,9 +67,9 @@ def _expressions(text: str) -> list[str]:
 def add_view(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--view",
-        choices=["records", "jobs", "runs"],
+        choices=["records", "jobs", "runs", "nodes"],
         default="records",
-        help="the records as they are (the default), or a row for each job or each run",
+        help="the records as they are (the default), or a row for each job, run or DAG node",
     )
 
 
@@ -90,7 +90,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
     add("--until", metavar="WHEN", help="those that ended or happened before then")
 
 
-def add_reading(parser: argparse.ArgumentParser, cluster: bool = True) -> None:
+def add_reading(parser: argparse.ArgumentParser, is_query: bool = True) -> None:
     add = parser.add_argument_group("reading").add_argument
     add("--type", choices=["ads", "events", "accounting"], help="the format (default: told from the content)")
     add(
@@ -101,13 +101,19 @@ def add_reading(parser: argparse.ArgumentParser, cluster: bool = True) -> None:
     add("--year", type=int, metavar="YYYY", help="the year in which a log without years begins")
     add("--threads", type=int, metavar="N", help="how many cores to use (default: all)")
     add("--strict", action="store_true", help="fail at the first damaged record or value past a limit")
-    if cluster:
+    if is_query:
+        add(
+            "--gpu-requests",
+            choices=["per-job", "per-slot"],
+            help="how a Grid Engine site counts a request such as gpu=1 (default: per-job)",
+        )
         add("--cluster", dest="client", metavar="ADDRESS", help="read on the workers of this Dask scheduler")
 
 
 def scan_options(args: argparse.Namespace) -> dict[str, Any]:
     """The keywords of `fastlog.scan` that the parser has options for."""
-    names = ["view", "since", "until", "type", "tz", "year", "threads", "strict", "checkpoint", "client"]
+    names = ["view", "since", "until", "type", "tz", "year", "gpu_requests", "threads", "strict"]
+    names += ["checkpoint", "client"]
     return {name: getattr(args, name) for name in names if name in args} | {"progress": terminal.progress()}
 
 

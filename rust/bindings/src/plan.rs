@@ -6,10 +6,10 @@ use std::sync::Arc;
 use classad::{Expr, Name};
 use fastlog_core::format::Kind;
 use fastlog_core::input::{Location, ReadOptions};
+use fastlog_core::jobs::{Site, View};
 use fastlog_core::query::cluster::Task;
 use fastlog_core::query::question::{Question, Typed};
 use fastlog_core::query::{self, Plan, Step, time};
-use fastlog_core::view::View;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
@@ -44,6 +44,7 @@ struct Items<'py> {
     until: Option<String>,
     tz: Option<String>,
     year: Option<i64>,
+    gpu_requests: Option<String>,
     threads: Option<i64>,
     strict: bool,
     #[pyo3(default)]
@@ -99,7 +100,7 @@ impl Items<'_> {
             text.as_ref().map(|text| time::instant(text, &zone)).transpose().map_err(to_python)
         };
         let Some(view) = View::named(&self.view) else {
-            return invalid(format!("there is no view {:?}; use records, jobs or runs", self.view));
+            return invalid(format!("there is no view {:?}; use records, jobs, runs or nodes", self.view));
         };
         let mut steps =
             time::window(view, instant(&self.since)?, instant(&self.until)?).map_err(to_python)?;
@@ -115,6 +116,12 @@ impl Items<'_> {
             Some(other) => {
                 return invalid(format!("there is no type {other:?}; use ads, events or accounting"));
             }
+        };
+        let gpus_per_slot = match self.gpu_requests.as_deref() {
+            None => None,
+            Some("per-slot") => Some(true),
+            Some("per-job") => Some(false),
+            Some(other) => return invalid(format!("GPU requests are per-job or per-slot, not {other:?}")),
         };
         if self.year.is_some_and(|year| !(1970..=9000).contains(&year)) {
             return invalid("the year must be from 1970 to 9000");
@@ -136,6 +143,7 @@ impl Items<'_> {
             locations,
             read,
             view,
+            site: Site { gpus_per_slot },
             steps,
             doubts,
             zone,

@@ -6,11 +6,12 @@ pub mod engine;
 mod error;
 pub mod format;
 pub mod input;
+pub mod jobs;
 pub mod output;
 pub mod query;
 pub mod record;
+pub mod schedulers;
 pub mod vector;
-pub mod view;
 
 pub use error::{Error, Result};
 

@@ -81,6 +81,8 @@ pub struct Report {
     pub truncated: Tally,
     /// Files that no longer hold what was read from them before.
     pub replaced: Tally,
+    /// Jobs that have a value which cannot be, and so is null.
+    pub impossible: Tally,
     /// Files with records that were read from another file or an archive.
     pub copies: Tally,
     /// The read went on without these files. They are errors, and so not among the notices.
@@ -99,6 +101,7 @@ impl Report {
         self.vanished.add(later.vanished.count, || later.vanished.first);
         self.truncated.add(later.truncated.count, || later.truncated.first);
         self.replaced.add(later.replaced.count, || later.replaced.first);
+        self.impossible.add(later.impossible.count, || later.impossible.first);
         self.copies.add(later.copies.count, || later.copies.first);
         later.failures.into_iter().for_each(|failure| self.fail_once(failure));
         later.remarks.into_iter().for_each(|remark| self.remark_once(remark));
@@ -162,6 +165,10 @@ impl Report {
             "1 file was truncated while it was being read",
             "{} files were truncated while they were being read",
         );
+        let impossible = self.impossible.notice(
+            "1 job has a value that cannot be, which was made null",
+            "{} jobs have values that cannot be, which were made null",
+        );
         let replaced = self.replaced.notice(
             "1 file was truncated or replaced since the last read, so records may be lost",
             "{} files were truncated or replaced since the last read, so records may be lost",
@@ -169,7 +176,7 @@ impl Report {
         let copies = self
             .copies
             .notice("left out the repeated records of 1 file", "left out the repeated records of {} files");
-        [past_limit, unfinished, passed_over, vanished, truncated, replaced, copies]
+        [past_limit, unfinished, passed_over, vanished, truncated, replaced, copies, impossible]
             .into_iter()
             .flatten()
             .chain(self.remarks.iter().cloned())

@@ -30,7 +30,7 @@ use crate::Result;
 use crate::archive::ParquetReader;
 use crate::engine::{Context, Report, Sink, Sources, Stream};
 use crate::input::Files;
-use crate::view;
+use crate::jobs::{self, Wanted};
 
 /// A column of a result.
 #[derive(Clone, Debug, PartialEq)]
@@ -55,6 +55,7 @@ struct Prepared {
     /// With the caller's own.
     all_steps: Vec<Step>,
     demand: Demand,
+    wanted: Wanted,
     watch: Arc<Watch>,
 }
 
@@ -68,9 +69,10 @@ impl Prepared {
             // The records that would settle a doubt must not be skipped.
             demand.conditions.clear();
         }
-        let tables = Box::new(ParquetReader(plan.view.demand(&demand)));
+        let wanted = Wanted::new(plan.view, &demand, plan.site, crate::schedulers::ALL);
+        let tables = Box::new(ParquetReader(wanted.demand(&demand)));
         let files = Arc::new(Files::find(&plan.locations, plan.read_options(), tables)?);
-        Ok(Prepared { context, files, steps, all_steps, demand, watch })
+        Ok(Prepared { context, files, steps, all_steps, demand, wanted, watch })
     }
 
     /// The view's rows, made ready for the steps.
@@ -97,8 +99,7 @@ impl Query {
                 Some(resumption) => resumption.records.clone(),
                 None => prepared.files.clone(),
             };
-            let rows =
-                view::apply(plan.view, Relation::of(prepared.context.clone(), records), &prepared.demand);
+            let rows = jobs::apply(&prepared.wanted, Relation::of(prepared.context.clone(), records));
             if let Some(resumption) = &mut resumption {
                 resumption.follow(&rows, &prepared.steps)?;
             }

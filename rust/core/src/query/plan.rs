@@ -9,7 +9,7 @@ use super::aggregate::Grouping;
 use super::cluster::Cluster;
 use super::question::Doubt;
 use crate::input::{Location, ReadOptions};
-use crate::view::View;
+use crate::jobs::{Site, View};
 use crate::{Error, Result};
 
 #[derive(Clone)]
@@ -17,6 +17,7 @@ pub struct Plan {
     pub locations: Vec<Location>,
     pub read: ReadOptions,
     pub view: View,
+    pub site: Site,
     pub steps: Vec<Step>,
     /// Mistakes that the steps may hold, depending on the records.
     pub doubts: Vec<Doubt>,
@@ -31,11 +32,12 @@ pub struct Plan {
 impl Plan {
     /// Every record of these files.
     pub fn new(locations: Vec<Location>) -> Plan {
-        let (read, view, steps, doubts, cluster) = Default::default();
+        let (read, view, site, steps, doubts, cluster) = Default::default();
         Plan {
             locations,
             read,
             view,
+            site,
             steps,
             doubts,
             zone: TimeZone::system(),

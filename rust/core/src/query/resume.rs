@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Plan, Query, Relation, Step};
 use crate::engine::{Position, Rows, Sink, Wait};
 use crate::input::{Files, ReadState, Resumed};
-use crate::view::View;
+use crate::jobs::View;
 use crate::{Error, Result};
 
 pub struct Resumption {

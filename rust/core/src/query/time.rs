@@ -6,7 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
 use super::plan::{self, Step};
-use crate::view::View;
+use crate::jobs::View;
 use crate::{Error, Result};
 
 /// A zone by its IANA name, or the machine's own.
@@ -97,7 +97,7 @@ pub fn window(view: View, since: Option<f64>, until: Option<f64>) -> Result<Vec<
     // A removed job has no CompletionDate, and a running one has not ended.
     const WHEN: &str = "(end_time ?: timestamp ?: (CompletionDate > 0 =?= true ? CompletionDate \
         : (JobStatus == 3 || JobStatus == 4) =?= true ? EnteredCurrentStatus : EpochWriteDate))";
-    let when = if view == View::Records { WHEN } else { "end_time" };
+    let when = if view == View::Records { WHEN } else { "window_time" };
     let bounds = [(">=", since), ("<", until)].into_iter();
     let tests = bounds.filter_map(|(comparison, bound)| Some(format!("{when} {comparison} {:?}", bound?)));
     tests.map(|test| plan::parse(test.as_bytes()).map(Step::Guard)).collect()

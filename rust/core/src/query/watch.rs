@@ -6,8 +6,8 @@ use classad::{BinaryOp, Expr, Name};
 use hashbrown::HashSet;
 
 use super::plan::{self, Step};
+use crate::jobs::View;
 use crate::record::{Row, Rows, UnseenFields};
-use crate::view::View;
 
 /// Suggestions come from each worker's first records, and from the first record of each piece.
 const FIRST_SAMPLES: usize = 100;

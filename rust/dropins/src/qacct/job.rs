@@ -5,6 +5,7 @@ use std::io::Write;
 use classad::{Name, Value};
 use fastlog_core::engine::Row;
 use fastlog_core::output::text::integer;
+use fastlog_core::schedulers::gridengine::failure;
 use jiff::tz::TimeZone;
 
 use self::Style::*;
@@ -119,7 +120,7 @@ impl Style {
             Time(Some(never)) if whole == 0 => out.extend_from_slice(never.as_bytes()),
             Time(_) => ctime(whole, zone, out),
             Failure if whole == 0 => out.extend_from_slice(b"0    "),
-            Failure => _ = write!(out, "{whole:<3} : {}", codes::failure(whole)),
+            Failure => _ = write!(out, "{whole:<3} : {}", failure::text(whole)),
             ExitStatus => {
                 padded_integer(whole, out);
                 if !(0..128).contains(&whole) {

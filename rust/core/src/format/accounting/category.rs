@@ -13,37 +13,58 @@ pub enum Unit {
     Number,
 }
 
-/// The amount of `resource` in the job's hard request: usually per slot, though a site may define it per job.
-/// `None` if there is no such request, or if it is `INFINITY` or not an amount.
-pub fn hard_request(category: &[u8], resource: &str, unit: Unit) -> Option<f64> {
-    let text = hard_request_text(category, resource)?;
-    let amount = match unit {
-        Unit::Bytes => bytes(text),
-        Unit::Seconds => seconds(text),
-        Unit::Number => number(text),
-    };
-    amount.filter(|amount| amount.is_finite())
+impl Unit {
+    /// `None` if the value is `INFINITY`, or not an amount.
+    pub fn parse(self, text: &[u8]) -> Option<f64> {
+        let amount = match self {
+            Unit::Bytes => bytes(text),
+            Unit::Seconds => seconds(text),
+            Unit::Number => number(text),
+        };
+        amount.filter(|amount| amount.is_finite())
+    }
 }
 
-/// The value as written. Of several scopes the first counts, which is the global one if there is one.
-pub fn hard_request_text<'a>(category: &'a [u8], resource: &str) -> Option<&'a [u8]> {
+/// The slots of a parallel job that a request is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Global,
+    Master,
+    Slave,
+}
+
+/// Each hard request for `resource`: its scope, if the category has scopes, and its value as written.
+pub fn hard_requests<'a>(
+    category: &'a [u8],
+    resource: &str,
+) -> impl Iterator<Item = (Option<Scope>, &'a [u8])> {
     let mut words = category.split(|&byte| byte == b' ');
-    let mut hard = true;
-    loop {
-        match words.next()? {
-            b"-hard" => hard = true,
-            b"-soft" => hard = false,
-            b"-l" if hard => {
-                let mut requests = words.next()?.split(|&byte| byte == b',');
-                let value = requests
-                    .find_map(|request| request.strip_prefix(resource.as_bytes())?.strip_prefix(b"="));
-                if value.is_some() {
-                    return value;
+    let (mut is_hard, mut scope) = (true, None);
+    std::iter::from_fn(move || {
+        loop {
+            match words.next()? {
+                b"-hard" => is_hard = true,
+                b"-soft" => is_hard = false,
+                b"-scope" => {
+                    is_hard = true;
+                    scope = Some(match words.next()? {
+                        b"master" => Scope::Master,
+                        b"slave" => Scope::Slave,
+                        _ => Scope::Global,
+                    });
                 }
+                b"-l" if is_hard => {
+                    let mut requests = words.next()?.split(|&byte| byte == b',');
+                    let value = requests
+                        .find_map(|request| request.strip_prefix(resource.as_bytes())?.strip_prefix(b"="));
+                    if let Some(value) = value {
+                        return Some((scope, value));
+                    }
+                }
+                _ => {}
             }
-            _ => {}
         }
-    }
+    })
 }
 
 fn bytes(text: &[u8]) -> Option<f64> {
@@ -74,6 +95,10 @@ fn number(text: &[u8]) -> Option<f64> {
 mod tests {
     use super::Unit::*;
     use super::*;
+
+    fn hard_request(category: &[u8], resource: &str, unit: Unit) -> Option<f64> {
+        unit.parse(hard_requests(category, resource).next()?.1)
+    }
 
     #[test]
     fn amounts() {

@@ -15,7 +15,7 @@ pub use self::work::work;
 use super::aggregate::Grouping;
 use super::{SortKey, Step};
 use crate::Result;
-use crate::view::View;
+use crate::jobs::View;
 
 /// Runs tasks on other machines.
 pub trait Cluster: Send + Sync {

@@ -11,7 +11,7 @@ use crate::engine::{Report, Wait};
 use crate::query::aggregate::Groups;
 use crate::query::watch::Sightings;
 use crate::query::{Plan, Prepared, Relation, limit, sort};
-use crate::{Result, view};
+use crate::{Result, jobs};
 
 /// What a task came to. Its blocks follow it.
 #[derive(Default, Serialize, Deserialize)]
@@ -45,8 +45,9 @@ pub(super) fn perform(
     let rows = || prepared.attend(records.clone()).then(each_row);
     let (mut count, mut blocks) = (0, Vec::new());
     match split {
-        Split::Extracts => view::extract(plan.view, &records, &prepared.demand)
-            .drain(wait, |extract| blocks.push(encode(&extract)))?,
+        Split::Extracts => {
+            jobs::extract(&prepared.wanted, &records).drain(wait, |extract| blocks.push(encode(&extract)))?
+        }
         Split::Groups(grouping) => {
             let grouping = grouping.clone();
             rows()?.run(move || Groups::new(&grouping)).drain(wait, |groups| blocks.push(groups.save()))?

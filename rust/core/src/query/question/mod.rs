@@ -24,7 +24,7 @@ use scope::Scope;
 
 use super::aggregate::{Grouping, Measure, Section};
 use super::{Column, SortKey, Step};
-use crate::view::View;
+use crate::jobs::View;
 use crate::{Error, Result};
 
 /// An expression's text, and the values bound to names in it.

@@ -4,8 +4,8 @@ use classad::{BinaryOp, Expr, Name, UnaryOp, Value};
 use jiff::tz::TimeZone;
 
 use super::syntax::bare_date;
+use crate::jobs::View;
 use crate::query::{aggregate, time};
-use crate::view::View;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Type {

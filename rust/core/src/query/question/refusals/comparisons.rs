@@ -3,12 +3,12 @@
 use classad::{BinaryOp, Expr, Value};
 
 use super::{Checker, refusal, shown};
+use crate::jobs::View;
 use crate::query::question::aliases;
 use crate::query::question::scope::{Type, comparison, is_equality, number, text};
 use crate::query::question::syntax::bare_date;
 use crate::query::question::tokens::tokens;
 use crate::query::{plan, time, watch};
-use crate::view::View;
 use crate::{Error, Result};
 
 /// Other tools' words for a status or an outcome.

@@ -1,0 +1,105 @@
+//! One row of a view, and the value of each of its columns.
+
+use classad::{Arena, Value};
+
+use super::columns::{Column, Figure, Flag};
+use super::facts::{Fact, Facts, State};
+use super::usage::Usage;
+use super::{JobId, Scheduler};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum RowType {
+    #[default]
+    Job,
+    Run,
+    Node,
+}
+
+#[derive(Clone, Default)]
+pub struct Row<'a> {
+    pub id: Option<JobId>,
+    pub row_type: RowType,
+    pub facts: Facts<'a>,
+    pub figures: Figures<'a>,
+}
+
+/// What is worked out from a job's facts and its runs'.
+#[derive(Clone, Copy, Default)]
+pub struct Figures<'a> {
+    pub wait: Option<f64>,
+    pub last_wall: Option<f64>,
+    pub cpu_efficiency: Option<f64>,
+    /// The time by which `--since` and `--until` place the row.
+    pub window_time: Option<f64>,
+    pub usage: Usage,
+    pub span: Option<(f64, f64)>,
+    pub host_failed: Option<bool>,
+    pub exception: Option<&'a [u8]>,
+}
+
+impl<'r> Row<'r> {
+    #[inline(always)]
+    pub fn cell<'a>(&self, column: Column, scheduler: &dyn Scheduler, arena: &'a Arena) -> Value<'a>
+    where
+        'r: 'a,
+    {
+        let facts = &self.facts;
+        let text = |text: Option<&'a [u8]>| text.map_or(Value::Undefined, Value::Str);
+        let state = |state: Option<State>| text(state.map(|state| state.name().as_bytes()));
+        match column {
+            Column::Amount(fact) => facts.get(fact).map_or(Value::Undefined, Value::Real),
+            Column::Count(fact) | Column::Time(fact) => facts.get(fact).map_or(Value::Undefined, number),
+            Column::Text(fact) => text(facts.text(fact)),
+            Column::Status => state(facts.status),
+            Column::Outcome => state(facts.outcome),
+            Column::Figure(figure @ (Figure::SpanStart | Figure::SpanEnd | Figure::WindowTime)) => {
+                self.figure(figure).map_or(Value::Undefined, number)
+            }
+            Column::Figure(figure) => self.figure(figure).map_or(Value::Undefined, Value::Real),
+            Column::Flag(flag) => self.flag(flag).map_or(Value::Undefined, Value::Bool),
+            Column::Exception => text(self.figures.exception),
+            Column::Scheduler => Value::Str(scheduler.name().as_bytes()),
+            Column::Id => text(self.id.map(|id| scheduler.id_text(id, arena.bump()))),
+            Column::Spans(fact) => facts.times(fact).map_or(Value::Undefined, |times| {
+                Value::List(arena.bump().alloc_slice_fill_iter(times.map(number)))
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn figure(&self, figure: Figure) -> Option<f64> {
+        let Figures { usage, span, .. } = &self.figures;
+        match figure {
+            Figure::Wait => self.figures.wait,
+            Figure::LastWall => self.figures.last_wall,
+            Figure::Efficiency => self.figures.cpu_efficiency,
+            Figure::WindowTime => self.figures.window_time,
+            Figure::CoreTime => usage.core_time,
+            Figure::WastedCoreTime => usage.wasted_core_time,
+            Figure::GpuTime => usage.gpu_time,
+            Figure::MeasuredCpu => usage.measured.map(|(cpu, _)| cpu),
+            Figure::MeasuredCore => usage.measured.map(|(_, held)| held),
+            Figure::Multiplier => Some(self.facts.get(Fact::Multiplier).unwrap_or(1.0)),
+            Figure::SpanStart => span.map(|(start, _)| start),
+            Figure::SpanEnd => span.map(|(_, end)| end),
+        }
+    }
+
+    #[inline(always)]
+    fn flag(&self, flag: Flag) -> Option<bool> {
+        match flag {
+            Flag::InPool => Some(self.facts.get(Fact::Cpus) != Some(0.0)),
+            Flag::OutOfMemory => Some(self.facts.has(Fact::OutOfMemory)),
+            Flag::HostFailed => self.figures.host_failed,
+            Flag::IsJob => Some(self.row_type == RowType::Job),
+            Flag::IsNode => Some(self.row_type == RowType::Node),
+        }
+    }
+}
+
+/// An integer, unless it has a fraction.
+#[inline(always)]
+fn number<'a>(number: f64) -> Value<'a> {
+    let whole = number as i64;
+    if whole as f64 == number { Value::Int(whole) } else { Value::Real(number) }
+}

@@ -1,0 +1,100 @@
+//! Makes one job of its ads, which may be from history, the queue and each of its runs.
+
+use bumpalo::Bump;
+
+use super::update::{Update, UpdateKind};
+use super::{Job, TOTAL_RECEIVED, TOTAL_SENT};
+use crate::jobs::facts::Fact::*;
+use crate::jobs::facts::{DESCRIPTION, EVERYTHING, EXIT, Facts, HOLD, PEAKS, RESOURCES, SLOT, State, set};
+
+/// Its memory serves one job after another.
+#[derive(Default)]
+pub struct Ads<'a> {
+    updates: Vec<Update<'a>>,
+    pub job: Job<'a>,
+}
+
+impl<'a> Ads<'a> {
+    /// Makes `self.job`, and says whether there were any ads.
+    pub fn read(&mut self, ads: impl Iterator<Item = Update<'a>>, bump: &'a Bump) -> bool {
+        let Ads { updates, job: Job { facts: job, runs } } = self;
+        updates.clear();
+        updates.extend(ads);
+        // The best comes last: the ad from history, or else the latest.
+        updates.sort_by_key(|ad| {
+            let is_history = ad.kind == UpdateKind::JobAd && Facts::packed_has(ad.facts, End);
+            (is_history, ad.kind != UpdateKind::StartdAd, ad.second(), ad.kind)
+        });
+        let Some((best, others)) = updates.split_last() else { return false };
+        runs.clear();
+        let packed_run = job.unpack(best.facts);
+        push_run(packed_run, job, runs);
+        for ad in others.iter().rev() {
+            let mut other = Facts::default();
+            let packed_run = other.unpack(ad.facts);
+            job.fill(&other, DESCRIPTION | RESOURCES | SLOT | PEAKS | set(&[Start]), bump);
+            push_run(packed_run, &other, runs);
+        }
+        remove_repeats(runs, bump);
+        complete(runs);
+        true
+    }
+}
+
+/// Adds an ad's run, if it has one, with what the ad says only of the job.
+#[inline]
+fn push_run<'a>(packed: &'a [u8], job: &Facts<'a>, runs: &mut Vec<Facts<'a>>) {
+    if packed.is_empty() {
+        return;
+    }
+    runs.push(Facts::default());
+    let Some(run) = runs.last_mut() else { return };
+    run.unpack(packed);
+    run.copy(job, DESCRIPTION | RESOURCES | SLOT | EXIT | set(&[MemoryUsed, DiskUsed]));
+    run.set(TOTAL_SENT, job.get(Sent));
+    run.set(TOTAL_RECEIVED, job.get(Received));
+}
+
+/// Puts runs in order, once each. Of those that are the same, the first is trusted most.
+fn remove_repeats<'a>(runs: &mut Vec<Facts<'a>>, bump: &'a Bump) {
+    let key =
+        |run: &Facts<'_>| (run.get(Start).map(|start| start as i64), run.get(Run).map(|run| run as i64));
+    runs.sort_by_key(key);
+    runs.dedup_by(|other, run| {
+        let is_same = if run.has(Start) { key(run).0 == key(other).0 } else { key(run) == key(other) };
+        if is_same {
+            run.fill(
+                other,
+                if run.outcome.is_none() { EVERYTHING } else { !(EXIT | HOLD | set(&[Reason])) },
+                bump,
+            );
+            run.outcome = run.outcome.or(other.outcome.filter(|&outcome| outcome != State::Running));
+        }
+        is_same
+    });
+}
+
+/// Sets what only the runs before and after can tell of each run.
+fn complete(runs: &mut [Facts<'_>]) {
+    let count = runs.len();
+    let (mut number, mut totals) = (0.0, [Some(0.0); 2]);
+    for (index, run) in runs.iter_mut().enumerate() {
+        // An ad has the bytes of all runs so far.
+        let follows = run.get(Run).is_none_or(|run| run == number + 1.0);
+        for (before, (fact, total)) in totals.iter_mut().zip([(Sent, TOTAL_SENT), (Received, TOTAL_RECEIVED)])
+        {
+            let bytes = run.get(total).zip(*before).map(|(total, before)| total - before);
+            run.set(fact, bytes.filter(|&bytes| follows && bytes >= 0.0));
+            *before = run.get(total);
+        }
+        number = run.get(Run).unwrap_or(number + 1.0);
+        if index + 1 < count && run.outcome.is_some_and(State::is_exit) {
+            run.outcome = Some(State::Requeued);
+            run.set(Wasted, run.get(Wall));
+            run.set(Evictions, 1.0);
+        } else if index + 1 < count && run.outcome == Some(State::Running) {
+            run.outcome = None;
+            run.forget(set(&[Wall, Wasted]));
+        }
+    }
+}
