@@ -34,12 +34,15 @@ const GROUP_BYTES: usize = 128 << 20;
 /// Each thread that makes or encodes rows holds about 10 MB, and the whole must stay under 100 MB.
 const MOST_WORKERS: usize = 3;
 
+/// Enough to encode at full speed. Joining larger pieces would only hold their rows twice.
+const BATCH_ROWS: usize = 1024;
+
 /// Long enough for most paths and expressions, so that statistics show when a column has only one.
 const STATISTIC_BYTES: usize = 200;
 
 /// The batches to push to a [`Writer`], made by no more workers than its memory allows.
 pub fn batches(pieces: Stream<Result<Piece>>) -> Batches {
-    Batches::joining(pieces.with_most_workers(MOST_WORKERS))
+    Batches::joining(pieces.with_most_workers(MOST_WORKERS)).full_at(BATCH_ROWS)
 }
 
 pub struct Writer<W: Write + Send> {

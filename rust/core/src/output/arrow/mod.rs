@@ -36,18 +36,24 @@ pub type Piece = (RecordBatch, Position);
 
 pub struct Batches {
     pieces: Stream<Result<Piece>>,
+    full_rows: usize,
     /// The end of the text of the last row that was given out.
     pub end: Position,
 }
 
 impl Batches {
     pub fn joining(pieces: Stream<Result<Piece>>) -> Batches {
-        Batches { pieces, end: Position::default() }
+        Batches { pieces, full_rows: BATCH_ROWS, end: Position::default() }
+    }
+
+    /// Stops joining once a batch has this many rows.
+    pub fn full_at(self, rows: usize) -> Batches {
+        Batches { full_rows: rows, ..self }
     }
 
     pub fn next(&mut self, wait: Wait<'_>) -> Result<Option<RecordBatch>> {
         let (mut pieces, mut rows, mut bytes) = (Vec::new(), 0, 0);
-        while rows < BATCH_ROWS && bytes < BATCH_BYTES {
+        while rows < self.full_rows && bytes < BATCH_BYTES {
             let Some((piece, end)) = self.pieces.next(wait)?.transpose()? else { break };
             rows += piece.num_rows();
             bytes += piece.get_array_memory_size();
