@@ -170,10 +170,28 @@ def test_times_are_timestamps():
     assert pa.table(fastlog.scan(ads(1, 10**15, name="timestamp")))["timestamp"].to_pylist() == [1, 10**15]
 
 
-def test_a_small_number_in_a_field_named_like_a_time_is_no_time():
+def test_a_small_number_in_a_field_named_like_a_time_is_no_time(tmp_path):
     scan = fastlog.scan(ads(5, 50, name="start_time"))
     assert scan.to_arrow()["start_time"].to_pylist() == [5, 50]
     assert scan.agg(last="max(start_time)").to_arrow().to_pydict() == {"last": [50]}
+    scan.write(tmp_path / "whole.parquet")
+    assert pl.read_parquet(tmp_path / "whole.parquet")["start_time"].to_list() == [5, 50]
+
+
+@pytest.mark.parametrize("view", ["jobs", "runs", "nodes"])
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda scan: scan,
+        lambda scan: scan.select("signal", why="reason").sort("wall_time"),
+        lambda scan: scan.group_by("wall_time").agg("max(signal)", "mean(exit_code)", "sum(cpu_time)"),
+    ],
+)
+def test_a_views_columns_have_the_same_types_for_any_input(view, shape):
+    examples = DATA.parents[1] / "examples"
+    scans = [fastlog.scan(examples / name, view=view) for name in ("jobs.log", "history", "accounting")]
+    first, *others = (shape(scan).to_arrow().schema for scan in [scans[0].where("false"), *scans])
+    assert pa.null() not in first.types and others == [first] * 3
 
 
 @pytest.mark.parametrize("zone", ["Europe/Berlin", "a copy of its file"])

@@ -76,6 +76,8 @@ def suggestion(ask):
         ('status == "completed"', 'status == "succeeded"'),
         ('member(outcome, {"held", "evictd"})', 'outcome == "evicted"'),
         ("status != failed", 'status != "failed"'),
+        ('memory_used_mb > "4GB"', "memory_used_mb > 4096"),
+        ("hour(wall_time)", "floor(wall_time / 3600)"),
         # Times
         ("hour(end_time) >= 9", "hour_of_day(end_time) >= 9"),
         ("17 > hour(end_time)", "17 > hour_of_day(end_time)"),

@@ -77,6 +77,7 @@ impl Wanted {
         let heading = |(name, column): (_, Column)| Heading {
             name: Name::new(name),
             is_time: column.value_type() == ColumnType::Time,
+            fixed_type: Some(column.value_type()),
         };
         Column::listed(self.view).map(heading).collect()
     }

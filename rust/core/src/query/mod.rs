@@ -38,6 +38,15 @@ pub struct Heading {
     pub name: Name,
     /// Its numbers are epoch seconds.
     pub is_time: bool,
+    /// The type that a view gives it, whatever its values.
+    pub fixed_type: Option<crate::jobs::ColumnType>,
+}
+
+impl Heading {
+    /// The column of a record's own field.
+    pub fn of_field(name: Name) -> Heading {
+        Heading { is_time: time::is_time_field(name.as_bytes()), name, fixed_type: None }
+    }
 }
 
 pub struct Query {

@@ -104,7 +104,7 @@ impl Relation {
                     Relation { headings: Some(headings), closed: true, ..self }
                 }
                 Step::Group(grouping) => {
-                    let headings = distinct(grouping.headings(&|expr| self.is_time(expr)))?;
+                    let headings = distinct(grouping.headings(&|name, expr| self.heading(name, expr)))?;
                     self.above(aggregate::grouped(self.clone(), grouping), Some(headings))
                 }
                 Step::Limit(count) => {
@@ -154,18 +154,21 @@ impl Relation {
     }
 
     fn selection(&self, columns: &[Column]) -> Result<(Arc<[Heading]>, Vec<Column>)> {
-        let heading =
-            |column: &Column| Heading { name: column.name.clone(), is_time: self.is_time(&column.expr) };
+        let heading = |column: &Column| self.heading(&column.name, &column.expr);
         let optimized =
             columns.iter().map(|column| Column { name: column.name.clone(), expr: column.expr.optimized() });
         Ok((distinct(columns.iter().map(heading).collect())?, optimized.collect()))
     }
 
-    fn is_time(&self, expr: &Expr) -> bool {
-        let Some(name) = expr.as_attr() else { return time::is_bucket(expr) };
-        let heading =
-            self.headings.iter().flat_map(|headings| headings.iter()).find(|heading| heading.name == *name);
-        heading.map_or_else(|| time::is_time_field(name.as_bytes()), |heading| heading.is_time)
+    /// The column called `name` that holds the values of `expr`.
+    fn heading(&self, name: &Name, expr: &Expr) -> Heading {
+        let name = name.clone();
+        let Some(field) = expr.as_attr() else {
+            return Heading { name, is_time: time::is_bucket(expr), fixed_type: None };
+        };
+        let known =
+            self.headings.iter().flat_map(|headings| headings.iter()).find(|known| known.name == *field);
+        Heading { name, ..known.cloned().unwrap_or_else(|| Heading::of_field(field.clone())) }
     }
 
     fn check(&self, step: &Step) -> Result<()> {

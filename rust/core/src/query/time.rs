@@ -33,7 +33,8 @@ pub fn zone_name(zone: &TimeZone) -> String {
         let mut places = names.filter(|name| name.contains('/') && name.starts_with(char::is_uppercase));
         places.find(|name| TimeZone::get(name).is_ok_and(|other| changes(&other) == wanted))
     };
-    zone.iana_name().map(str::to_owned).or_else(twin).unwrap_or_else(|| "UTC".into())
+    // Polars would not compare `Etc/UTC` with `UTC`.
+    zone.iana_name().map(|name| name.replace("Etc/UTC", "UTC")).or_else(twin).unwrap_or_else(|| "UTC".into())
 }
 
 const YEAR: i64 = 365 * 86_400;

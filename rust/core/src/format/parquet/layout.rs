@@ -59,7 +59,7 @@ pub struct Attribute {
 
 impl Attribute {
     pub fn heading(&self) -> Heading {
-        Heading { name: Name::new(&self.name), is_time: time::is_time_field(self.name.as_bytes()) }
+        Heading::of_field(Name::new(&self.name))
     }
 
     pub fn data_type(&self) -> DataType {
@@ -159,7 +159,11 @@ impl Layout {
         new.sort_by_key(|&(place, _)| place);
         self.attributes.extend(new.into_iter().map(|(_, facts)| Attribute {
             name: facts.heading.name.to_string(),
-            kinds: facts.types.kinds,
+            kinds: facts.types.kinds.with(if facts.heading.is_time && facts.has_small_number {
+                Kinds::NO_TIME
+            } else {
+                Kinds::NONE
+            }),
             marks: facts.marks,
         }));
     }

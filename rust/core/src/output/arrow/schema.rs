@@ -5,6 +5,7 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Field, Fields, Schema, SchemaRef, TimeUnit};
 
 use crate::engine::Wait;
+use crate::jobs::ColumnType;
 use crate::query::census::{Detail, Kinds, Names, Types};
 use crate::query::{Query, time};
 use crate::{Error, Result};
@@ -13,16 +14,29 @@ use crate::{Error, Result};
 pub fn find(query: &Query, wait: Wait<'_>) -> Result<SchemaRef> {
     let (census, zone) = (query.census_in(Detail::Types, wait)?, time::zone_name(&query.context().zone));
     let columns = census.fields.iter().map(|facts| {
+        let fixed = facts.heading.fixed_type.and_then(|fixed| fixed_type(fixed, facts.types.kinds));
         let data_type = match facts.types.kinds {
-            _ if facts.has_small_number => nested_type(&facts.types),
+            _ if facts.has_small_number && facts.heading.fixed_type.is_none() => nested_type(&facts.types),
             kinds if facts.heading.is_time && holds_times(kinds) => timestamp(&zone),
             // The census may not have looked at the times that have a fraction.
             kinds if facts.heading.is_time && kinds.has(Kinds::INT) => flat_type(kinds.with(Kinds::REAL)),
-            _ => nested_type(&facts.types),
+            _ => fixed.unwrap_or_else(|| nested_type(&facts.types)),
         };
         (facts.heading.name.as_bytes(), data_type)
     });
     Ok(Arc::new(Schema::new(fields(columns)?)))
+}
+
+/// The type of a view's column, widened only if its values need it.
+fn fixed_type(fixed: ColumnType, found: Kinds) -> Option<DataType> {
+    let declared = match fixed {
+        ColumnType::Bool => Kinds::BOOL,
+        ColumnType::Int => Kinds::INT,
+        ColumnType::Real => Kinds::REAL,
+        ColumnType::Text => Kinds::TEXT,
+        ColumnType::Time | ColumnType::List => return None,
+    };
+    Some(flat_type(found.with(declared)))
 }
 
 pub fn timestamp(zone: &str) -> DataType {

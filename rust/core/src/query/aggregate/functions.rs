@@ -15,15 +15,16 @@ use super::quantile::Quantile;
 use super::timeline::Timeline;
 use super::{Aggregate, States};
 use crate::engine::Position;
-use crate::query::key;
+use crate::jobs::ColumnType;
 use crate::query::pack::{Unpacker, pack_value};
+use crate::query::{Heading, key};
 
 #[derive(Debug)]
 pub struct Function {
     name: &'static str,
     pub usage: &'static str,
     /// The result of times is a time.
-    pub keeps_unit: bool,
+    keeps_unit: bool,
     pub(super) states: fn() -> Box<dyn States>,
 }
 
@@ -73,6 +74,17 @@ pub fn usages() -> String {
 }
 
 impl Function {
+    /// The column of the results, given that of the values.
+    pub fn heading(&self, of_values: Heading) -> Heading {
+        use ColumnType::{Int, Real};
+        let fixed_type = match (self.name, of_values.fixed_type) {
+            ("min" | "max" | "first" | "last", same) | ("sum", same @ Some(Int | Real)) => same,
+            ("mean" | "median" | "quantile" | "stddev", Some(Int | Real)) => Some(Real),
+            _ => None,
+        };
+        Heading { is_time: self.keeps_unit && of_values.is_time, fixed_type, ..of_values }
+    }
+
     /// The expression to aggregate and the parameter, if these are the right arguments.
     pub fn arguments(&self, arguments: &[Expr]) -> Option<(Expr, f64)> {
         match (self.name, arguments) {

@@ -137,13 +137,14 @@ impl Grouping {
         self.keys.iter().map(|key| &key.expr).chain(self.measures.iter().map(|measure| &measure.argument))
     }
 
-    pub fn headings(&self, is_time: &dyn Fn(&Expr) -> bool) -> Vec<Heading> {
-        let keys = self.keys.iter().map(|key| (&key.name, is_time(&key.expr)));
-        let measures = self
-            .measures
-            .iter()
-            .map(|measure| (&measure.name, measure.function.keeps_unit && is_time(&measure.argument)));
-        keys.chain(measures).map(|(name, is_time)| Heading { name: name.clone(), is_time }).collect()
+    /// `heading` gives the column that would hold an expression's values before grouping.
+    pub fn headings(&self, heading: &dyn Fn(&Name, &Expr) -> Heading) -> Vec<Heading> {
+        let keys = self.keys.iter().map(|key| heading(&key.name, &key.expr));
+        let measures = self.measures.iter();
+        keys.chain(
+            measures.map(|measure| measure.function.heading(heading(&measure.name, &measure.argument))),
+        )
+        .collect()
     }
 }
 

@@ -44,8 +44,7 @@ impl Counter {
     #[inline(always)]
     fn facts(&mut self, name: &[u8], at: (Position, usize)) -> usize {
         let (number, fields) = (self.names.number(name), &mut self.census.fields);
-        let new =
-            || FieldFacts::new(Heading { name: Name::new(name), is_time: time::is_time_field(name) }, at);
+        let new = || FieldFacts::new(Heading::of_field(Name::new(name)), at);
         if number == fields.len() {
             fields.push(new());
         } else if at.0 < fields[number].first.0 {
@@ -63,6 +62,7 @@ impl Counter {
             return;
         }
         let (fields, mut slot, mut is_settled) = (row.fields.all(row.arena), Value::Undefined, true);
+        let mut is_ad = None;
         for (place, (name, field)) in fields.iter().enumerate() {
             let number = self.facts(name, (row.position, place));
             let facts = &mut self.census.fields[number];
@@ -79,10 +79,10 @@ impl Counter {
                 value => value.unwrap_or_else(|abort| row.past_limit(abort)),
             };
             let has_type = facts.types.add(value) != Kinds::NONE;
-            if facts.heading.is_time
+            if !facts.has_small_number
                 && value.as_f64().is_some_and(|number| 0.0 < number && number < time::EARLIEST)
             {
-                facts.has_small_number |= table::origin_of(row).1 == Kind::Ads;
+                facts.has_small_number = *is_ad.get_or_insert_with(|| table::origin_of(row).1 == Kind::Ads);
             }
             match self.detail {
                 Detail::Marks(marks) => facts.marks |= marks(Some(field), value, &facts.heading, row.arena),

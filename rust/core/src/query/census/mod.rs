@@ -21,7 +21,7 @@ pub struct FieldFacts {
     /// The rows that have the field.
     pub count: u64,
     pub types: Types,
-    /// It has the name of a time, but an ad has a number in it that is too small to be one.
+    /// An ad has a number in it that is too small to be a time, whatever its name suggests.
     pub has_small_number: bool,
     /// All that [`Detail::Marks`] gave.
     pub marks: u8,

@@ -4,7 +4,7 @@ use classad::{BinaryOp, Expr, Name, UnaryOp, Value};
 use jiff::tz::TimeZone;
 
 use super::syntax::bare_date;
-use crate::jobs::View;
+use crate::jobs::{ColumnType, View};
 use crate::query::{aggregate, time};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -131,15 +131,14 @@ impl Scope {
             || name.matches(b"QDate")
             || name.matches(b"CompletionDate")
             || AD_TIMES.iter().any(|time| name.matches(time.as_bytes()));
-        match (name.lower(), self.view.has_column(name)) {
-            (b"job_id" | b"globaljobid", _) | (b"dag", true) => Type::Id,
-            (b"status", true) => Type::OneOf(STATUSES),
-            (b"outcome", true) => Type::OneOf(OUTCOMES),
-            (b"submit_time" | b"start_time" | b"end_time", true) | (b"currenttime", _) => Type::Time,
-            (b"owner" | b"group" | b"project" | b"name" | b"queue" | b"host" | b"hold_reason", true) => {
-                Type::Text
-            }
-            (lower, false) if is_ad_time || time::is_time_field(lower) => Type::TimeField(name.clone()),
+        match (name.lower(), self.view.column_type(name)) {
+            (b"job_id" | b"globaljobid", _) | (b"dag", Some(_)) => Type::Id,
+            (b"status", Some(_)) => Type::OneOf(STATUSES),
+            (b"outcome", Some(_)) => Type::OneOf(OUTCOMES),
+            (_, Some(ColumnType::Time)) | (b"currenttime", _) => Type::Time,
+            (_, Some(ColumnType::Text)) => Type::Text,
+            (_, Some(ColumnType::Int | ColumnType::Real)) => Type::Number,
+            (lower, None) if is_ad_time || time::is_time_field(lower) => Type::TimeField(name.clone()),
             _ => Type::Unknown,
         }
     }
