@@ -17,18 +17,48 @@ if TYPE_CHECKING:
 _GROUPS_AT_A_TIME = 16
 
 
-class Section:
-    """The rows for which `where` is true, grouped `by` expressions. Keywords name the aggregates."""
+# The engine's `report` view has a row for each run, with the columns of its job, and then one for each DAG
+# node. These conditions pick one kind of row; a job's is that of its last run.
+_ROWS = {"jobs": "is_job", "runs": "is_node =!= true", "nodes": "is_node"}
+# A sort or a limit is about whole jobs, so a scan with one keeps the `jobs` view, and each job is one run.
+_AS_ONE_RUN = {
+    "is_job": "true",
+    "is_node": "false",
+    "span_start": "(start_time ?: end_time)",
+    "span_end": "(end_time ?: start_time + wall_time)",
+    "host_failed": '(status =?= "failed" ? true : status =?= "succeeded" ? false : undefined)',
+    **dict.fromkeys(("exception", "dag", "node", "tries"), "undefined"),
+}
+# Those steps pass on a column that the view does not list only if a later step names it.
+_KEEP_UNLISTED = """isList({core_time, wasted_core_time, gpu_time, measured_cpu_time, measured_core_time,
+    in_pool, held_for_memory, memory_resource, request_multiplier, running_spans, held_spans})"""
 
-    def __init__(self, *by: str, where: str | None = None, **aggregates: str) -> None:
+
+class Section:
+    """The rows for which `where` is true, grouped `by` expressions. Other keywords name the aggregates.
+
+    The rows are the scan's own, unless `of` asks for the `jobs`, `runs` or `nodes` of a scan of jobs.
+    """
+
+    def __init__(self, *by: str, of: str | None = None, where: str | None = None, **aggregates: str) -> None:
         self.keys = _plan.columns(by, {})
-        self.where = where
+        self.of = of
+        # The first test is the one that leaves out most rows.
+        self.where = " && ".join(f"({test})" for test in (where, of and _ROWS[of]) if test) or None
         self.aggregates = aggregates
 
-    def spec(self) -> tuple[str | None, list[tuple[str, str]], list[tuple[str, str]]]:
+    def spec(self, has_runs: bool) -> tuple[str | None, list[tuple[str, str]], list[tuple[str, str]]]:
+        rewrite = _as_one_run if self.of and not has_runs else str
         # Numbered, so that a user's key can have the name of an aggregate.
         keys = [(f"key {number}", text) for number, (_, text) in enumerate(self.keys)]
-        return self.where, keys, [*self.aggregates.items()]
+        aggregates = [(name, rewrite(text)) for name, text in self.aggregates.items()]
+        return self.where and rewrite(self.where), keys, aggregates
+
+
+def _as_one_run(expression: str) -> str:
+    import re
+
+    return re.sub(r"\w+", lambda name: _AS_ONE_RUN.get(name[0], name[0]), expression)
 
 
 class Answer:
@@ -62,9 +92,12 @@ class Answers(dict[Section, Answer]):
 
     def __init__(self, rows: Scan, sections: Iterable[Section]) -> None:
         wanted = [*dict.fromkeys(sections)]
-        self.query, tables = _core.sections(
-            rows._plan, [section.spec() for section in wanted], rows._progress
-        )
+        plan = rows._plan
+        has_runs = all(kind == "where" for kind, _, _ in plan["steps"])
+        if any(section.of for section in wanted):
+            plan = {**plan, "view": "report"} if has_runs else rows.where(_KEEP_UNLISTED)._plan
+        specs = [section.spec(has_runs) for section in wanted]
+        self.query, tables = _core.sections(plan, specs, rows._progress)
         self.tz: str | None = rows._plan["tz"]
         super().__init__((section, Answer(section, table)) for section, table in zip(wanted, tables))
         _plan.warn(self.query)

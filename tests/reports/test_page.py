@@ -34,7 +34,9 @@ def test_the_page_has_tables_and_charts_and_needs_nothing_else(examples, tmp_pat
 def test_text_from_files_stays_text(history, tmp_path):
     held = {"NumHolds": 1, "LastHoldReasonCode": 1, "LastHoldReason": MARKUP}
     failing = {"Owner": MARKUP, "LastRemoteHost": MARKUP, "ExitCode": 1}
-    data = history([held] * 30 + [failing] * 10)
+    wasteful = {"Owner": MARKUP, "Cmd": MARKUP, "RequestMemory": 8192}
+    node = {"DAGManJobId": 900, "DAGNodeName": MARKUP, "ExitCode": 1}
+    data = history([held] * 30 + [failing] * 10 + [wasteful] * 5 + [node])
     output(
         "summary",
         "-",

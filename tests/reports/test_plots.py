@@ -74,6 +74,20 @@ def test_usage_adds_up_to_the_summarys_core_hours(examples, name):
     assert sum(usage.totals()) == pytest.approx(fastlog.summary(examples / name).usage.core_hours)
 
 
+def test_usage_counts_every_run_that_the_summary_does(history, log):
+    undated = history([{}, {"JobStartDate": None, "JobCurrentStartDate": None, "RequestCpus": 3}])
+    unfinished = log([[("run", "e1")], [("run", "e1"), ("run", "e2"), ("exit", 0)]])
+    for data in (undated, unfinished):
+        hours = fastlog.summary(data).usage.core_hours
+        assert hours > 0.5 and sum(chart(kinds.Usage("owner"), data).totals()) == pytest.approx(hours)
+
+
+def test_usage_goes_to_the_host_of_each_run(log):
+    data = log([[("run", "e1"), ("evict",), ("run", "e2"), ("exit", 0)]])
+    hours = {host: sum(each) for host, each in values(chart(kinds.Usage("host"), data)).items()}
+    assert hours == pytest.approx({"e1": 1 / 6, "e2": 1 / 6})
+
+
 def test_states_follow_the_events():
     events = [
         ("000", "00:00", "Job submitted from host: <10.0.0.1:9618>"),

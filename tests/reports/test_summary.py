@@ -15,6 +15,8 @@ from support import DATA, output, run
 
 import fastlog
 
+MONDAY = 1_767_571_200
+
 
 def spread(values):
     values = sorted(values)
@@ -168,14 +170,16 @@ def test_the_json_names_are_those_of_the_manual(examples):
         if not isinstance(value, dict):
             return set()
         nested = [
-            item for name, item in value.items() if name not in ("statuses", "exit_codes", "signals", "key")
+            item
+            for name, item in value.items()
+            if name not in ("nodes", "statuses", "exit_codes", "signals", "key")
         ]
         return {*value, *names(nested)}
 
     manual = (examples.parent / "docs/summary.md").read_text().partition("## JSON")[2]
     documented = set(re.findall(r"`(\w+)`", manual))
     found = as_json(examples / "jobs.log", "--by", "owner")
-    assert found["version"] == 1 and names(found) <= documented
+    assert found["version"] == 2 and names(found) <= documented
 
 
 RESTARTED = {"wall": 7200, "CommittedTime": 3600, "LastRemoteWallClockTime": 3600, "NumJobStarts": 2}
@@ -185,21 +189,11 @@ HELD = {"JobStatus": 5, "CompletionDate": 0, "ExitCode": None, "NumHolds": 1, "H
 @pytest.mark.parametrize(
     ("jobs", "kind", "words"),
     [
-        (
-            [{"RequestMemory": 8192, "MemoryUsage": 1000}] * 30,
-            "memory_unused",
-            "8 GB.*95%.*1,000 MB.*1.25 GB",
-        ),
-        ([{"MemoryUsage": 1600}] * 6, "memory_exceeded", "6 of the 6 .* 1 GB.*Request 2 GB"),
-        ([{"RequestDisk": 50 << 20, "DiskUsage": 1 << 20}] * 6, "disk_unused", "50 GB of disk, and all"),
-        ([{"RequestDisk": 1 << 20, "DiskUsage": 2 << 20}] * 6, "disk_exceeded", "up to 2 GB"),
         ([{"ExitCode": 2}] * 4 + [{}] * 6, "failures", "4 of 10 .*all with exit code 2"),
-        ([{"RequestCpus": 4}] * 6, "idle_cores", "2[23]% busy"),
-        ([{"wall": 20}] * 25, "short_jobs", "100%"),
         ([RESTARTED] * 3, "wasted_time", "50%"),
         ([{}, {"NumJobStarts": 9}], "bouncing", "2.0 started 9 times"),
-        ([{"NumHolds": 1, "LastHoldReasonCode": 6}] * 5, "often_held", "5 jobs .* code 6"),
-        ([{}, HELD], "held", r"1 job is on hold with code 13 \(input transfer\)"),
+        ([{"NumHolds": 1, "LastHoldReasonCode": 6}] * 5, "often_held", "5 jobs .*code 6"),
+        ([{}, HELD], "held", r"1 job is on hold: input transfer \(code 13\)"),
         (
             [{"ExitCode": int(n % 10 == 3 and n < 80)} for n in range(100)],
             "failing_host",
@@ -228,25 +222,73 @@ def test_no_finding_without_evidence(history, jobs):
     assert kinds(fastlog.summary(history(jobs))) == []
 
 
-@pytest.mark.parametrize(
-    ("jobs", "suggested"),
-    [
-        ([{"MemoryUsage": 100}] * 9, 128),
-        ([{"MemoryUsage": 100}] * 9 + [{"MemoryUsage": 100, "NumHolds": 1, "LastHoldReasonCode": 34}], None),
-        ([{"MemoryUsage": 100, "ExitCode": 1}] * 9, None),
-        ([{"MemoryUsage": 1100, "ExitCode": 1}] * 9, 1536),
-        ([{"MemoryUsage": 5, "RequestMemory": 100}], 100),
-    ],
-)
-def test_a_request_is_lowered_only_for_jobs_that_ran_their_course(history, jobs, suggested):
-    memory = fastlog.summary(history(jobs)).memory
-    assert memory.suggested_mb == memory.requests[0].suggested_mb == suggested
+def test_each_run_is_billed_to_its_own_queue_and_slots(accounting):
+    requeued = {"number": 7, "queue": "short.q", "slots": 8, "failed": 25, "exit": 99}
+    data = accounting([requeued, {"number": 7, "queue": "long.q", "slots": 2, "start": MONDAY + 7200}])
+    found = fastlog.summary(data, by="queue")
+    assert (found.jobs, found.usage.core_hours, found.usage.wasted_core_hours) == (1, 10, 8)
+    assert [(group.key["queue"], group.jobs, group.usage.core_hours) for group in found.groups] == [
+        ("long.q", 1, 2),
+        ("short.q", 0, 8),
+    ]
+    assert "short.q" in str(found)
 
 
-def test_no_host_is_blamed_for_failures_that_fall_at_random(history):
-    rng = Random(2)
-    jobs = [{"ExitCode": int(rng.random() < 0.05), "LastRemoteHost": f"node{n % 200}"} for n in range(6000)]
-    assert fastlog.summary(history(jobs)).failing_hosts == []
+@pytest.mark.parametrize("universe", [7, 12])
+def test_a_job_on_the_access_point_holds_no_core(history, universe):
+    dagman = {"JobUniverse": universe, "Cmd": "dagman", "wall": 72_000, "RemoteUserCpu": 1, "MemoryUsage": 5}
+    data = history([dagman] * 6 + [{}] * 5)
+    found = fastlog.summary(data)
+    assert (found.jobs, found.usage.core_hours, found.cpu_efficiency.count) == (11, 5, 5)
+    assert found.usage.cpu_efficiency == pytest.approx(0.9) and found.findings == []
+    assert "5 core hours" in output("plot", "usage", "-", stdin=data)
+
+
+def test_a_cpu_time_that_cannot_be_is_left_out(history):
+    with pytest.warns(fastlog.FastlogWarning):
+        found = fastlog.summary(history([{}, {"RemoteUserCpu": 2**32}]))
+    assert (found.usage.cpu_efficiency, found.cpu_efficiency.count) == (pytest.approx(0.9), 1)
+
+
+def test_a_limit_counts_whole_jobs(log):
+    data = log([[("run", "e1"), ("evict",), ("run", "e2"), ("exit", 0)]] * 3)
+    found = fastlog.summary(fastlog.scan(data, view="jobs").limit(2))
+    assert (found.jobs, found.usage.core_hours) == (2, pytest.approx(4 / 6))
+    assert fastlog.summary(fastlog.scan(data, view="jobs").sort("job_id")).usage.core_hours == 1
+
+
+def test_the_summary_does_not_grow_with_the_input(history, tmp_path):
+    def sizes(count):
+        rng = Random(3)
+
+        def word():
+            return "".join(rng.choices("abcdefgh", k=9))
+
+        jobs = [
+            {"RequestMemory": 9000 + n, "Cmd": f"/bin/{word()}", "ExitCode": n % 500} for n in range(count)
+        ]
+        jobs += [{**HELD, "HoldReason": f"no {word()}", "NumJobStarts": n} for n in range(count // 3)]
+        jobs += [{**HELD, "HoldReason": "out of disk", "Owner": "bo", "RequestMemory": 8192}] * 50
+        jobs += [{"Owner": "cy", "RequestMemory": 8192}] * 50
+        path = tmp_path / "history"
+        path.write_bytes(history(jobs))
+        found = fastlog.summary(path, html=tmp_path / "page.html", threads=1)
+        assert found == fastlog.summary(path, threads=3)
+        assert any(hold.message == "out of disk" and hold.jobs == 50 for hold in found.holds)
+        assert sum(restart.jobs for restart in found.restarts) == count // 3 - 2
+        assert ("cy", "request_memory = 1GB") in [(finding.owner, finding.line) for finding in found.findings]
+        return len(str(found)), len(json.dumps(found.to_dict())), (tmp_path / "page.html").stat().st_size
+
+    assert all(large < 1.1 * small for small, large in zip(sizes(600), sizes(5000)))
+
+
+def test_fields_gives_the_share_of_jobs_that_have_a_value(history):
+    data = history([{}, {}, {}, HELD])
+    rows = map(
+        json.loads, output("fields", "-", "--view", "jobs", "--format", "jsonl", stdin=data).splitlines()
+    )
+    shares = {row["name"]: row["share"] for row in rows}
+    assert [shares[name] for name in ("job_id", "exit_code", "hold_code", "signal")] == [1, 0.75, 0.25, 0]
 
 
 def test_control_bytes_do_not_reach_the_terminal(history):

@@ -45,7 +45,9 @@ def make_parser() -> options.Parser:
     )
     add("--by", metavar="[NAME=]EXPR", help="for usage: the groups (default: owner)")
     add("--bins", choices=["even", "log"], help="for hist (default: log if the values have a long tail)")
-    add("--view", choices=["records", "jobs", "runs"], help="for hist: what to count (default: jobs)")
+    add(
+        "--view", choices=["records", "jobs", "runs", "nodes"], help="for hist: what to count (default: jobs)"
+    )
     add("-o", "--output", metavar="FILE", help="write a .png or .svg file (needs matplotlib)")
     options.add_reading(parser)
     return parser

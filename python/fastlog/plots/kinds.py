@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from fastlog.plots.charts import Chart
 
 # Where the runs' own times are not recorded, the last run ends with the job and the others begin with it.
-# These use no functions, which the engine would evaluate row by row.
 _ESTIMATED_RUNS = """(start_time + wall_time =?= undefined ? {}
     : end_time + last_wall_time =?= undefined || last_wall_time >= wall_time
     ? {start_time, start_time + wall_time}
@@ -86,7 +85,7 @@ class Starts(OverTime):
     lacking = "no job has a start time"
 
     def __init__(self) -> None:
-        self.sections = [Section(where="start_time > 0", starts="timeline({1, {start_time}})")]
+        self.sections = [Section(of="jobs", where="start_time > 0", starts="timeline({1, {start_time}})")]
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
         timeline = answers[self.sections[0]].only()["starts"]
@@ -108,7 +107,7 @@ class States(OverTime):
         running = f"running_spans ?: ({is_running} ? {{start_time}} : {_ESTIMATED_RUNS})"
         spans = {"queued": queued, "running": running, "held": "held_spans ?: {}"}
         timelines = {state: f"timeline({{1, {times}}})" for state, times in spans.items()}
-        self.sections = [Section(where=f"{entered} > 0", **timelines)]
+        self.sections = [Section(of="jobs", where=f"{entered} > 0", **timelines)]
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
         row = answers[self.sections[0]].only()
@@ -134,12 +133,11 @@ class States(OverTime):
 
 
 class Usage(OverTime):
-    lacking = "no job has a start time and a run time"
+    lacking = "no job has run on a core of the pool"
 
     def __init__(self, by: str) -> None:
-        # A run that is still going counts as far as `wall_time` does.
-        runs = f"(end_time > 0 =?= true ? running_spans : undefined) ?: {_ESTIMATED_RUNS}"
-        self.sections = [Section(by, where="wall_time > 0", cores=f"timeline({{cpus ?: 1, {runs}}})")]
+        cores = "timeline({span_start, span_end, core_time})"
+        self.sections = [Section(by, of="runs", where="core_time > 0", cores=cores)]
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
         groups = answers[self.sections[0]]
@@ -166,21 +164,15 @@ class Usage(OverTime):
 
 class Memory(Plot):
     lacking = "no job has both its use of memory and its request"
-    MOST_REQUESTS = 12
     # A bar stops here, in percent, so that one runaway job does not flatten the others.
     LONGEST = 200
 
     def __init__(self) -> None:
-        self.sections = [
-            Section(
-                "memory_requested_mb", where="memory_requested_mb > 0", used="distribution(memory_used_mb)"
-            )
-        ]
+        self.sections = [Section(of="jobs", requests="by_request({memory_requested_mb, memory_used_mb})")]
 
     def chart(self, answers: Answers, most_columns: int) -> Chart | None:
-        every = [(amount, used) for amount, used in answers[self.sections[0]].tuples() if used]
-        commonest = sorted(every, key=lambda request: -request[1]["count"])[: self.MOST_REQUESTS]
-        jobs = sum(used["count"] for _, used in every)
+        requests = answers[self.sections[0]].only()["requests"]
+        jobs, commonest = requests["jobs"], [(row["requested"], row["used"]) for row in requests["sizes"]]
         # Requests that follow use, as they may after a hold, make many rare sizes.
         common = [request for request in commonest if request[1]["count"] >= jobs / 200] or commonest
         shown = sorted(common, key=lambda request: request[0])
@@ -199,10 +191,8 @@ class Memory(Plot):
             )
         ]
         note = "by size of request"
-        if len(shown) < len(every):
-            note += (
-                f"; {percent(1 - sum(used['count'] for _, used in shown) / jobs)} of jobs have rarer sizes"
-            )
+        if others := jobs - sum(used["count"] for _, used in shown):
+            note += f"; {percent(others / jobs)} of jobs have other sizes"
         return Bars(
             title="Memory used, as a share of the request",
             note=note,

@@ -6,7 +6,7 @@ from fastlog import _sources
 from fastlog._record import plain
 from fastlog._sections import Answers, Section
 from fastlog.errors import QueryError
-from fastlog.reports import findings, outcomes, resources, troubles
+from fastlog.reports import advice, findings, nodes, outcomes, resources, troubles
 from fastlog.reports.model import Figures, Group
 from fastlog.reports.resources import spread
 from fastlog.scanning import Scan, scan
@@ -16,31 +16,36 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
 
-    from fastlog._sections import Answer
+    from fastlog._sections import Answer, Row
     from fastlog.scanning import Source
 
 # Of the JSON form. It goes up only if a name goes away or changes its meaning.
-VERSION = 1
-STATUSES = ("succeeded", "failed", "removed", "running", "suspended", "idle", "held")
+VERSION = 2
 
 # Every expression here is evaluated for every job, so each is as near to a bare column as it can be.
 _TIMES = {
     "wait_time": "distribution(wait_time)",
     # A job that never started has no run time, rather than one of 0.
-    "run_time": "distribution(start_time || last_wall_time ? last_wall_time : undefined)",
+    "run_time": "distribution((start_time ?: last_wall_time) > 0 ? last_wall_time : undefined)",
 }
 _TOTALS = Section(
+    of="jobs",
     where=None,
+    jobs="count()",
     end_time="distribution(end_time)",
     cpu_efficiency="distribution(cpu_efficiency)",
     bytes_received="sum(bytes_received)",
     bytes_sent="sum(bytes_sent)",
+    programs=advice.PROGRAMS,
     **_TIMES,
     **resources.SPREADS,
+    **resources.BY_REQUEST,
 )
-_SECTIONS = [_TOTALS, *resources.BY_REQUEST.values(), troubles.HOLDS, troubles.RESTARTS, troubles.HOSTS]
+_USAGE = Section(of="runs", where=None, **outcomes.USAGE)
+_SECTIONS = [_TOTALS, _USAGE, outcomes.ENDINGS, nodes.SECTION, advice.CLUSTERS, *troubles.SECTIONS]
 _OF_A_GROUP = {
     "jobs": "count()",
+    **{status: f'sum(status =?= "{status}")' for status in ("succeeded", "failed", "removed")},
     **{name: resources.SPREADS[name] for name in ("memory_used", "memory_requested")},
     **_TIMES,
 }
@@ -85,17 +90,21 @@ def summary(
     for condition in _listed(where):
         jobs = jobs.where(condition)
     by = _listed(by)
-    grouped, tallied = Section(*by, where=None, **_OF_A_GROUP), outcomes.section(by)
-    sections = [*_SECTIONS, tallied, *([grouped] if by else [])]
+    grouped = [
+        Section(*by, of=rows, where=None, **aggregates)
+        for rows, aggregates in (("runs", outcomes.USAGE), ("jobs", _OF_A_GROUP))
+        if by
+    ]
+    sections = [*_SECTIONS, *grouped]
     if html is None:
-        return _summary(Answers(jobs, sections), grouped, tallied)
+        return _summary(Answers(jobs, sections), grouped)
 
     from fastlog import _output
     from fastlog.reports import page
 
     plots = page.plots(by)
     answers = Answers(jobs, [*sections, *(section for plot in plots for section in plot.sections)])
-    result = _summary(answers, grouped, tallied)
+    result = _summary(answers, grouped)
     with _output.replacing(_sources.expanded(html), answers.query) as file:
         file.write(page.render(result, plots, answers, jobs._plan).encode())
     return result
@@ -105,64 +114,73 @@ def _listed(texts: str | Iterable[str] | None) -> list[str]:
     return [] if texts is None else [texts] if isinstance(texts, str) else [*texts]
 
 
-def _summary(answers: Answers, grouped: Section, tallied: Section) -> Summary:
-    totals, groups, tallies = (
-        answers[_TOTALS].only(),
-        answers.get(grouped),
-        outcomes.tallies(answers[tallied]),
+def _summary(answers: Answers, grouped: list[Section]) -> Summary:
+    totals, groups = answers[_TOTALS].only(), [answers[section] for section in grouped]
+    ends = spread(totals["end_time"])
+    programs, is_one_program = advice.programs(
+        totals["programs"], answers[advice.CLUSTERS].only()["programs"]
     )
-    statuses, ends = outcomes.count(tallies, "status"), spread(totals["end_time"])
+    memory, disk = (
+        resources.resource(
+            totals, name, advice.suggested_total(programs[0], name) if is_one_program else None
+        )
+        for name in ("memory", "disk")
+    )
     result = Summary(
         version=VERSION,
         tz=answers.tz,
-        jobs=sum(tally.jobs for tally in tallies),
-        statuses={status: statuses[status] for status in STATUSES if status in statuses},
-        exit_codes=outcomes.count(tallies, "exit_code"),
-        signals=outcomes.count(tallies, "signal"),
+        nodes=nodes.statuses(answers),
+        failed_nodes=nodes.failed(answers),
+        jobs=totals["jobs"],
+        statuses=outcomes.in_order(outcomes.count(answers, "status")),
+        exit_codes=outcomes.count(answers, "exit_code"),
+        signals=outcomes.count(answers, "signal"),
         first_end_time=ends.min if ends else None,
         last_end_time=ends.max if ends else None,
-        memory=resources.resource(answers, totals, "memory", "succeeded" in statuses),
-        disk=resources.resource(answers, totals, "disk", "succeeded" in statuses),
+        memory=memory,
+        disk=disk,
         cpu_efficiency=spread(totals["cpu_efficiency"]),
         wait_time=spread(totals["wait_time"]),
         run_time=spread(totals["run_time"]),
-        short_jobs=sum(tally.short or 0 for tally in tallies if tally.status == "succeeded"),
-        usage=outcomes.usage(tallies),
+        short_jobs=outcomes.short_jobs(answers),
+        usage=outcomes.usage(answers[_USAGE].only()),
         bytes_received=outcomes.finite(totals["bytes_received"]),
         bytes_sent=outcomes.finite(totals["bytes_sent"]),
+        failures=troubles.failures(answers),
         holds=troubles.holds(answers),
+        exceptions=troubles.exceptions(answers),
         restarts=troubles.restarts(answers),
         failing_hosts=troubles.failing_hosts(answers),
-        by=groups.key_names if groups else [],
-        time_keys=groups.time_keys if groups else [],
-        groups=[*_groups(groups, tallies)] if groups else [],
+        by=groups[0].key_names if groups else [],
+        time_keys=groups[0].time_keys if groups else [],
+        groups=[*_groups(*groups)] if groups else [],
         findings=[],
     )
-    result.findings = findings.of(result)
+    result.findings = findings.of(result, advice.findings(programs), nodes.tries(answers))
     return result
 
 
-def _groups(groups: Answer, tallies: list[outcomes.Tally]) -> Iterator[Group]:
-    """Both are in key order, so a group's tallies are the next ones that add up to its jobs."""
-    remaining = iter(tallies)
-    for row in groups:
-        own, missing = [], row["jobs"]
-        while missing:
-            own.append(next(remaining))
-            missing -= own[-1].jobs
-        statuses = outcomes.count(own, "status")
+def _groups(of_runs: Answer, of_jobs: Answer) -> Iterator[Group]:
+    """Both are in key order. A queue or host that had only a job's earlier runs has usage, and no jobs."""
+    remaining = iter(of_jobs)
+    next_jobs = next(remaining, None)
+    for runs in of_runs:
+        jobs: Row = {}
+        # As text, because NaN is not equal to itself.
+        if next_jobs and repr(next_jobs["key"]) == repr(runs["key"]):
+            jobs, next_jobs = next_jobs, next(remaining, None)
         yield Group(
             key={
                 name: outcomes.finite(key) if isinstance(key, float) else key
-                for name, key in zip(groups.key_names, row["key"])
+                for name, key in zip(of_runs.key_names, runs["key"])
             },
-            jobs=row["jobs"],
-            succeeded=statuses.get("succeeded", 0),
-            failed=statuses.get("failed", 0),
-            removed=statuses.get("removed", 0),
-            usage=outcomes.usage(own),
-            wait_time=spread(row["wait_time"]),
-            run_time=spread(row["run_time"]),
-            memory_used_mb=spread(row["memory_used"]),
-            memory_requested_mb=spread(row["memory_requested"]),
+            jobs=jobs.get("jobs", 0),
+            succeeded=jobs.get("succeeded", 0),
+            failed=jobs.get("failed", 0),
+            removed=jobs.get("removed", 0),
+            usage=outcomes.usage(runs),
+            wait_time=spread(jobs.get("wait_time")),
+            run_time=spread(jobs.get("run_time")),
+            memory_used_mb=spread(jobs.get("memory_used")),
+            memory_requested_mb=spread(jobs.get("memory_requested")),
         )

@@ -3,37 +3,27 @@
 from __future__ import annotations
 
 from fastlog import _core
-from fastlog.display.words import counted, duration, label, number, percent, size
+from fastlog.display.words import counted, cut, duration, label, number, percent, size
+from fastlog.reports import troubles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
+    from collections.abc import Callable, Iterator, Sequence, Sized
 
-    from fastlog.reports.model import Figures, Group, Resource, Spread
+    from fastlog.reports.model import Failure, Figures, Group, Hold, Resource, ShadowException, Spread
 
 NO_JOBS = "No jobs were found. The input holds none (ads of machines are not jobs), or the filters left none."
 SPREAD_HEADER = ("", "min", "median", "95%", "max")
 TROUBLE_ALIGN = "><<"
+NODE_ALIGN = "<<<"
 
 _MOST_CODES = 16
-_SIGNALS = {
-    1: "HUP",
-    2: "INT",
-    3: "QUIT",
-    4: "ILL",
-    6: "ABRT",
-    8: "FPE",
-    9: "KILL",
-    11: "SEGV",
-    15: "TERM",
-    24: "XCPU",
-}
 
 
 class Block:
     """A table, in which `align` has a `<` or `>` for each column, and then lines of `phrases`.
 
-    Each row of the table may end in a bar for one of the `shares`.
+    Each row of the table may end in a bar for one of the `shares`, or have one of the `messages` under it.
     """
 
     def __init__(
@@ -44,14 +34,18 @@ class Block:
         header: Sequence[str] = (),
         phrases: Sequence[Sequence[str]] = (),
         shares: Sequence[float] = (),
+        messages: Sequence[str] = (),
     ) -> None:
         self.title, self.rows, self.align, self.header = title, rows, align, header
         self.phrases = [line for line in phrases if line]
         self.shares = shares
+        self.messages = messages or [""] * len(rows)
 
 
 def headline(summary: Figures) -> str:
     jobs, first, last = counted(summary.jobs, "job"), summary.first_end_time, summary.last_end_time
+    if summary.nodes:
+        jobs = f"{counted(sum(summary.nodes.values()), 'DAG node')}; {jobs}"
     if first is None or last is None:
         return jobs
     clock = _core.Clock(summary.tz)
@@ -73,10 +67,12 @@ def paragraphs(summary: Figures, most_rows: int) -> list[list[Block]]:
         [f"{counted(summary.short_jobs, 'job')} succeeded in under a minute"] if summary.short_jobs else []
     )
     every = [
+        [_statuses("Nodes", summary.nodes, sum(summary.nodes.values()))],
+        [_failed_nodes(summary, 2 * most_rows)],
         [
-            _statuses(summary),
+            _statuses("Jobs" if summary.nodes else "Status", summary.statuses, summary.jobs),
             _codes("Exit codes", summary.exit_codes, {}),
-            _codes("Signals", summary.signals, _SIGNALS),
+            _codes("Signals", summary.signals, troubles.SIGNALS),
         ],
         [
             _resource("Memory", summary.memory),
@@ -85,7 +81,13 @@ def paragraphs(summary: Figures, most_rows: int) -> list[list[Block]]:
             _spreads("Time", times, short),
         ],
         [_usage(summary), _transfer(summary)],
-        [_holds(summary, most_rows), _restarts(summary, most_rows), _hosts(summary, most_rows)],
+        [
+            _failures(summary, most_rows),
+            _holds(summary, most_rows),
+            _exceptions(summary, most_rows),
+            _restarts(summary, most_rows),
+            _hosts(summary, most_rows),
+        ],
     ]
     if summary.jobs == 1:
         every = [[*map(_of_one_job, blocks)] for blocks in every]
@@ -93,11 +95,25 @@ def paragraphs(summary: Figures, most_rows: int) -> list[list[Block]]:
     return [blocks for blocks in shown if blocks]
 
 
-def _statuses(summary: Figures) -> Block:
-    unknown = summary.jobs - sum(summary.statuses.values())
-    counts = {**summary.statuses, **({"unknown": unknown} if unknown else {})}
-    rows = [(status, number(jobs), percent(jobs / summary.jobs)) for status, jobs in counts.items()]
-    return Block("Status", rows, "<>>", shares=[jobs / summary.jobs for jobs in counts.values()])
+def _statuses(title: str, statuses: dict[str, int], total: int) -> Block:
+    unknown = total - sum(statuses.values())
+    counts = {**statuses, **({"unknown": unknown} if unknown else {})}
+    rows = [(status, number(count), percent(count / total)) for status, count in counts.items()]
+    return Block(title, rows, "<>>", shares=[count / total for count in counts.values()])
+
+
+def _failed_nodes(summary: Figures, most: int) -> Block:
+    shown, rows = summary.failed_nodes[:most], []
+    has_dags = len({node.dag for node in shown}) > 1
+    for node in shown:
+        tries = f"{node.tries} tries" if (node.tries or 0) > 1 else None
+        how = [troubles.ending(node.exit_code, node.signal), tries]
+        where = [node.job_id and f"job {label(node.job_id)}", f"DAG {label(node.dag)}" if has_dags else None]
+        rows.append((cut(label(node.node), 40), *(", ".join(filter(None, cell)) for cell in (how, where))))
+    others = summary.nodes.get("failed", 0) - len(shown)
+    phrases = [[f"and {counted(others, 'other')}: fastlog query --view nodes lists them all"] * (others > 0)]
+    messages = [label(node.reason) if node.reason else "" for node in shown]
+    return Block("Failed", rows, NODE_ALIGN, phrases=phrases, messages=messages)
 
 
 def _codes(title: str, counts: dict[int, int], names: dict[int, str]) -> Block:
@@ -105,11 +121,12 @@ def _codes(title: str, counts: dict[int, int], names: dict[int, str]) -> Block:
         f"{code}{f' ({names[code]})' if code in names else ''}: {counted(jobs, 'job')}"
         for code, jobs in [*counts.items()][:_MOST_CODES]
     ]
-    return Block(title, phrases=[phrases + _more(len(counts) - _MOST_CODES, "code")])
+    return Block(title, phrases=[phrases + _others(counts, _MOST_CODES, "codes")])
 
 
-def _more(count: int, noun: str) -> list[str]:
-    return [f"and {counted(count, f'more {noun}')}"] if count > 0 else []
+def _others(items: Sized, shown: int, nouns: str) -> list[str]:
+    """Gives no number, because the summary's own lists are cut short."""
+    return [f"and other {nouns}"] if len(items) > shown else []
 
 
 def _spread(name: str, spread: Spread | None, show: Callable[[float], str]) -> Iterator[list[str]]:
@@ -137,10 +154,7 @@ def _resource(title: str, resource: Resource | None) -> Block:
         "allocated": resource.allocated_mb,
     }
     rows = [row for name, spread in spreads.items() for row in _spread(name, spread, size)]
-    if resource.suggested_mb is None:
-        return _spreads(title, rows, [])
-    caveat = ", if all ask for the same" if len(resource.requests) > 1 else ""
-    return _spreads(title, rows, [f"suggested request: {size(resource.suggested_mb)}{caveat}"])
+    return _spreads(title, rows, [])
 
 
 def _usage(summary: Figures) -> Block:
@@ -169,17 +183,42 @@ def _transfer(summary: Figures) -> Block:
     )
 
 
-def _holds(summary: Figures, most: int) -> Block:
-    most += len(summary.holds) == most + 1
+def _example(rows: int, job_id: str | None) -> str:
+    return f"{'job' if rows == 1 else 'such as'} {label(job_id)}"
+
+
+def _causes(
+    title: str, noun: str, causes: Sequence[tuple[int, str, Failure | Hold | ShadowException]], most: int
+) -> Block:
+    """A row for each cause, over the message of the job that it names."""
+    most += len(causes) == most + 1
     rows = [
-        (
-            counted(hold.jobs, "job"),
-            f"{hold.cause} ({hold.code})" if hold.code else hold.cause,
-            label(hold.example) if hold.example else "",
-        )
-        for hold in summary.holds[:most]
+        (counted(count, noun), what, _example(count, cause.job_id)) for count, what, cause in causes[:most]
     ]
-    return Block("Holds", rows, TROUBLE_ALIGN, phrases=[_more(len(summary.holds) - most, "cause")])
+    messages = [label(cause.example) if cause.example else "" for _, _, cause in causes[:most]]
+    return Block(title, rows, TROUBLE_ALIGN, phrases=[_others(causes, most, "causes")], messages=messages)
+
+
+def _failures(summary: Figures, most: int) -> Block:
+    causes = [
+        (each.jobs, troubles.ending(each.exit_code, each.signal) or "failed", each)
+        for each in summary.failures
+    ]
+    return _causes("Failures", "job", causes, most)
+
+
+def _holds(summary: Figures, most: int) -> Block:
+    causes = [
+        (hold.jobs, f"{hold.cause} ({hold.code})" if hold.code else hold.cause, hold)
+        for hold in summary.holds
+    ]
+    return _causes("Holds", "job", causes, most)
+
+
+def _exceptions(summary: Figures, most: int) -> Block:
+    return _causes(
+        "Exceptions", "run", [(each.runs, "shadow exception", each) for each in summary.exceptions], most
+    )
 
 
 def _restarts(summary: Figures, most: int) -> Block:
@@ -187,31 +226,33 @@ def _restarts(summary: Figures, most: int) -> Block:
     rows = [
         (
             counted(restart.jobs, "job"),
-            f"started {number(restart.starts)} times",
-            f"{'job' if restart.jobs == 1 else 'such as'} {label(restart.example)}",
+            _started(restart.starts, restart.most_starts),
+            _example(restart.jobs, restart.example),
         )
         for restart in worst + (rest if len(rest) == 1 else [])
     ]
     if len(rest) > 1:
         jobs = sum(restart.jobs for restart in rest)
-        rows.append(
-            (counted(jobs, "job"), f"started {rest[-1].starts} to {number(rest[0].starts)} times", "")
-        )
+        rows.append((counted(jobs, "job"), _started(rest[-1].starts, rest[0].most_starts), ""))
     return Block("Restarts", rows, TROUBLE_ALIGN)
+
+
+def _started(least: int, most: int) -> str:
+    return f"started {number(least)}{f' to {number(most)}' if most > least else ''} times"
 
 
 def _hosts(summary: Figures, most: int) -> Block:
     rows = [
-        (counted(host.failed, "job"), f"failed out of {number(host.jobs)}", f"on {label(host.name)}")
+        (counted(host.failed, "run"), f"failed out of {number(host.runs)}", f"on {label(host.name)}")
         for host in summary.failing_hosts[:most]
     ]
-    return Block("Bad hosts", rows, TROUBLE_ALIGN, phrases=[_more(len(summary.failing_hosts) - most, "host")])
+    return Block("Bad hosts", rows, TROUBLE_ALIGN, phrases=[_others(summary.failing_hosts, most, "hosts")])
 
 
 # Each column's heading in two lines, its rank when there is no room for all, and its cell.
 _GROUP_COLUMNS: list[tuple[str, int, Callable[[Group], str | None]]] = [
     ("\njobs", 0, lambda group: number(group.jobs)),
-    ("\nfailed", 1, lambda group: percent(group.failed / group.jobs)),
+    ("\nfailed", 1, lambda group: percent(group.failed / group.jobs) if group.jobs else None),
     ("\nremoved", 9, lambda group: percent(group.removed / group.jobs) if group.removed else None),
     ("core\nhours", 2, lambda group: _tenths(group.usage.core_hours)),
     ("wasted\nhours", 7, lambda group: _tenths(group.usage.wasted_core_hours or None)),

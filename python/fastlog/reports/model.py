@@ -29,7 +29,7 @@ class Request(Record):
 
 
 class Resource(Record):
-    """Memory or disk."""
+    """Memory or disk. There is a `suggested_mb` only where all the jobs run one owner's one program."""
 
     used_mb: Spread | None
     requested_mb: Spread | None
@@ -39,7 +39,7 @@ class Resource(Record):
 
 
 class Usage(Record):
-    """Totals over all runs. In `cpu_efficiency` each job counts by its core hours."""
+    """Totals over all runs. In `cpu_efficiency` each run counts by its core hours."""
 
     core_hours: float | None
     wasted_core_hours: float | None
@@ -47,35 +47,74 @@ class Usage(Record):
     cpu_efficiency: float | None
 
 
+class FailedNode(Record):
+    """A DAG node that DAGMan counts as failed. The job and its ending are those of the last try."""
+
+    dag: str | None
+    node: str | None
+    tries: int | None
+    job_id: str | None
+    exit_code: int | None
+    signal: int | None
+    reason: str | None
+
+
+class Failure(Record):
+    """The jobs that failed in one way.
+
+    `message` is what the scheduler said, with `*` for paths, hosts and numbers unless it said the same of
+    all. `example` is its words about the job `job_id`.
+    """
+
+    exit_code: int | None
+    signal: int | None
+    jobs: int
+    message: str | None
+    example: str | None
+    job_id: str | None
+
+
 class Hold(Record):
-    """The jobs whose last hold had one cause. `held_now` of them are still on hold."""
+    """The jobs whose last hold had one reason, as in `Failure`. `held_now` of them are still on hold."""
 
     code: int | None
     cause: str
     jobs: int
     held_now: int
+    message: str | None
     example: str | None
+    job_id: str | None
+
+
+class ShadowException(Record):
+    """The runs that a shadow exception ended for one reason, as in `Failure`."""
+
+    runs: int
+    message: str | None
+    example: str | None
+    job_id: str | None
 
 
 class Restart(Record):
-    """The jobs that started `starts` times, and the id of one of them."""
+    """The jobs that started from `starts` to `most_starts` times, and the id of one of them."""
 
     starts: int
+    most_starts: int
     jobs: int
     example: str | None
 
 
 class Host(Record):
-    """A machine on which far more of the `jobs` that finished there `failed` than elsewhere."""
+    """A machine on which far more of the `runs` `failed` than elsewhere."""
 
     name: str
-    jobs: int
+    runs: int
     failed: int
     failure_rate_elsewhere: float
 
 
 class Group(Record):
-    """The jobs that have the same values of the `by` columns."""
+    """The jobs with the same values of the `by` columns. A run's usage goes to its own queue and host."""
 
     key: dict[str, Any]
     jobs: int
@@ -90,10 +129,13 @@ class Group(Record):
 
 
 class Finding(Record):
-    """`kind` is for programs. The wording of `text` may change."""
+    """The wording of `text` may change. Advice is for one owner's one program, and ends in its `line`."""
 
     kind: str
     text: str
+    owner: str | None
+    program: str | None
+    line: str | None
 
 
 class Figures(Record):
@@ -101,6 +143,8 @@ class Figures(Record):
 
     version: int
     tz: str | None
+    nodes: dict[str, int]
+    failed_nodes: list[FailedNode]
     jobs: int
     statuses: dict[str, int]
     exit_codes: dict[int, int]
@@ -116,7 +160,9 @@ class Figures(Record):
     usage: Usage
     bytes_received: float | None
     bytes_sent: float | None
+    failures: list[Failure]
     holds: list[Hold]
+    exceptions: list[ShadowException]
     restarts: list[Restart]
     failing_hosts: list[Host]
     by: list[str]

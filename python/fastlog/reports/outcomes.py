@@ -1,12 +1,9 @@
-"""How jobs ended and what they used.
-
-The engine adds up the jobs that are alike, and the products are taken here, once for each kind of job.
-"""
+"""How jobs ended, and what their runs used."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter, namedtuple
+from collections import Counter
 
 from fastlog._sections import Section
 from fastlog.reports.model import Usage
@@ -15,49 +12,47 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from fastlog._sections import Answer
+    from fastlog._sections import Answers, Row
 
-Tally = namedtuple("Tally", "status exit_code signal cpus gpus unmeasured jobs short wall wasted busy")
+_STATUSES = ("succeeded", "failed", "removed", "running", "suspended", "idle", "held")
+_MOST_CODES = 256
 
-
-def section(by: list[str]) -> Section:
-    return Section(
-        *by,
-        *("status", "exit_code", "signal", "cpus", "gpus", "cpu_efficiency =?= undefined"),
-        jobs="count()",
-        short="sum(last_wall_time < 60)",
-        wall_time="sum(wall_time)",
-        wasted_time="sum(wasted_time)",
-        busy_time="sum(cpu_efficiency * wall_time)",
-    )
+_KEYS = ("status", "exit_code", "signal")
+ENDINGS = Section(*_KEYS, of="jobs", jobs="count()", short="sum(last_wall_time < 60)")
+USAGE = {
+    name: f"sum({name})"
+    for name in ("core_time", "wasted_core_time", "gpu_time", "measured_cpu_time", "measured_core_time")
+}
 
 
-def tallies(answer: Answer) -> list[Tally]:
-    return [Tally._make(cells[-len(Tally._fields) :]) for cells in answer.tuples()]
-
-
-def count(tallies: list[Tally], key: str) -> dict[Any, int]:
+def count(answers: Answers, key: str) -> dict[Any, int]:
     """The jobs with each value of one key, commonest first."""
+    *keys, jobs, _ = answers[ENDINGS].columns()
     counts: Counter[Any] = Counter()
-    for tally in tallies:
-        if (value := getattr(tally, key)) is not None:
-            counts[value] += tally.jobs
-    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))
+    for value, alike in zip(keys[_KEYS.index(key)], jobs):
+        if value is not None:
+            counts[value] += alike
+    return dict(counts.most_common(_MOST_CODES))
 
 
-def usage(tallies: list[Tally]) -> Usage:
-    def hours(terms: list[tuple[float | None, float | None]]) -> float | None:
-        known = [seconds * units for seconds, units in terms if seconds is not None and units is not None]
-        return finite(sum(known) / 3600) if known else None
+def short_jobs(answers: Answers) -> int:
+    statuses, *_, short = answers[ENDINGS].columns()
+    return sum(jobs or 0 for status, jobs in zip(statuses, short) if status == "succeeded")
 
-    # A job that does not say otherwise has one core.
-    cores = [(tally, 1 if tally.cpus is None else tally.cpus) for tally in tallies]
-    busy = hours([(tally.busy, cpus) for tally, cpus in cores])
-    measured = hours([(tally.wall, cpus) for tally, cpus in cores if not tally.unmeasured])
+
+def in_order(statuses: dict[str, int]) -> dict[str, int]:
+    return {status: statuses[status] for status in (*_STATUSES, *statuses) if status in statuses}
+
+
+def usage(totals: Row) -> Usage:
+    def hours(name: str) -> float | None:
+        return None if totals[name] is None else finite(totals[name] / 3600)
+
+    busy, measured = hours("measured_cpu_time"), hours("measured_core_time")
     return Usage(
-        core_hours=hours([(tally.wall, cpus) for tally, cpus in cores]),
-        wasted_core_hours=hours([(tally.wasted, cpus) for tally, cpus in cores]),
-        gpu_hours=hours([(tally.wall, tally.gpus) for tally in tallies]),
+        core_hours=hours("core_time"),
+        wasted_core_hours=hours("wasted_core_time"),
+        gpu_hours=hours("gpu_time"),
         cpu_efficiency=finite(busy / measured) if busy is not None and measured else None,
     )
 

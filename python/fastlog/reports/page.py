@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from fastlog._plan import Plan
     from fastlog._sections import Answers
     from fastlog.reports.layout import Block
-    from fastlog.reports.model import Figures
+    from fastlog.reports.model import Figures, Finding
 
 _MOST_ROWS = 12
 _MOST_SOURCES = 5
@@ -51,8 +51,10 @@ td.text { width: 60%; white-space: normal }
 .right { text-align: right }
 .spread { table-layout: fixed }
 .trouble td:first-child { width: 110px }
-.trouble td:nth-child(2) { width: 260px }
-.trouble td.text { width: auto }
+.trouble td:nth-child(2) { width: 240px }
+.trouble td.text { width: 220px }
+td.message { white-space: normal; color: var(--faint) }
+code { padding: 1px 6px; background: var(--ground); border-radius: 4px; white-space: nowrap }
 .bar { height: 12px; margin-top: 5px; min-width: 1px; border-radius: 2px }
 .phrase, .key { display: inline-block; margin-right: 20px }
 .key i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px }
@@ -71,7 +73,8 @@ def plots(by: list[str]) -> list[kinds.Plot]:
 
 def render(summary: Figures, plots: list[kinds.Plot], answers: Answers, plan: Plan) -> str:
     title = escape(layout.headline(summary))
-    cards = "\n".join(_cards(summary, plots, answers)) if summary.jobs else _card(f"<p>{layout.NO_JOBS}</p>")
+    is_empty = not (summary.jobs or summary.nodes)
+    cards = _card(f"<p>{layout.NO_JOBS}</p>") if is_empty else "\n".join(_cards(summary, plots, answers))
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -105,13 +108,14 @@ def _provenance(plan: Plan) -> str:
 
 
 def _cards(summary: Figures, plots: list[kinds.Plot], answers: Answers) -> Iterator[str]:
-    if summary.findings:
-        items = "".join(f"<li>{escape(finding.text)}</li>" for finding in summary.findings)
-        yield _card(f"<h2>Findings</h2><ul>{items}</ul>", wide=True)
     blocks = [block for paragraph in layout.paragraphs(summary, _MOST_ROWS) for block in paragraph]
+    if nodes := [block for block in blocks if block.title in ("Nodes", "Failed")]:
+        yield _card("".join(map(_block, nodes)), wide=True)
+    if summary.findings:
+        yield _card(f"<h2>Findings</h2><ul>{''.join(map(_finding, summary.findings))}</ul>", wide=True)
     amounts = [block for block in blocks if block.title in ("Memory", "Disk", "CPU")]
     troubles = [block for block in blocks if block.align == layout.TROUBLE_ALIGN]
-    others = [block for block in blocks if block not in amounts + troubles]
+    others = [block for block in blocks if block not in nodes + amounts + troubles]
     yield from (_card("".join(map(_block, card))) for card in (others, amounts) if card)
     charts = (plot.chart(answers, svg.MOST_COLUMNS) for plot in plots)
     yield from (_card(svg.figure(chart)) for chart in charts if chart)
@@ -119,6 +123,11 @@ def _cards(summary: Figures, plots: list[kinds.Plot], answers: Answers) -> Itera
         yield _card("".join(map(_block, troubles)), wide=True)
     if summary.by:
         yield _card(_block(layout.groups(summary)[0]), wide=True)
+
+
+def _finding(finding: Finding) -> str:
+    line = f"<code>{escape(finding.line)}</code>" if finding.line else ""
+    return f"<li>{escape(finding.text.removesuffix(finding.line or ''))}{line}</li>"
 
 
 def _card(content: str, wide: bool = False) -> str:
@@ -133,11 +142,14 @@ def _block(block: Block) -> str:
         rows[place] += (
             f'<td class="text"><div class="bar" style="width:{share:.1%};background:{colour}"></div></td>'
         )
+    for place, message in enumerate(block.messages):
+        if block.align in (layout.TROUBLE_ALIGN, layout.NODE_ALIGN):
+            rows[place] += f'<td class="message">{escape(cut(message, 1000))}</td>'
     kind = (
         "spread"
         if block.header == layout.SPREAD_HEADER
         else "trouble"
-        if block.align == layout.TROUBLE_ALIGN
+        if block.align in (layout.TROUBLE_ALIGN, layout.NODE_ALIGN)
         else "plain"
     )
     table = (

@@ -17,11 +17,12 @@ _GUTTER = 12
 _MOST_ROWS = 4
 _WIDEST_PROSE = 100
 _WIDEST_KEY = 40
+_MOST_MESSAGE_LINES = 5
 
 
 def render(summary: Figures, style: Style | None = None) -> str:
     style = style or Style()
-    if not summary.jobs:
+    if not (summary.jobs or summary.nodes):
         return "\n".join(wrap(layout.NO_JOBS.split(), style.width))
     parts = [[*map(style.bold, wrap(layout.headline(summary).split(), style.width))]]
     if summary.by:
@@ -44,17 +45,32 @@ def _paragraph(blocks: list[Block], style: Style) -> Iterator[str]:
         for place, share in enumerate(block.shares):
             cells = min(room - width(lines[place]) - 2, 40) * share
             lines[place] += "  " + style.paint(bar(cells), OF_STATUS.get(block.rows[place][0], GREY))
+        indent = widths[0] + 2 if block.align == layout.TROUBLE_ALIGN else 2
+        lines = [
+            line
+            for row, message in zip(lines, block.messages)
+            for line in (row, *(" " * indent + style.dim(part) for part in _message(message, room - indent)))
+        ]
         for phrases in block.phrases:
             lines += wrap([line for phrase in phrases for line in wrap(phrase.split(), room)], room, "   ")
         for place, line in enumerate(lines):
             yield (" " * _GUTTER if place else style.bold(block.title.ljust(_GUTTER))) + line
 
 
+def _message(text: str, room: int) -> list[str]:
+    """A long one loses its middle: the cause tends to come last."""
+    lines = [cut(line, room) for line in wrap(text.split(), min(room, _WIDEST_PROSE))]
+    return lines if len(lines) <= _MOST_MESSAGE_LINES else [lines[0], "…", *lines[2 - _MOST_MESSAGE_LINES :]]
+
+
 def _findings(summary: Figures, style: Style) -> Iterator[str]:
     yield style.bold("Findings")
     for finding in summary.findings:
-        for place, line in enumerate(wrap(_words(finding.text), min(style.width, _WIDEST_PROSE) - 2)):
+        prose = finding.text.removesuffix(finding.line or "")
+        for place, line in enumerate(wrap(_words(prose), min(style.width, _WIDEST_PROSE) - 2)):
             yield ("  " if place else "• ") + line
+        if finding.line:
+            yield "      " + style.bold(finding.line)
 
 
 def _words(text: str) -> list[str]:

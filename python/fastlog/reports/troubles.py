@@ -1,31 +1,45 @@
-"""Holds, restarts, and hosts on which jobs fail."""
+"""Failures, holds, shadow exceptions, restarts, and hosts on which runs fail."""
 
 from __future__ import annotations
 
 import math
-from collections import Counter
-from itertools import groupby
 
 from fastlog._sections import Section
-from fastlog.reports.model import Hold, Host, Restart
+from fastlog.reports.model import Failure, Hold, Host, Restart, ShadowException
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from fastlog._sections import Answers
+    from typing import Any
 
-HOLDS = Section(
-    "hold_code",
-    "memory_requested_mb",
-    "disk_requested_mb",
-    where="holds",
-    jobs="count()",
-    held_now='sum(status =?= "held")',
-    example="min(hold_reason)",
+    from fastlog._sections import Answer, Answers, Row
+
+_FAILURES = Section(
+    "exit_code", "signal", of="jobs", where='status =?= "failed"', causes="by_cause({reason, job_id, false})"
 )
-RESTARTS = Section("starts", where="starts > 1", jobs="count()", example="min(job_id)")
-HOSTS = Section("host", "status", jobs="count()")
+_HOLDS = Section(
+    "hold_code", of="jobs", where="holds > 0", causes='by_cause({hold_reason, job_id, status =?= "held"})'
+)
+_EXCEPTIONS = Section(
+    of="runs", where="exception =!= undefined", causes="by_cause({exception, job_id, false})"
+)
+_RESTARTS = Section("starts", of="jobs", where="starts > 1", jobs="count()", example="min(job_id)")
+_HOSTS = Section("host", of="runs", runs="count(host_failed)", failed="sum(host_failed)")
+SECTIONS = [_FAILURES, _HOLDS, _EXCEPTIONS, _RESTARTS, _HOSTS]
 
-_OVER_REQUEST = 34
+#: The length of each list.
+MOST = 20
+SIGNALS = {
+    1: "HUP",
+    2: "INT",
+    3: "QUIT",
+    4: "ILL",
+    6: "ABRT",
+    8: "FPE",
+    9: "KILL",
+    11: "SEGV",
+    15: "TERM",
+    24: "XCPU",
+}
 # By HTCondor's HoldReasonCode.
 _CAUSES = {
     1: "held by a user",
@@ -46,7 +60,7 @@ _CAUSES = {
     27: "undefined site policy",
     32: "input too large",
     33: "output too large",
-    _OVER_REQUEST: "over memory or disk",
+    34: "over memory or disk",
     35: "bad Docker image",
     46: "over job duration",
     47: "over run duration",
@@ -58,65 +72,85 @@ _TIMES_THE_OTHERS = 3
 _FALSE_ALARMS = 0.01
 
 
+def ending(exit_code: int | None, signal: int | None) -> str | None:
+    """How a process ended, unless that was well: a job can also fail before or after its process."""
+    if signal:
+        return f"signal {signal}" + (f" ({SIGNALS[signal]})" if signal in SIGNALS else "")
+    return f"exit code {exit_code}" if exit_code else None
+
+
+def _commonest(answer: Answer) -> list[tuple[tuple[Any, ...], Row]]:
+    """Causes, each after the keys of its group."""
+    causes = [(row["key"], cause) for row in answer for cause in row["causes"]]
+    return sorted(causes, key=lambda each: -each[1]["rows"])[:MOST]
+
+
+def _words(cause: Row) -> Row:
+    return {name: cause[name] for name in ("message", "example", "job_id")}
+
+
+def failures(answers: Answers) -> list[Failure]:
+    return [
+        Failure(exit_code=exit_code, signal=signal, jobs=cause["rows"], **_words(cause))
+        for (exit_code, signal), cause in _commonest(answers[_FAILURES])
+    ]
+
+
 def holds(answers: Answers) -> list[Hold]:
-    found = []
-    for code, alike in groupby(answers[HOLDS], lambda row: row["key"][0]):
-        rows = [*alike]
-        found.append(
-            Hold(
-                code=code,
-                cause=_CAUSES.get(code, "other" if code else "not given"),
-                jobs=sum(row["jobs"] for row in rows),
-                held_now=sum(row["held_now"] for row in rows),
-                example=max(rows, key=lambda row: (row["example"] is not None, row["jobs"]))["example"],
-            )
+    return [
+        Hold(
+            code=code,
+            cause=_CAUSES.get(code, "other" if code else "not given"),
+            jobs=cause["rows"],
+            held_now=cause["current"],
+            **_words(cause),
         )
-    return sorted(found, key=lambda hold: -hold.jobs)
+        for (code,), cause in _commonest(answers[_HOLDS])
+    ]
 
 
-def stopped_by_request(answers: Answers, resource: str) -> Counter[float | None]:
-    """The jobs held for outgrowing their request, by its size. The code does not say of which resource."""
-    stopped: Counter[float | None] = Counter()
-    for row in answers[HOLDS]:
-        code, memory, disk = row["key"]
-        stopped[memory if resource == "memory" else disk] += row["jobs"] if code == _OVER_REQUEST else 0
-    return stopped
+def exceptions(answers: Answers) -> list[ShadowException]:
+    return [
+        ShadowException(runs=cause["rows"], **_words(cause)) for _, cause in _commonest(answers[_EXCEPTIONS])
+    ]
 
 
 def restarts(answers: Answers) -> list[Restart]:
-    rows = reversed([*answers[RESTARTS].tuples()])
-    return [Restart(starts=starts, jobs=jobs, example=example) for starts, jobs, example in rows]
+    """Most starts first. If there are too many counts, those in the middle share an item."""
+    found = [
+        Restart(starts=starts, most_starts=starts, jobs=jobs, example=example)
+        for starts, jobs, example in answers[_RESTARTS].tuples()
+    ]
+    if len(found) > MOST:
+        first, *middle = found[MOST // 2 : 1 - MOST // 2]
+        first.most_starts, first.jobs = middle[-1].starts, first.jobs + sum(each.jobs for each in middle)
+        del found[MOST // 2 + 1 : 1 - MOST // 2]
+    return found[::-1]
 
 
 def failing_hosts(answers: Answers) -> list[Host]:
-    # A job that its owner removed says nothing about the machine.
-    hosts: Counter[str] = Counter()
-    failures: Counter[str] = Counter()
-    for name, status, jobs in answers[HOSTS].tuples():
-        if name is not None and status in ("succeeded", "failed"):
-            hosts[name] += jobs
-            failures[name] += jobs if status == "failed" else 0
-    all_jobs, all_failed, found = sum(hosts.values()), sum(failures.values()), []
-    for name, jobs in hosts.items():
-        failed = failures[name]
-        if failed < _LEAST_FAILURES or jobs == all_jobs:
+    hosts = [host for host in zip(*answers[_HOSTS].columns()) if host[0] is not None and host[1]]
+    all_runs, all_failed, found = sum(host[1] for host in hosts), sum(host[2] for host in hosts), []
+    for name, runs, failed in hosts:
+        if failed < _LEAST_FAILURES or runs == all_runs:
             continue
-        elsewhere = (all_failed - failed) / (all_jobs - jobs)
-        if failed / jobs > _TIMES_THE_OTHERS * elsewhere and (
-            _chance(failed, jobs, all_failed, all_jobs) * len(hosts) < _FALSE_ALARMS
+        elsewhere = (all_failed - failed) / (all_runs - runs)
+        if failed / runs > _TIMES_THE_OTHERS * elsewhere and (
+            _chance(failed, runs, all_failed, all_runs) * len(hosts) < _FALSE_ALARMS
         ):
-            found.append(Host(name=name, jobs=jobs, failed=failed, failure_rate_elsewhere=elsewhere))
-    return sorted(found, key=lambda host: -host.failed)
+            found.append(Host(name=name, runs=runs, failed=failed, failure_rate_elsewhere=elsewhere))
+    return sorted(found, key=lambda host: -host.failed)[:MOST]
 
 
-def _chance(failed: int, jobs: int, all_failed: int, all_jobs: int) -> float:
-    """That so many or more of `jobs` drawn at random from all jobs had failed: Fisher's exact test."""
+def _chance(failed: int, runs: int, all_failed: int, all_runs: int) -> float:
+    """That so many or more of `runs` drawn at random from all runs had failed: Fisher's exact test."""
 
     def log_ways(of: int, chosen: int) -> float:
         return math.lgamma(of + 1) - math.lgamma(chosen + 1) - math.lgamma(of - chosen + 1)
 
-    draws = log_ways(all_jobs, jobs)
+    draws = log_ways(all_runs, runs)
+    # At three times the others' rate, each term is under a third of the one before.
     return sum(
-        math.exp(log_ways(all_failed, bad) + log_ways(all_jobs - all_failed, jobs - bad) - draws)
-        for bad in range(failed, min(jobs, all_failed) + 1)
+        math.exp(log_ways(all_failed, bad) + log_ways(all_runs - all_failed, runs - bad) - draws)
+        for bad in range(failed, min(runs, all_failed, failed + 30) + 1)
     )

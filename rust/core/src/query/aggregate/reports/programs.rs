@@ -22,8 +22,8 @@ const COMMAND: u8 = 0;
 const NAME: u8 = 1;
 const CLUSTER: u8 = 2;
 
-/// Takes the columns that `update` names. Each owner has a map, so that one's flood of programs costs no
-/// other their advice.
+/// Takes the columns that `update` names, and passes over a job with no id, owner, command or name. Each owner
+/// has a map, so that one owner's flood of programs costs no other their advice.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Programs {
     owners: HashMap<Box<[u8]>, BoundedMap<Program>, foldhash::fast::RandomState>,
@@ -61,9 +61,10 @@ struct Resource {
     total_requested: Total,
     requested: Range,
     used: Range,
-    /// The jobs that used more than their request or were stopped for it, and their requests.
+    /// The jobs that used more than their request or were stopped for it, their requests and their use.
     outgrown: u64,
     outgrown_requested: Range,
+    outgrown_used: Range,
     /// The jobs that were stopped for want of it.
     stopped: u64,
     /// What those of them that then succeeded had, and what the others had: infinity if that is not known.
@@ -83,8 +84,9 @@ impl Resource {
         }
     }
 
-    fn add_outgrown(&mut self, requested: Option<f64>) {
+    fn add_outgrown(&mut self, requested: Option<f64>, used: Option<f64>) {
         self.outgrown += 1;
+        self.outgrown_used.add(used);
         self.outgrown_requested.add(requested);
     }
 
@@ -96,6 +98,7 @@ impl Resource {
         self.used.merge(other.used);
         self.outgrown += other.outgrown;
         self.outgrown_requested.merge(other.outgrown_requested);
+        self.outgrown_used.merge(other.outgrown_used);
         self.stopped += other.stopped;
         self.enough.merge(other.enough);
         self.too_little.merge(other.too_little);
@@ -110,6 +113,7 @@ impl Resource {
             ("most_used", Value::Real(self.used.greatest)),
             ("outgrown", count(self.outgrown)),
             ("outgrown_requested", self.outgrown_requested.value(arena)),
+            ("outgrown_used", Value::Real(self.outgrown_used.greatest)),
             ("stopped", count(self.stopped)),
             ("enough", Value::Real(self.enough.greatest)),
             ("too_little", Value::Real(self.too_little.greatest)),
@@ -149,7 +153,8 @@ impl Entry for Program {
 
 impl Aggregate for Programs {
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
-        let Value::List([owner, command, name, job_id, scheduler, status, wall_time, rest @ ..]) = value
+        let Value::List([job_id, in_pool, owner, command, name, scheduler, status, wall_time, rest @ ..]) =
+            value
         else {
             return false;
         };
@@ -159,9 +164,11 @@ impl Aggregate for Programs {
         let [requested, used, allocated, multiplier, resource, held_for_memory] = rest else { return false };
 
         let (kind, title) = match (command.as_str(), name.as_str(), job_id.as_str()) {
+            _ if !in_pool.is_true() => return true,
             (Some(command), ..) => (COMMAND, command),
             (_, Some(name), _) => (NAME, name),
             (.., Some(id)) => (CLUSTER, &id[..memchr::memchr(b'.', id).unwrap_or(id.len())]),
+            _ if owner.is_undefined() => return true,
             _ => (NAME, &b""[..]),
         };
         self.key.clear();
@@ -192,19 +199,19 @@ impl Aggregate for Programs {
                 let had = [requested, used, typed(allocated)].into_iter().flatten().reduce(f64::max);
                 let is_known = requested.or(typed(allocated)).is_some();
                 memory.stopped += 1;
-                memory.add_outgrown(requested);
+                memory.add_outgrown(requested, used);
                 match has_succeeded && is_known {
                     true => memory.enough.add(had),
                     false => memory.too_little.add(if is_known { had } else { Some(f64::INFINITY) }),
                 }
             } else if requested.is_some() && used > requested {
-                memory.add_outgrown(requested);
+                memory.add_outgrown(requested, used);
             }
 
             let (disk, requested, used) = (&mut program.disk, typed(disk_requested), typed(disk_used));
             disk.add(requested, used, has_succeeded);
             if requested.is_some() && used > requested {
-                disk.add_outgrown(requested);
+                disk.add_outgrown(requested, used);
             }
             let names_disk = |reason: &[u8]| reason.windows(4).any(|word| word.eq_ignore_ascii_case(b"disk"));
             disk.stopped += u64::from(hold_reason.as_str().is_some_and(names_disk));

@@ -1,0 +1,60 @@
+"""How each scheduler's users write a request."""
+
+from __future__ import annotations
+
+import math
+
+from fastlog._record import Record
+
+
+class Wording(Record):
+    """`memory`, `disk` and `cores` are lines to type, where the scheduler has one that is safe to give."""
+
+    #: Where the line goes.
+    place: str
+    #: What a request is for, when a job has several of them.
+    part: str
+    #: What befalls a job that runs out of memory.
+    stopped: str
+    #: The suffixes for 2^20 and 2^30 bytes.
+    units: tuple[str, str]
+    memory: str | None
+    disk: str | None
+    cores: str | None
+
+    def size(self, megabytes: float) -> str:
+        whole = math.ceil(megabytes)
+        return f"{whole}{self.units[0]}" if whole % 1024 else f"{whole // 1024}{self.units[1]}"
+
+
+BY_SCHEDULER = {
+    "htcondor": Wording(
+        place="In the submit file",
+        part="node",
+        stopped="held for lack of memory",
+        units=("MB", "GB"),
+        memory="request_memory = {amount}",
+        disk="request_disk = {amount}",
+        cores="request_cpus = {amount}",
+    ),
+    "gridengine": Wording(
+        place="After qsub",
+        part="slot",
+        stopped="killed at the memory limit",
+        units=("M", "G"),
+        memory="-l {resource}={amount}",
+        disk=None,
+        # Memory is per slot, so a line that only cut the slots would starve the job.
+        cores=None,
+    ),
+}
+#: For a program that ran under several schedulers.
+NEUTRAL = Wording(
+    place="",
+    part="slot or node",
+    stopped="stopped for lack of memory",
+    units=("", ""),
+    memory=None,
+    disk=None,
+    cores=None,
+)
