@@ -1,8 +1,5 @@
 //! The aggregate functions.
 
-#[path = "reports/mod.rs"]
-mod reports;
-
 use std::cmp::Ordering;
 use std::collections::HashSet;
 
@@ -12,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::distribution::Distribution;
 use super::exact::ExactSum;
 use super::quantile::Quantile;
+use super::reports;
 use super::timeline::Timeline;
 use super::{Aggregate, States};
 use crate::engine::Position;

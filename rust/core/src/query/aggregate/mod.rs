@@ -8,6 +8,7 @@ mod functions;
 mod grouped;
 mod groups;
 mod quantile;
+mod reports;
 mod sections;
 mod timeline;
 mod twins;
