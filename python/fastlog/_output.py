@@ -18,6 +18,7 @@ _FORMAT_OF_SUFFIX = {
     ".csv": "csv",
     ".json": "json",
     ".jsonl": "jsonl",
+    ".md": "markdown",
     ".ndjson": "jsonl",
     ".parquet": "parquet",
 }

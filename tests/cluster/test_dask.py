@@ -87,6 +87,7 @@ SHAPES = {
     "top groups": lambda scan: (
         scan.group_by("ClusterId").agg(n="count()").sort("n", descending=True).limit(3)
     ),
+    "having": lambda scan: scan.group_by("ClusterId").agg(r="max(ProcId) / count()").where("sum(ProcId) > 1"),
     "bound values": lambda scan: scan.where("member(ClusterId, ids)", ids=[1, 54]).select("source_file"),
     "ties": lambda scan: scan.sort("JobStatus").select("GlobalJobId"),
     "top ties": lambda scan: scan.select("GlobalJobId").sort("ExitCode", descending=True).limit(70),
@@ -150,6 +151,7 @@ def test_the_zone_and_the_present_are_the_clients(same, client):
     assert {row["EventTime"][:16] for row in rows} == {"2027-01-01T23:10"}
     from fastlog.cluster import portable
 
+    assert same(INPUTS["events"], lambda scan: scan.where("timestamp < 2027-01-01 23:11"))[0]
     assert float(portable(fastlog.scan(HISTORY, since="7d")._plan)["since"]) > 1e9
 
 

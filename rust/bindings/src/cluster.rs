@@ -27,8 +27,9 @@ pub fn divide<'py>(
 #[pyfunction]
 pub fn work<'py>(py: Python<'py>, plan: PlanSpec<'_>, task: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
     with_room(|| {
-        let plan = plan.build()?;
-        let result = detached(py, || cluster::work(&plan, &Task::load(task)?, &mut || Ok(())))?;
+        let task = Task::load(task).map_err(to_python)?;
+        let plan = plan.build_for(&task)?;
+        let result = detached(py, || cluster::work(&plan, &task, &mut || Ok(())))?;
         Ok(PyBytes::new(py, &result))
     })
 }

@@ -77,12 +77,22 @@ impl PlanSpec<'_> {
         }
     }
 
+    /// For a worker, which reads the dates in expressions as its coordinator does.
+    pub fn build_for(&self, task: &Task) -> PyResult<Plan> {
+        self.items.build(Some(task))
+    }
+
     /// The plan, and its checkpoint, which is locked from now on.
     pub fn resume(&self) -> PyResult<(Plan, Option<Checkpoint>)> {
-        let mut plan = self.items.build()?;
-        if let Some(task) = &self.items.task {
-            Task::load(task.as_bytes()).and_then(|task| task.apply(&mut plan)).map_err(to_python)?;
-        }
+        let task = self
+            .items
+            .task
+            .as_ref()
+            .map(|task| Task::load(task.as_bytes()))
+            .transpose()
+            .map_err(to_python)?;
+        let mut plan = self.items.build(task.as_ref())?;
+        task.iter().try_for_each(|task| task.apply(&mut plan)).map_err(to_python)?;
         if let Some(cluster) = self.items.cluster.clone() {
             plan.cluster =
                 Some(Arc::new(Remote { cluster: cluster.unbind(), plan: self.whole.clone().unbind() }));
@@ -94,8 +104,8 @@ impl PlanSpec<'_> {
 }
 
 impl Items<'_> {
-    fn build(&self) -> PyResult<Plan> {
-        let zone = time::zone(self.tz.as_deref()).map_err(to_python)?;
+    fn build(&self, task: Option<&Task>) -> PyResult<Plan> {
+        let zone = task.map_or_else(|| time::zone(self.tz.as_deref()), Task::zone).map_err(to_python)?;
         let instant = |text: &Option<String>| {
             text.as_ref().map(|text| time::instant(text, &zone)).transpose().map_err(to_python)
         };
@@ -212,5 +222,5 @@ pub fn columns(named: &[(Text, Text)]) -> Vec<(Name, Typed<'_>)> {
 /// Raises now what the plan's options and steps would raise when it is run.
 #[pyfunction]
 pub fn check(plan: PlanSpec<'_>) -> PyResult<()> {
-    with_room(|| plan.items.build().map(drop))
+    with_room(|| plan.items.build(None).map(drop))
 }

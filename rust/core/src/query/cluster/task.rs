@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use classad::Name;
 use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter};
+use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -45,12 +46,17 @@ impl Task {
         Ok(shares.into_iter().map(task).collect())
     }
 
+    /// The coordinator's zone, in which a worker must read the dates in the plan's expressions too.
+    pub fn zone(&self) -> Result<TimeZone> {
+        DateTimeParser::new()
+            .parse_time_zone(&self.zone)
+            .map_err(|_| Error::Query(format!("a worker does not know the time zone {}", self.zone)))
+    }
+
     /// Narrows the coordinator's plan to this task.
     pub fn apply(&self, plan: &mut Plan) -> Result<()> {
         plan.locations = self.parts.iter().cloned().map(Location::Part).collect();
-        plan.zone = DateTimeParser::new()
-            .parse_time_zone(&self.zone)
-            .map_err(|_| Error::Query(format!("a worker does not know the time zone {}", self.zone)))?;
+        plan.zone = self.zone()?;
         plan.cluster = None;
         Ok(())
     }
