@@ -129,3 +129,11 @@ def test_grid_engine_is_advised_per_slot(accounting, resource):
     (finding,) = advice(accounting({**job, "name": f"align_{number}"} for number in range(5, 15)))
     assert (finding.program, finding.line) == ("align_*", f"-l {resource}=1G")
     assert re.search("4 GB of memory per slot.* 768 MB.* After qsub", finding.text)
+
+
+def test_a_parallel_job_is_advised_per_node(history):
+    nodes = {"JobUniverse": 11, "MinHosts": 4, "MaxHosts": 4, "RemoteUserCpu": None}
+    disk = {"RequestDisk": 50 << 20, "DiskUsage": 1 << 20}
+    found = advice(history([{**ROOMY, **nodes, **disk}] * 5))
+    assert [each.line for each in found] == ["request_memory = 1280MB", "request_disk = 1280MB"]
+    assert all("per node" in each.text for each in found)

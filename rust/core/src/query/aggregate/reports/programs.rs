@@ -243,10 +243,10 @@ impl Aggregate for Programs {
 
     /// The `programs` that matter most, and whether that `is_all` of them.
     fn result<'a>(&'a self, _: f64, arena: &'a Arena) -> Value<'a> {
-        let of_owner = |(owner, programs): (&'a Box<[u8]>, &'a BoundedMap<Program>)| {
-            programs.iter().map(move |(key, program)| ((&owner[..], key), program))
-        };
-        let mut all: Vec<_> = self.owners.iter().flat_map(of_owner).collect();
+        let mut all = Vec::new();
+        for (owner, programs) in &self.owners {
+            all.extend(programs.iter().map(|(key, program)| ((&owner[..], key), program)));
+        }
         let weights: [fn(&Program) -> u128; 3] = [
             |program| program.jobs.into(),
             |program| program.core_time.0,
