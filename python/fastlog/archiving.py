@@ -17,7 +17,7 @@ def archive(
     paths: Path | Iterable[Path],
     to: Path,
     *,
-    type: Literal["ads", "events", "accounting"] | None = None,
+    type: str | None = None,
     tz: str | None = None,
     year: int | None = None,
     threads: int | None = None,

@@ -33,7 +33,7 @@ def scan(
     view: Literal["records", "jobs", "runs", "nodes"] = "records",
     since: When | None = None,
     until: When | None = None,
-    type: Literal["ads", "events", "accounting"] | None = None,
+    type: str | None = None,
     tz: str | tzinfo | None = None,
     year: int | None = None,
     gpu_requests: Literal["per-job", "per-slot"] | None = None,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 
+from fastlog import _core
 from fastlog.cli import COMMANDS, did_you_mean, terminal
 from fastlog.scanning import scan
 
@@ -92,7 +93,7 @@ def add_filters(parser: argparse.ArgumentParser) -> None:
 
 def add_reading(parser: argparse.ArgumentParser, is_query: bool = True) -> None:
     add = parser.add_argument_group("reading").add_argument
-    add("--type", choices=["ads", "events", "accounting"], help="the format (default: told from the content)")
+    add("--type", choices=_core.record_types(), help="the format (default: told from the content)")
     add(
         "--tz",
         metavar="ZONE",

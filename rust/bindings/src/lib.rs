@@ -31,7 +31,7 @@ mod _core {
         clock::Clock,
         cluster::{divide, work},
         draft::Draft,
-        plan::check,
+        plan::{check, record_types},
         query::{Blocks, Query},
         rows::{Ads, Rows},
         sections::{Groups, sections},

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use classad::{Expr, Name};
-use fastlog_core::format::Kind;
+use fastlog_core::format::one_of;
 use fastlog_core::input::{Location, ReadOptions};
 use fastlog_core::jobs::{Site, View};
 use fastlog_core::query::cluster::Task;
@@ -105,6 +105,7 @@ impl PlanSpec<'_> {
 
 impl Items<'_> {
     fn build(&self, task: Option<&Task>) -> PyResult<Plan> {
+        let registry = fastlog_core::registry();
         let zone = task.map_or_else(|| time::zone(self.tz.as_deref()), Task::zone).map_err(to_python)?;
         let instant = |text: &Option<String>| {
             text.as_ref().map(|text| time::instant(text, &zone)).transpose().map_err(to_python)
@@ -112,21 +113,18 @@ impl Items<'_> {
         let Some(view) = View::named(&self.view) else {
             return invalid(format!("there is no view {:?}; use records, jobs, runs or nodes", self.view));
         };
-        let mut steps =
-            time::window(view, instant(&self.since)?, instant(&self.until)?).map_err(to_python)?;
+        let mut steps = time::window(&registry.formats, view, instant(&self.since)?, instant(&self.until)?)
+            .map_err(to_python)?;
         let mut question = Question::new(view, zone.clone());
         self.steps.iter().try_for_each(|step| step.add_to(&mut question))?;
         let (asked, doubts) = question.finish().map_err(to_python)?;
         steps.extend(asked);
-        let kind = match self.kind.as_deref() {
-            None => None,
-            Some("ads") => Some(Kind::Ads),
-            Some("events") => Some(Kind::Events),
-            Some("accounting") => Some(Kind::Accounting),
-            Some(other) => {
-                return invalid(format!("there is no type {other:?}; use ads, events or accounting"));
-            }
-        };
+        let kind = self.kind.as_ref().map(|name| {
+            registry.formats.kind_named(name.as_bytes()).ok_or_else(|| {
+                QueryError::new_err(format!("there is no type {name:?}; use {}", one_of(&record_types())))
+            })
+        });
+        let kind = kind.transpose()?;
         let gpus_per_slot = match self.gpu_requests.as_deref() {
             None => None,
             Some("per-slot") => Some(true),
@@ -150,6 +148,7 @@ impl Items<'_> {
         read.chunk_bytes = self.chunk_bytes.unwrap_or(read.chunk_bytes).max(1);
         let locations = self.sources.iter().map(location).collect::<PyResult<_>>()?;
         Ok(Plan {
+            registry,
             locations,
             read,
             view,
@@ -217,6 +216,12 @@ pub fn typed(text: &Text) -> Typed<'_> {
 
 pub fn columns(named: &[(Text, Text)]) -> Vec<(Name, Typed<'_>)> {
     named.iter().map(|(name, text)| (Name::new(&name.0), typed(text))).collect()
+}
+
+/// The names that `type` takes.
+#[pyfunction]
+pub fn record_types() -> Vec<&'static str> {
+    fastlog_core::registry().formats.kinds().iter().map(|kind| kind.0.name).collect()
 }
 
 /// Raises now what the plan's options and steps would raise when it is run.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use classad::{Arena, Value};
 use fastlog_core::engine::Stream;
 use fastlog_core::output::rows::{self, Spellings};
-use fastlog_core::query::pack::{Slices, Unpacker};
+use fastlog_core::pack::{Slices, Unpacker};
 use hashbrown::HashMap;
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;

@@ -60,7 +60,7 @@ fn rows_by_column(input: Arc<[u8]>) -> usize {
     let exprs = EXPRESSIONS.map(|text| query::parse(text.as_bytes()).unwrap());
     let columns =
         exprs.iter().map(|expr| query::Column { name: Name::new(expr.to_string()), expr: expr.clone() });
-    let plan = Plan::new(vec![Location::Bytes(input)]);
+    let plan = Plan::new(fastlog_core::registry(), vec![Location::Bytes(input)]);
     let (query, mut count) = (Query::feeding(&plan, &[Step::Select(columns.collect())]).unwrap(), 0);
     query
         .run(move || Evaluator(Expressions::new(&exprs), 0))
@@ -77,7 +77,8 @@ fn accounting_and_its_parquet_export_give_columns() {
         .count();
     assert!(rows_by_column(ACCOUNTING.into()) > rows * 9 / 10);
 
-    let query = Query::new(&Plan::new(vec![Location::Bytes(ACCOUNTING.into())])).unwrap();
+    let query =
+        Query::new(&Plan::new(fastlog_core::registry(), vec![Location::Bytes(ACCOUNTING.into())])).unwrap();
     let (mut export, mut file) = (parquet::export(&query, &mut || Ok(())).unwrap(), Vec::new());
     while let Some(bytes) = export.next(&mut || Ok(())).unwrap() {
         file.extend(bytes);

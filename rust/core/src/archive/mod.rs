@@ -14,7 +14,7 @@ use std::sync::Arc;
 use folder::Folder;
 pub use folder::is_part;
 use part::{Draft, Part, State};
-pub use reader::ParquetReader;
+pub use reader::reader;
 
 use crate::Result;
 use crate::draft::Readers;
@@ -87,7 +87,7 @@ impl Archive {
         wait: Wait<'_>,
     ) -> Result<u64> {
         let readers = self.readers(query);
-        let draft_of = |number| Draft::new(&self.folder, number, layout, query.context());
+        let draft_of = |number| Draft::new(&self.folder, number, layout, query);
         let full = |state_bytes: u64| part_bytes.max(RECORDS_PER_STATE * state_bytes);
         let mut state_bytes = self.last.as_ref().map_or(Ok(0), Part::state_bytes)?;
         let mut draft = match &self.last {
@@ -128,7 +128,7 @@ impl Archive {
         }
         for part in numbers.iter().rev().map(outdated).filter_map(Result::transpose) {
             let part = part?;
-            let mut draft = Draft::new(&self.folder, part.number, layout, query.context())?;
+            let mut draft = Draft::new(&self.folder, part.number, layout, query)?;
             draft.carry(&part, false, wait)?;
             // It gets the newest columns, so it must also know which names never get one.
             draft.commit(&State { others: self.state.others.clone(), ..part.state()? }, Readers::Everyone)?;

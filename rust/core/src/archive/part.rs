@@ -8,8 +8,10 @@ use std::sync::Arc;
 use super::folder::Folder;
 use crate::draft::{self, Readers};
 use crate::engine::{Context, Stream, Wait};
+use crate::format::Formats;
 use crate::format::parquet::{self, Encoder, Layout, ParquetFile, RowGroups, Writer};
 use crate::input::{ReadState, Storage};
+use crate::query::Query;
 use crate::{Error, Result};
 
 const READ_STATE: &str = "fastlog.ledger";
@@ -76,11 +78,13 @@ pub struct Draft<'a> {
     pub writer: Writer<draft::Draft>,
     folder: &'a Folder,
     layout: &'a Layout,
+    formats: Formats,
     context: Arc<Context>,
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(folder: &'a Folder, number: u32, layout: &'a Layout, query: &Context) -> Result<Draft<'a>> {
+    pub fn new(folder: &'a Folder, number: u32, layout: &'a Layout, query: &Query) -> Result<Draft<'a>> {
+        let (formats, query) = (query.formats().clone(), query.context());
         let path = folder.part(number).to_string_lossy().into_owned();
         let writer = Writer::of_records(
             folder.draft(number).map_err(Error::io(&path))?,
@@ -90,7 +94,7 @@ impl<'a> Draft<'a> {
         )?;
         // Reading old parts is no part of the query's progress.
         let context = Context::new(Some(query.threads), query.zone.clone(), false);
-        Ok(Draft { number, writer, folder, layout, context })
+        Ok(Draft { number, writer, folder, layout, formats, context })
     }
 
     /// Begins with the records of `old`. If more will follow, its last row group is opened up to take them.
@@ -102,7 +106,7 @@ impl<'a> Draft<'a> {
             wait()?;
             self.writer.copy_group(&old.file, index)?;
         }
-        let rest = RowGroups::whole(old.file.clone(), copied..groups.len());
+        let rest = RowGroups::whole(old.file.clone(), copied..groups.len(), &self.formats);
         let mut batches = parquet::batches(Stream::new(&self.context, &rest, Encoder::maker(self.layout)));
         while let Some(batch) = batches.next(wait)? {
             self.writer.push(batch)?;

@@ -6,14 +6,20 @@ use std::sync::Arc;
 use super::{folder, part};
 use crate::Result;
 use crate::engine::{Feed, Source};
-use crate::format::Hints;
 use crate::format::parquet::{self, ParquetFile};
+use crate::format::{Formats, Hints};
 use crate::input::{ReadState, Storage, TableFormat};
-use crate::query::Demand;
+use crate::record::ScanRequest;
 
-/// Leaves on disk what the query does not need.
-#[derive(Default)]
-pub struct ParquetReader(pub Demand);
+/// Reads Parquet, leaving on disk what the request does not need.
+pub fn reader(request: ScanRequest, formats: Formats) -> Box<dyn TableFormat> {
+    Box::new(ParquetReader { request, formats })
+}
+
+struct ParquetReader {
+    request: ScanRequest,
+    formats: Formats,
+}
 
 impl TableFormat for ParquetReader {
     fn magic(&self) -> &'static [u8] {
@@ -28,7 +34,7 @@ impl TableFormat for ParquetReader {
         backwards: bool,
         feed: &mut Feed<'_>,
     ) -> Result<Option<Arc<dyn Source>>> {
-        let source = parquet::open(path, stored, hints, &self.0, feed)?;
+        let source = parquet::open(path, stored, &self.formats, hints, &self.request, feed)?;
         Ok(if backwards { source.map(parquet::backwards) } else { source })
     }
 
@@ -41,6 +47,6 @@ impl TableFormat for ParquetReader {
     }
 
     fn read_state(&self, path: &str, stored: Storage) -> Result<ReadState> {
-        part::read_state(&ParquetFile::open(path, stored, Some(&Demand::default()))?)
+        part::read_state(&ParquetFile::open(path, stored, Some(&ScanRequest::default()))?)
     }
 }

@@ -2,14 +2,15 @@
 
 pub mod accounting;
 pub mod ads;
-mod duplicates;
+pub mod comment;
+pub mod duplicates;
 pub mod events;
 pub mod field_table;
 mod head;
 pub mod landmarks;
 mod overlap;
 pub mod parquet;
-mod remark;
+mod registry;
 pub mod structured;
 pub mod tail;
 #[cfg(any(test, fuzzing))]
@@ -21,6 +22,7 @@ use classad::{Arena, Attributes};
 
 pub use self::head::longer_head;
 pub use self::overlap::{Overlap, RecordKey};
+pub use self::registry::{Detector, FormatInfo, Formats, one_of};
 use crate::record::{Batch, EachRecord, Predicate, Selection};
 pub use crate::record::{Chunk, Kind, Reread};
 
@@ -39,48 +41,6 @@ pub struct Hints {
 
 /// How much of a file detection sees, unless [`longer_head`] asks for more.
 pub const HEAD_BYTES: usize = 256 << 10;
-
-pub type Detector = fn(&[u8], &Hints) -> Option<Box<dyn Format>>;
-
-/// Recognises a file from its head: about [`HEAD_BYTES`], which may end in mid-line.
-pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
-    const DETECTORS: [(Kind, Detector); 4] = [
-        (Kind::Events, events::detect),
-        (Kind::Accounting, accounting::detect),
-        (Kind::Ads, structured::detect),
-        (Kind::Ads, ads::detect),
-    ];
-    let first = |wanted: Option<Kind>, hints: &Hints| {
-        let mut allowed = DETECTORS.iter().filter(|(kind, _)| wanted.is_none_or(|wanted| wanted == *kind));
-        allowed.find_map(|(_, detect)| detect(head, hints))
-    };
-    if has_only_carriage_returns(head) {
-        return None;
-    }
-    let unprompted = Hints { kind: None, ..*hints };
-    // The user's word settles a doubt about a file that they named. It does not make ads into events.
-    let is_doubtful = || hints.kind.is_some() && !hints.unnamed && first(None, &unprompted).is_none();
-    first(hints.kind, &unprompted).or_else(|| is_doubtful().then(|| first(hints.kind, hints))?)
-}
-
-/// What an editor or a web page may have done to a file that is not recognised.
-pub fn likely_mishap(head: &[u8]) -> Option<&'static str> {
-    let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
-    if head.contains(&0) {
-        Some("it holds NUL bytes, so it is binary or UTF-16 without a byte-order mark")
-    } else if has_only_carriage_returns(head) {
-        Some("its lines end in CR alone, which `tr '\\r' '\\n'` mends")
-    } else if has("\u{a0}") {
-        Some("it holds no-break spaces, as if pasted from a page")
-    } else {
-        (has("\"job_number\"") && has("\"qname\""))
-            .then_some("JSON accounting needs one row on each line, which `jq -c .` or, for an array, `jq -c '.[]'` gives")
-    }
-}
-
-fn has_only_carriage_returns(head: &[u8]) -> bool {
-    memchr::memchr(b'\n', head).is_none() && head.trim_ascii_end().contains(&b'\r')
-}
 
 /// The side of a line on which one record ends and the next begins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,6 +90,26 @@ pub trait Format: Send + Sync {
     /// Set if files of two sorts may hold the same records of this kind.
     fn overlap(&self) -> Option<Overlap> {
         None
+    }
+
+    /// Whether this record is a header, which different files may share and a writer may rewrite.
+    fn is_header(&self, _record: &[u8]) -> bool {
+        false
+    }
+
+    /// Whether two jobs might each have written this whole text, so that two such files are not copies.
+    fn is_anonymous(&self, _text: &[u8]) -> bool {
+        false
+    }
+
+    /// Whether the record shows that its file only ever grows, unlike a dump, which is written anew.
+    fn is_of_a_log(&self, _record: &[u8]) -> bool {
+        true
+    }
+
+    /// Where the part of a growing file starts that may be cut short though it reads well.
+    fn doubtful_from(&self, tail: &tail::Tail<'_>) -> Option<usize> {
+        tail.damaged_from()
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor);

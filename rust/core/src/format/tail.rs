@@ -7,16 +7,15 @@ use std::path::Path;
 
 use classad::Arena;
 use jiff::tz::TimeZone;
-use memchr::memmem;
 
-use super::{Chunk, Edge, Format, Kind, Visitor};
+use super::{Chunk, Format, Visitor};
 use crate::record::{Batch, Selection};
 
 #[derive(Clone, Copy)]
 pub struct Writer {
     /// It has written to the file a moment ago.
     pub is_active: bool,
-    /// The file is named as one job's history is, `history.41.0`, which HTCondor puts in place whole.
+    /// The file is named for one job, as `history.41.0` is, and so is put in place whole.
     writes_at_once: bool,
 }
 
@@ -48,42 +47,42 @@ pub fn whole_len(format: &dyn Format, chunk: &Chunk<'_>, writer: Writer, zone: &
     if !writer.is_active {
         return whole;
     }
-    let boundary = format.last_boundary(text, offset).unwrap_or(0);
-    let open_line = &text[last_line_start(text)..];
-    let last = found.records.last().cloned().unwrap_or_default();
-    let doubtful_from = if is_long_form(format) {
-        let is_first = offset == 0 && boundary == 0;
-        let is_whole = match open_line {
-            // A first ad may be waiting for the banner that would show the file to be a history.
-            [] => !is_first || writer.writes_at_once,
-            banner => {
-                banner.starts_with(b"***")
-                    && [&b"CompletionDate"[..], b"CurrentTime"]
-                        .iter()
-                        .any(|key| memmem::find(banner, key).is_some())
-            }
-        };
-        (!is_whole).then_some(boundary)
-    } else if open_line.is_empty() {
-        None
-    } else if found.damage.is_some_and(|at| at >= last.end) {
-        Some(boundary.max(last.end))
-    } else if format.kind() == Kind::Accounting {
-        // The last field of a row is cut unless it has a value that nothing extends, after a row as long.
-        let is_whole = open_line.ends_with(b"}") || (open_line.ends_with(b":0") && found.records.len() > 1);
-        (!is_whole).then_some(text.len() - open_line.len())
-    } else {
-        None
+    let tail = Tail {
+        text,
+        open_line: &text[last_line_start(text)..],
+        boundary: format.last_boundary(text, offset).unwrap_or(0),
+        starts_file: offset == 0,
+        writes_at_once: writer.writes_at_once,
+        records: &found.records,
+        last_damage: found.damage,
     };
-    doubtful_from.map_or(whole, |doubtful| doubtful.min(whole))
+    format.doubtful_from(&tail).map_or(whole, |doubtful| doubtful.min(whole))
+}
+
+/// The last chunk of a file that is being written, and what its format found there.
+pub struct Tail<'a> {
+    pub text: &'a [u8],
+    /// What follows the last newline.
+    pub open_line: &'a [u8],
+    /// The last boundary between records.
+    pub boundary: usize,
+    pub starts_file: bool,
+    /// The file has a name such as `history.41.0`, and so was put in place whole.
+    pub writes_at_once: bool,
+    pub records: &'a [Range<usize>],
+    last_damage: Option<usize>,
+}
+
+impl Tail<'_> {
+    /// Where damage starts that may only be a record in mid-write.
+    pub fn damaged_from(&self) -> Option<usize> {
+        let end = self.records.last().map_or(0, |record| record.end);
+        (!self.open_line.is_empty() && self.last_damage >= Some(end)).then_some(self.boundary.max(end))
+    }
 }
 
 pub fn last_line_start(text: &[u8]) -> usize {
     memchr::memrchr(b'\n', text).map_or(0, |newline| newline + 1)
-}
-
-fn is_long_form(format: &dyn Format) -> bool {
-    format.edge(b"***") == Some(Edge::After)
 }
 
 struct Found {

@@ -2,7 +2,7 @@
 
 use classad::{Arena, Attributes, Name, Syntax, Value};
 
-use super::{Chunk, Detector, Edge, Format, Hints, Kind, Reread, Visitor, detect};
+use super::{Chunk, Detector, Edge, Format, FormatInfo, Formats, Hints, Kind, Reread, Visitor};
 use crate::record::{Batch, Predicate, Selection};
 
 /// Each record's evaluated fields in ClassAd notation, and the offsets of what was not a record.
@@ -23,8 +23,12 @@ impl Found {
 
 /// Detects the format and reads `text`, checking that cutting it at every boundary changes nothing, and
 /// that each field is the same by name and in a column as in the listing.
-pub fn read(text: &[u8], hints: &Hints) -> Found {
-    read_as(&*detect(text, hints).expect("the format is recognised"), text)
+pub fn read(formats: &[FormatInfo], text: &[u8], hints: &Hints) -> Found {
+    read_as(&*detect(formats, text, hints).expect("the format is recognised"), text)
+}
+
+pub fn detect(formats: &[FormatInfo], text: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
+    Formats::from_iter(formats.iter().copied()).detect(text, hints)
 }
 
 /// Makes the checks of [`read`] on any text that `detect` accepts.

@@ -14,7 +14,7 @@ use super::rotation;
 use super::sequential::{Reversed, Sequential};
 use super::storage::{self, Storage};
 use crate::engine::{Feed, Origin, Source};
-use crate::format::{self, HEAD_BYTES, Hints, Kind, tail};
+use crate::format::{self, HEAD_BYTES, Hints, tail};
 use crate::record::Predicate;
 use crate::{Error, Result};
 
@@ -135,7 +135,8 @@ impl Files {
         found: &Result<Recognised, Box<Content>>,
     ) -> Option<usize> {
         let format = found.as_ref().ok().map(|file| &*file.format);
-        (head.len() == wanted).then(|| format::longer_head(head, format, &self.hints(entry, None)))?
+        (head.len() == wanted)
+            .then(|| format::longer_head(&self.formats, head, format, &self.hints(entry, None)))?
     }
 
     /// The source of the records that `range` of the file has. What cannot be divided belongs to the range
@@ -173,7 +174,8 @@ impl Files {
     /// An error if the user named the file.
     pub(super) fn pass_over(&self, entry: &Entry, cause: Option<&str>, feed: &mut Feed<'_>) -> Result<()> {
         if entry.named {
-            let parts: Vec<_> = [unrecognised(self.options.kind)].into_iter().chain(cause).collect();
+            let what = self.formats.unrecognised(self.options.kind);
+            let parts: Vec<_> = [&what[..]].into_iter().chain(cause).collect();
             return Err(Error::format(&entry.label(), parts.join("; ")));
         }
         entry.passed_over.store(true, Ordering::Relaxed);
@@ -195,8 +197,10 @@ impl Files {
         if head.len() < HEAD_BYTES && head.trim_ascii_start().is_empty() {
             return Err(Content::Empty.into());
         }
-        let format = format::detect(head, &self.hints(entry, stored))
-            .ok_or_else(|| Box::new(Content::Unrecognised(format::likely_mishap(head))))?;
+        let format = self
+            .formats
+            .detect(head, &self.hints(entry, stored))
+            .ok_or_else(|| Box::new(Content::Unrecognised(self.formats.likely_cause(head))))?;
         let prefilter = self.options.screen.as_ref().map(Predicate::ignoring_damage);
         let origin = Origin { path: entry.label().into(), kind: format.kind() };
         Ok(Recognised {
@@ -206,14 +210,5 @@ impl Files {
             chunk_bytes: self.options.chunk_bytes,
             prefilter,
         })
-    }
-}
-
-fn unrecognised(wanted: Option<Kind>) -> &'static str {
-    match wanted {
-        None => "not an HTCondor event log, a file of ClassAds or a Grid Engine accounting file",
-        Some(Kind::Ads) => "not a file of ClassAds",
-        Some(Kind::Events) => "not an HTCondor event log",
-        Some(Kind::Accounting) => "not a Grid Engine accounting file",
     }
 }

@@ -16,8 +16,8 @@ use super::resume::{Text, without};
 use super::{Files, lock};
 use crate::Result;
 use crate::engine::Feed;
+use crate::format::Kind;
 use crate::format::tail::Writer;
-use crate::format::{Kind, landmarks};
 
 /// Of many files with one first record, each is compared with the largest and this many others before it.
 const COMPARED: usize = 16;
@@ -86,7 +86,7 @@ impl Files {
             }
             Content::Empty | Content::Unrecognised(_) => return None,
         };
-        FirstRecord::of(&*file.format, head).filter(|_| !landmarks::is_anonymous(file.origin.kind, head))
+        FirstRecord::of(&*file.format, head).filter(|_| !file.format.is_anonymous(head))
     }
 
     /// `kind` is `None` if the file is not text.
@@ -114,7 +114,7 @@ impl Files {
             let unread = unread.into_iter().flat_map(|range| without(range, &[0..shared])).collect();
             repeat = Some(Repeat { unread, original: self.entries[other].label().into_owned() });
         }
-        let stays_whole = self.options.builds_jobs && kind.is_some_and(landmarks::spreads_jobs);
+        let stays_whole = self.options.builds_jobs && kind.is_some_and(|kind| kind.spreads_jobs);
         repeat.take_if(|repeat| stays_whole && !repeat.unread.is_empty());
         lock(&self.copies.found).insert(index, repeat.clone());
         Ok(repeat)

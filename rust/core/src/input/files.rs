@@ -18,6 +18,7 @@ use super::twins::Repeats;
 use super::{Location, ReadOptions, TableFormat, decode, listing, lock, rotation};
 use crate::draft::Readers;
 use crate::engine::{Feed, Source, Sources};
+use crate::format::Formats;
 use crate::{Error, Result};
 
 /// The newest files are opened at once, so that a rotation in mid-scan cannot shift their names.
@@ -26,6 +27,7 @@ const OPENED_AT_ONCE: usize = 64;
 pub struct Files {
     pub(super) entries: Vec<Entry>,
     pub(super) options: ReadOptions,
+    pub formats: Formats,
     pub(super) tables: Box<dyn TableFormat>,
     pub(super) archives: Vec<Archive>,
     pub(super) copies: Copies,
@@ -37,9 +39,14 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn find(locations: &[Location], options: ReadOptions, tables: Box<dyn TableFormat>) -> Result<Files> {
+    pub fn find(
+        locations: &[Location],
+        options: ReadOptions,
+        formats: Formats,
+        tables: Box<dyn TableFormat>,
+    ) -> Result<Files> {
         let (mut entries, mut has_stdin) = (Vec::new(), false);
-        let watcher = |state| Watcher::new(state, options.takes_old_rotations, locations.len() > 1);
+        let watcher = |state| Watcher::new(state, &formats, options.takes_old_rotations, locations.len() > 1);
         let mut watcher = options.state.as_deref().map(watcher);
         for location in locations {
             match location {
@@ -73,8 +80,18 @@ impl Files {
         }
         let readers = Mutex::new(HashMap::with_capacity(entries.len()));
         let (archives, copies, twins, save_pipes) = Default::default();
-        let mut files =
-            Files { entries, options, tables, archives, copies, twins, watched, readers, save_pipes };
+        let mut files = Files {
+            entries,
+            options,
+            formats,
+            tables,
+            archives,
+            copies,
+            twins,
+            watched,
+            readers,
+            save_pipes,
+        };
         files.archives = files.find_archives();
         // An archive's state and its last records must come from the same version of its newest part.
         for index in newest.chain(files.archives.iter().map(|archive| archive.newest)) {

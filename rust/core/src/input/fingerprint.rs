@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::{self, Read};
 use std::sync::Arc;
 
+use memchr::memmem;
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
@@ -51,7 +52,7 @@ pub struct Head(Vec<u8>);
 impl Head {
     pub fn new(text: &[u8]) -> Head {
         let mut head = text[..text.len().min(HEAD)].to_vec();
-        landmarks::blank_rewritten(&mut head);
+        blank_rewritten(&mut head);
         Head(head)
     }
 
@@ -77,6 +78,24 @@ impl Head {
         let tail = stored.read_range(len - TAIL as u64..len)?;
         Ok((tail.len() == TAIL).then(|| self.ending(len, &tail)))
     }
+}
+
+/// Zeroes the bytes at the start of a text that its writer changes afterwards.
+///
+/// At rotation HTCondor rewrites the first event of a global event log in place, with a new date and new
+/// totals. Only the part that identifies the file stays as it was. Stored fingerprints depend on this,
+/// so it belongs to their format and not to a scheduler.
+fn blank_rewritten(head: &mut [u8]) -> Option<()> {
+    const GLOBAL_HEADER: &[u8] = b"Global JobLog: ctime=";
+    const REACH: usize = 2048;
+    let text = &head[..head.len().min(REACH)];
+    let identity = memmem::find(text, GLOBAL_HEADER)?;
+    let totals = identity + memmem::find(&text[identity..], b" size=")?;
+    let closings = [&b"\n..."[..], b"}", b"</c>"].into_iter();
+    let end = closings.filter_map(|closing| memmem::find(text, closing)).min().filter(|&end| end > totals)?;
+    head[..identity].fill(0);
+    head[totals..end].fill(0);
+    Some(())
 }
 
 impl Fingerprint {

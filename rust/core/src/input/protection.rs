@@ -6,9 +6,9 @@ use std::sync::atomic::Ordering;
 
 use super::entry::Entry;
 use super::identity::{identity, identity_at, serial};
-use super::{Files, Storage, TableFormat, decode};
+use super::{Files, Storage, decode};
 use crate::draft::{Folders, Readers};
-use crate::format::{self, HEAD_BYTES, Hints};
+use crate::format::{HEAD_BYTES, Hints};
 
 impl Files {
     /// Whether `path` is one of the files, and was named or holds records. It need not have been read: it may
@@ -24,7 +24,7 @@ impl Files {
             }
             None => false,
         };
-        let is_input = |entry: &Entry| entry.named || entry.was_read() || holds_records(path, &*self.tables);
+        let is_input = |entry: &Entry| entry.named || entry.was_read() || holds_records(path, self);
         metadata.len() > 0 && self.entries.iter().filter(is_same).any(is_input)
     }
 
@@ -63,10 +63,11 @@ impl Entry {
 }
 
 /// Whether a scan of its folder, with no `--type`, would read the file.
-fn holds_records(path: &Path, tables: &dyn TableFormat) -> bool {
+fn holds_records(path: &Path, files: &Files) -> bool {
     let Ok((stored, _)) = Storage::open(path) else { return true };
     let head =
         decode::text(stored.reader_at(0), Arc::default()).and_then(|text| decode::peek(text, HEAD_BYTES));
     let hints = Hints { kind: None, unnamed: true, year: None, modified: stored.modified };
-    tables.holds_records(&stored) || head.is_ok_and(|(head, _)| format::detect(&head, &hints).is_some())
+    files.tables.holds_records(&stored)
+        || head.is_ok_and(|(head, _)| files.formats.detect(&head, &hints).is_some())
 }

@@ -6,7 +6,7 @@ use super::columns::Column;
 use super::facts::{Fact, FactSet, own_fields, set};
 use super::row::Row;
 use super::{Scheduler, Wanted};
-use crate::query::pack::Unpacker;
+use crate::pack::Unpacker;
 use crate::record::{self, Batch, EachRecord, Selection};
 
 pub struct RowBatch<'r> {

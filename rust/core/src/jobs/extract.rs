@@ -42,7 +42,9 @@ impl Sink for Extraction {
 
     fn push(&mut self, rows: &Rows<'_>) {
         let schedulers = self.wanted.schedulers;
-        let Some(scheduler) = schedulers.iter().position(|scheduler| scheduler.writes(rows.origin.kind))
+        let Some(scheduler) = schedulers
+            .iter()
+            .position(|scheduler| scheduler.formats().iter().any(|format| format.kind == rows.origin.kind))
         else {
             return;
         };

@@ -21,20 +21,16 @@ mod updates;
 mod usage;
 mod wanted;
 
-use std::sync::Arc;
-
 use self::columns::Column;
 pub use self::columns::ColumnType;
-pub use self::fold::Supply;
+pub use self::extract::Extraction;
+pub use self::fold::{Supply, sources};
 pub use self::job_id::JobId;
 pub use self::record::{ByName, Fields, Key, Reader, Record};
 pub use self::rows::JobRows;
 pub use self::scheduler::{Extractor, FinishedJobs, JobState, Scheduler};
 pub use self::updates::{Extract, FileUpdates, Updates};
 pub use self::wanted::{Site, Wanted};
-use crate::Result;
-use crate::engine::{Context, Stream};
-use crate::query::Relation;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum View {
@@ -70,6 +66,11 @@ impl View {
         Column::named(name, self).map(Column::value_type)
     }
 
+    /// The columns that a row has when the query names none.
+    pub fn columns(self) -> impl Iterator<Item = (&'static str, ColumnType)> {
+        Column::listed(self).map(|(name, column)| (name, column.value_type()))
+    }
+
     pub fn has_runs(self) -> bool {
         matches!(self, View::Runs | View::Report)
     }
@@ -78,33 +79,4 @@ impl View {
     pub fn has_nodes(self) -> bool {
         matches!(self, View::Nodes | View::Report)
     }
-}
-
-pub fn apply(wanted: &Wanted, records: Relation) -> Relation {
-    if wanted.view == View::Records {
-        return records;
-    }
-    let (context, of_records) = (records.context.clone(), wanted.clone());
-    fold(wanted, context, move || Ok(extract_from(&of_records, &records, records.source_count() == 1)))
-}
-
-/// The first step of a view, which may run wherever the files are.
-pub fn extract(wanted: &Wanted, records: &Relation) -> Stream<Extract> {
-    extract_from(wanted, records, false)
-}
-
-fn extract_from(wanted: &Wanted, records: &Relation, has_one_source: bool) -> Stream<Extract> {
-    let wanted = wanted.clone();
-    records.clone().naming(&wanted.own).run(move || extract::Extraction::new(&wanted, has_one_source))
-}
-
-/// The other steps. For each pass over the rows, `supply` gives the extracts in file order.
-pub fn fold<S: Supply>(
-    wanted: &Wanted,
-    context: Arc<Context>,
-    supply: impl Fn() -> Result<S> + Send + Sync + 'static,
-) -> Relation {
-    let mut rows = Relation::of(context, fold::sources(wanted.clone(), supply));
-    rows.headings = Some(wanted.headings());
-    rows
 }

@@ -7,7 +7,7 @@ use classad::{Abort, Arena, Attributes, Field, Name, Value};
 
 use super::Wanted;
 use super::facts::{Fact, FactSet, Facts};
-use crate::query::pack::{pack_len, pack_value};
+use crate::pack::{pack_len, pack_value};
 use crate::record::Rows;
 
 /// A field that a scheduler reads. Declare them with [`keys!`](crate::keys).

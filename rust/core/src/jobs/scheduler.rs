@@ -8,14 +8,15 @@ use classad::Name;
 use super::{FileUpdates, JobId, JobRows, Updates, Wanted};
 use crate::Result;
 use crate::engine::{Context, Wait};
-use crate::record::{Kind, Rows};
+use crate::format::FormatInfo;
+use crate::record::Rows;
 
 pub trait Scheduler: Sync {
     /// The value of the `scheduler` column.
     fn name(&self) -> &'static str;
 
-    /// Whether records of this kind are the scheduler's.
-    fn writes(&self, kind: Kind) -> bool;
+    /// The formats of its files.
+    fn formats(&self) -> &'static [FormatInfo];
 
     /// The fields that its extractor reads for the wanted facts.
     fn fields(&self, wanted: &Wanted) -> Vec<Name>;

@@ -1,14 +1,12 @@
 //! What one query needs of a view.
 
-use std::sync::Arc;
-
 use classad::Name;
 
-use super::columns::{Column, ColumnType};
+use super::columns::Column;
 use super::facts::Fact::*;
 use super::facts::{EXIT, FactSet, SPANS, set};
 use super::{Scheduler, View};
-use crate::query::{Demand, Heading};
+use crate::record::ScanRequest;
 
 /// What decides which jobs and runs there are, so that the rows are the same whichever columns are used.
 const ALWAYS: FactSet = set(&[Submit, Start, End, AsOf, Wall, Starts, Run, Multiplier, Status, Own]);
@@ -33,7 +31,7 @@ pub struct Wanted {
 impl Wanted {
     pub fn new(
         view: View,
-        demand: &Demand,
+        demand: &ScanRequest,
         site: Site,
         schedulers: &'static [&'static dyn Scheduler],
     ) -> Wanted {
@@ -63,22 +61,16 @@ impl Wanted {
     }
 
     /// What the view needs of the records, given what the query needs of the view.
-    pub fn demand(&self, of_view: &Demand) -> Demand {
+    pub fn demand(&self, of_view: &ScanRequest) -> ScanRequest {
         if self.view == View::Records {
             return of_view.clone();
         }
         let mut seen = hashbrown::HashSet::new();
         let names =
             self.schedulers.iter().flat_map(|scheduler| scheduler.fields(self)).chain(self.own.clone());
-        Demand { names: names.filter(|name| seen.insert(name.clone())).collect(), ..Demand::default() }
-    }
-
-    pub(super) fn headings(&self) -> Arc<[Heading]> {
-        let heading = |(name, column): (_, Column)| Heading {
-            name: Name::new(name),
-            is_time: column.value_type() == ColumnType::Time,
-            fixed_type: Some(column.value_type()),
-        };
-        Column::listed(self.view).map(heading).collect()
+        ScanRequest {
+            names: names.filter(|name| seen.insert(name.clone())).collect(),
+            ..ScanRequest::default()
+        }
     }
 }

@@ -5,9 +5,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use classad::{Name, Value};
 
 use crate::engine::{Rows, Sink, Stream};
+use crate::pack::{Slices, pack_len, pack_lent};
 use crate::query::Query;
 use crate::query::census::Names;
-use crate::query::pack::{Slices, pack_len, pack_lent};
 use crate::query::table::Layout;
 
 /// The spellings of field names, numbered alike for every worker of a stream.

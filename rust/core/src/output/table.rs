@@ -8,7 +8,7 @@ use classad::{Name, Value};
 use super::{Blocks, Cells, Sequel, fit, json, markdown, text};
 use crate::Result;
 use crate::engine::{Rows, Sink, Stream, Wait};
-use crate::query::pack::Slices;
+use crate::pack::Slices;
 use crate::query::{Heading, Query};
 
 const MEASURED_ROWS: usize = 1000;

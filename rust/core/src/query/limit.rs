@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Relation;
-use super::pack::Slices;
 use super::table::{Layout, push_rows};
 use crate::Result;
 use crate::engine::{Feed, Position, Rows, Sink, Source, Sources, Stream};
+use crate::pack::Slices;
 
 pub fn limited(input: Relation, count: u64, layout: Layout) -> Arc<dyn Sources> {
     Arc::new(Limited { input, count, layout })

@@ -7,30 +7,33 @@ mod filter;
 mod key;
 mod limit;
 pub mod order;
-pub mod pack;
 mod pipeline;
 mod plan;
 pub mod question;
+mod registry;
 mod resume;
 mod select;
 mod sort;
 pub mod table;
 pub mod time;
+mod view;
 mod watch;
 
 use std::sync::Arc;
 
 use classad::Name;
 pub use pipeline::Relation;
-pub use plan::{Column, Demand, Plan, SortKey, Step, parse};
+pub use plan::{Column, Plan, SortKey, Step, parse};
+pub use registry::Registry;
 use resume::Resumption;
 use watch::Watch;
 
 use crate::Result;
-use crate::archive::ParquetReader;
 use crate::engine::{Context, Report, Sink, Sources, Stream};
+use crate::format::Formats;
 use crate::input::Files;
-use crate::jobs::{self, Wanted};
+use crate::jobs::Wanted;
+use crate::record::ScanRequest;
 
 /// A column of a result.
 #[derive(Clone, Debug, PartialEq)]
@@ -63,7 +66,7 @@ struct Prepared {
     steps: Vec<Step>,
     /// With the caller's own.
     all_steps: Vec<Step>,
-    demand: Demand,
+    demand: ScanRequest,
     wanted: Wanted,
     watch: Arc<Watch>,
 }
@@ -73,14 +76,9 @@ impl Prepared {
         let context = Context::new(plan.threads, plan.zone.clone(), plan.strict);
         let steps = plan::arranged(&plan.steps);
         let all_steps = [&steps[..], own].concat();
-        let (mut demand, watch) = (Demand::of(&all_steps), Arc::new(Watch::new(&all_steps)));
-        if !plan.doubts.is_empty() {
-            // The records that would settle a doubt must not be skipped.
-            demand.conditions.clear();
-        }
-        let wanted = Wanted::new(plan.view, &demand, plan.site, crate::schedulers::ALL);
-        let tables = Box::new(ParquetReader(wanted.demand(&demand)));
-        let files = Arc::new(Files::find(&plan.locations, plan.read_options(), tables)?);
+        let (demand, watch) = (plan::request(&all_steps), Arc::new(Watch::new(&all_steps)));
+        let wanted = Wanted::new(plan.view, &demand, plan.site, plan.registry.schedulers);
+        let files = plan.files(wanted.demand(&demand))?;
         Ok(Prepared { context, files, steps, all_steps, demand, wanted, watch })
     }
 
@@ -108,7 +106,7 @@ impl Query {
                 Some(resumption) => resumption.records.clone(),
                 None => prepared.files.clone(),
             };
-            let rows = jobs::apply(&prepared.wanted, Relation::of(prepared.context.clone(), records));
+            let rows = view::apply(&prepared.wanted, Relation::of(prepared.context.clone(), records));
             if let Some(resumption) = &mut resumption {
                 resumption.follow(&rows, &prepared.steps)?;
             }
@@ -119,6 +117,10 @@ impl Query {
 
     pub fn context(&self) -> &Arc<Context> {
         &self.result.context
+    }
+
+    pub fn formats(&self) -> &Formats {
+        &self.files.formats
     }
 
     /// The columns, unless each row has whatever fields its record has.

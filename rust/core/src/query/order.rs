@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::key;
-use super::pack::Slices;
 use crate::Result;
 use crate::engine::{Context, Feed, Wait, each};
+use crate::pack::Slices;
 
 /// Runs are merged in ranges of about this many keys, which stay in a processor's cache.
 const RANGE_KEYS: usize = 1 << 13;

@@ -5,15 +5,18 @@ use std::sync::Arc;
 use classad::{Expr, Name, ParseError, Syntax};
 use jiff::tz::TimeZone;
 
+use super::Registry;
 use super::aggregate::Grouping;
 use super::cluster::Cluster;
 use super::question::Doubt;
-use crate::input::{Location, ReadOptions};
+use crate::input::{Files, Location, ReadOptions};
 use crate::jobs::{Site, View};
+use crate::record::ScanRequest;
 use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Plan {
+    pub registry: Registry,
     pub locations: Vec<Location>,
     pub read: ReadOptions,
     pub view: View,
@@ -31,9 +34,10 @@ pub struct Plan {
 
 impl Plan {
     /// Every record of these files.
-    pub fn new(locations: Vec<Location>) -> Plan {
+    pub fn new(registry: Registry, locations: Vec<Location>) -> Plan {
         let (read, view, site, steps, doubts, cluster) = Default::default();
         Plan {
+            registry,
             locations,
             read,
             view,
@@ -47,8 +51,11 @@ impl Plan {
         }
     }
 
-    pub(super) fn read_options(&self) -> ReadOptions {
-        ReadOptions { builds_jobs: self.view != View::Records, ..self.read.clone() }
+    /// Finds the input, of whose records only this much is needed.
+    pub(super) fn files(&self, request: ScanRequest) -> Result<Arc<Files>> {
+        let Registry { formats, tables, .. } = &self.registry;
+        let options = ReadOptions { builds_jobs: self.view != View::Records, ..self.read.clone() };
+        Files::find(&self.locations, options, formats.clone(), tables(request, formats.clone())).map(Arc::new)
     }
 }
 
@@ -145,28 +152,13 @@ pub fn references<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<Name> {
     names.filter(|name| seen.insert(name.clone())).collect()
 }
 
-/// What a list of steps needs of each record.
-#[derive(Clone, Debug, Default)]
-pub struct Demand {
-    pub names: Vec<Name>,
-    /// The result has every field.
-    pub lists_all: bool,
-    /// An expression may read fields that it does not name, as `eval` and `unparse` do.
-    pub unpredictable: bool,
-    /// A record is of no interest unless all of these are true.
-    pub conditions: Vec<Expr>,
-}
-
-impl Demand {
-    pub fn of(steps: &[Step]) -> Demand {
-        let steps = on_records(steps);
-        let filters = steps.iter().take_while(|step| matches!(step, Step::Filter(_) | Step::Guard(_)));
-        Demand {
-            names: references(steps),
-            lists_all: !steps.last().is_some_and(Step::reshapes),
-            unpredictable: !steps.iter().flat_map(Step::expressions).all(Expr::is_pure),
-            conditions: filters.flat_map(Step::expressions).flat_map(Expr::conjuncts).cloned().collect(),
-        }
+/// What `steps` need of each record.
+pub fn request(steps: &[Step]) -> ScanRequest {
+    let steps = on_records(steps);
+    ScanRequest {
+        names: references(steps),
+        lists_all: !steps.last().is_some_and(Step::reshapes),
+        unpredictable: !steps.iter().flat_map(Step::expressions).all(Expr::is_pure),
     }
 }
 

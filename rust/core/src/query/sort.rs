@@ -5,10 +5,10 @@ use std::sync::Arc;
 use classad::{Attributes, Value};
 
 use super::order::{self, Member};
-use super::pack::Slices;
 use super::table::{self, Layout, Table};
 use super::{Relation, SortKey, key};
 use crate::engine::{Rows, Sink, Sources};
+use crate::pack::Slices;
 
 pub fn sorted(input: Relation, keys: &[SortKey], limit: Option<u64>, layout: Layout) -> Arc<dyn Sources> {
     let keys: Vec<_> = keys.iter().map(|key| SortKey { expr: key.expr.optimized(), ..*key }).collect();

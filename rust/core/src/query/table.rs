@@ -5,23 +5,37 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 
-use super::pack::{Unpacker, pack_bytes, pack_field, pack_len, pack_lent, pack_optional, pack_value};
 use super::plan::Column;
 use crate::Result;
 use crate::engine::{Feed, Origin, Row, Source, Sources};
-use crate::format::Kind;
+use crate::pack::{Unpacker, pack_bytes, pack_field, pack_len, pack_lent, pack_optional, pack_value};
 use crate::record::{EachRecord, Records};
 
 /// A packed record answers to this name, which no expression can spell, with its file and its kind.
 static ORIGIN: LazyLock<Name> = LazyLock::new(|| Name::new("\0origin"));
 
-/// The file that a record came from, and its kind, even after a sort, a limit or a cluster has moved it.
+/// Where a record came from, in a form that can be packed with it.
+pub struct PackedOrigin<'a> {
+    pub path: &'a [u8],
+    /// The name of its kind.
+    pub kind: &'a [u8],
+    pub has_user_fields: bool,
+}
+
+/// The origin of a record, even after a sort, a limit or a cluster has moved it.
 #[inline]
-pub fn origin_of<'a>(row: &Row<'a>) -> (&'a [u8], Kind) {
-    let kept = row.origin.path.is_empty().then(|| row.fields.get(&ORIGIN, row.arena)).flatten();
-    match kept {
-        Some(Field::Value(Value::Str([kind, path @ ..]))) => (path, Kind::ALL[usize::from(*kind)]),
-        _ => (row.origin.path.as_bytes(), row.origin.kind),
+pub fn origin_of<'a>(row: &Row<'a>) -> PackedOrigin<'a> {
+    let Origin { path, kind } = row.origin;
+    match path.is_empty().then(|| row.fields.get(&ORIGIN, row.arena)).flatten() {
+        Some(Field::Value(Value::Str([flag, len, rest @ ..]))) => {
+            let (kind, path) = rest.split_at(usize::from(*len));
+            PackedOrigin { path, kind, has_user_fields: *flag == 1 }
+        }
+        _ => PackedOrigin {
+            path: path.as_bytes(),
+            kind: kind.0.name.as_bytes(),
+            has_user_fields: kind.has_user_fields,
+        },
     }
 }
 
@@ -64,9 +78,10 @@ impl Layout {
                 }
                 for name in also {
                     if *name == *ORIGIN {
-                        let (path, kind) = origin_of(row);
-                        let mut origin = bumpalo::vec![in row.arena.bump(); kind as u8];
-                        origin.extend_from_slice_copy(path);
+                        let PackedOrigin { path, kind, has_user_fields } = origin_of(row);
+                        let mut origin =
+                            bumpalo::vec![in row.arena.bump(); u8::from(has_user_fields), kind.len() as u8];
+                        origin.extend_from_slices_copy(&[kind, path]);
                         pack_value(Value::Str(&origin), out);
                     } else {
                         pack_optional(row.fields.get(name, row.arena), out);

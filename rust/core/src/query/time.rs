@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
 use super::plan::{self, Step};
+use crate::format::Formats;
 use crate::jobs::View;
 use crate::{Error, Result};
 
@@ -94,11 +95,12 @@ fn loose_date(text: &str) -> Option<DateTime> {
 }
 
 /// Keeps the jobs that ended, and the events that happened, from `since` up to but not including `until`.
-pub fn window(view: View, since: Option<f64>, until: Option<f64>) -> Result<Vec<Step>> {
-    // A removed job has no CompletionDate, and a running one has not ended.
-    const WHEN: &str = "(end_time ?: timestamp ?: (CompletionDate > 0 =?= true ? CompletionDate \
-        : (JobStatus == 3 || JobStatus == 4) =?= true ? EnteredCurrentStatus : EpochWriteDate))";
-    let when = if view == View::Records { WHEN } else { "window_time" };
+pub fn window(formats: &Formats, view: View, since: Option<f64>, until: Option<f64>) -> Result<Vec<Step>> {
+    // Records of one kind lack the others' fields. Users may name theirs anything, so those are asked last.
+    let mut kinds = formats.kinds();
+    kinds.sort_by_key(|kind| kind.has_user_fields);
+    let times: Vec<_> = kinds.iter().map(|kind| format!("({})", kind.time)).collect();
+    let when = if view == View::Records { format!("({})", times.join(" ?: ")) } else { "window_time".into() };
     let bounds = [(">=", since), ("<", until)].into_iter();
     let tests = bounds.filter_map(|(comparison, bound)| Some(format!("{when} {comparison} {:?}", bound?)));
     tests.map(|test| plan::parse(test.as_bytes()).map(Step::Guard)).collect()

@@ -7,7 +7,9 @@ mod batch;
 mod column;
 mod evaluate;
 mod kernels;
+mod kind;
 mod predicate;
+mod request;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -15,22 +17,11 @@ mod tests;
 pub use batch::{Batch, EachRecord, MAX_ROWS, Records, Selection};
 pub use column::Column;
 pub use evaluate::Expressions;
+pub use kind::{Kind, RecordType};
 pub use predicate::{Bounds, Predicate, Statistics, UnseenFields};
+pub use request::ScanRequest;
 pub use rows::{Extent, Row, Rows, Scratch};
 use serde::{Deserialize, Serialize};
-
-/// What a record describes, whichever syntax it was written in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Kind {
-    #[default]
-    Ads,
-    Events,
-    Accounting,
-}
-
-impl Kind {
-    pub const ALL: [Kind; 3] = [Kind::Ads, Kind::Events, Kind::Accounting];
-}
 
 /// Where records come from.
 #[derive(Clone, Debug, Default)]

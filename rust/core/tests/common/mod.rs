@@ -7,7 +7,7 @@ use fastlog_core::output::{self, Blocks, TextFormat};
 use fastlog_core::query::{Column, Plan, Query, Step, parse};
 
 pub fn plan(input: &[u8], steps: Vec<Step>) -> Plan {
-    Plan { steps, ..Plan::new(vec![Location::Bytes(input.into())]) }
+    Plan { steps, ..Plan::new(fastlog_core::registry(), vec![Location::Bytes(input.into())]) }
 }
 
 pub fn select(names: &[&str]) -> Step {

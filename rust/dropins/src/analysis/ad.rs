@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock};
 
 use classad::{Arena, Attribute, Attributes, Expr, Field, Name, Step};
-use fastlog_core::query::pack::{Unpacker, pack_field};
+use fastlog_core::pack::{Unpacker, pack_field};
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashSet, HashTable};
 

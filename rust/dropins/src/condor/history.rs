@@ -3,7 +3,7 @@
 use std::sync::mpsc::Sender;
 
 use classad::{BinaryOp, Expr, Value};
-use fastlog_core::format::Kind;
+use fastlog_core::format::ads::ADS;
 use fastlog_core::query::{Plan, Query, Step};
 use fastlog_core::{Error, Result};
 
@@ -77,7 +77,7 @@ impl History {
 
     /// Adds the direction and the filters to a plan that already names the files.
     pub fn plan(&self, mut plan: Plan) -> Plan {
-        (plan.read.kind, plan.read.backwards) = (Some(Kind::Ads), self.bounds.backwards);
+        (plan.read.kind, plan.read.backwards) = (Some(ADS), self.bounds.backwards);
         if !self.sees_unwanted() {
             plan.read.screen = joined(BinaryOp::Or, self.selection.selectors.iter().map(Selector::condition));
         }

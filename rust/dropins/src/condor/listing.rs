@@ -8,8 +8,8 @@ use classad::{Abort, Expr, Value};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Row, Rows, Sink, Stream, Wait};
 use fastlog_core::output::Blocks;
+use fastlog_core::pack::Slices;
 use fastlog_core::query::Query;
-use fastlog_core::query::pack::Slices;
 
 use super::ads::{AdPrinter, AdSyntax};
 use super::table::{Table, report_empty_cell};

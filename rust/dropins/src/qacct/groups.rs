@@ -7,8 +7,8 @@ use std::cmp::Reverse;
 use std::hash::BuildHasher;
 
 use classad::{Name, Value};
+use fastlog_core::pack::Slices;
 use fastlog_core::query::order;
-use fastlog_core::query::pack::Slices;
 use foldhash::fast::RandomState;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use classad::Name;
 use fastlog_core::engine::Context;
 use fastlog_core::output::Framed;
-use fastlog_core::query::pack::Slices;
+use fastlog_core::pack::Slices;
 
 use super::groups::{Grouping, Kind};
 use crate::blocks::in_parallel;

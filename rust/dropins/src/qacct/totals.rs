@@ -4,7 +4,7 @@
 //! order rounds differently and can change the last digit printed.
 
 use classad::{Expr, Name, Value};
-use fastlog_core::query::pack::Slices;
+use fastlog_core::pack::Slices;
 use fastlog_core::record::{Expressions, Rows};
 use hashbrown::HashTable;
 

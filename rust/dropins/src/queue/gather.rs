@@ -3,8 +3,8 @@
 use classad::{Abort, Expr, Name, Syntax, Value};
 use fastlog_core::Result;
 use fastlog_core::engine::{Rows, Sink, Wait};
+use fastlog_core::pack::Slices;
 use fastlog_core::query::Query;
-use fastlog_core::query::pack::Slices;
 
 use super::batches::Progress;
 use super::columns::View;

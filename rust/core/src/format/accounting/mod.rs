@@ -17,11 +17,28 @@ pub use self::batch::Rows;
 pub use self::fields::find_position;
 use self::line::{Line, Lines};
 use super::{Chunk, Edge, Format, Hints, Kind, Overlap, Visitor};
+use crate::format::tail::Tail;
+use crate::record::RecordType;
 use crate::vector::bits::{self, Bits};
 use crate::vector::{Kernel, Simd, dispatch};
 
 /// The line by which a file that has no rows yet is known.
 const HEADER: &[u8] = b"# DO NOT MODIFY THIS FILE MANUALLY!";
+
+pub const ACCOUNTING: Kind = Kind(&RecordType {
+    name: "accounting",
+    description: "a Grid Engine accounting file",
+    time: "end_time",
+    has_user_fields: false,
+    spreads_jobs: false,
+});
+
+pub fn near_miss(head: &[u8]) -> Option<&'static str> {
+    let has = |text: &str| memchr::memmem::find(head, text.as_bytes()).is_some();
+    (has("\"job_number\"") && has("\"qname\"")).then_some(
+        "JSON accounting needs one row on each line, which `jq -c .` or, for an array, `jq -c '.[]'` gives",
+    )
+}
 
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
     // A job's output may quote a row, so a file that nobody named must get to its rows at once.
@@ -41,7 +58,7 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
             }
         }
     };
-    let found = hints.kind == Some(Kind::Accounting)
+    let found = hints.kind == Some(ACCOUNTING)
         || head.split(|&byte| byte == b'\n').take(200).find_map(&mut shows_accounting) == Some(true);
     found.then(|| Box::new(Accounting { is_reporting: is_reporting(head, &mut lines) }) as _)
 }
@@ -63,7 +80,15 @@ struct Accounting {
 
 impl Format for Accounting {
     fn kind(&self) -> Kind {
-        Kind::Accounting
+        ACCOUNTING
+    }
+
+    /// The last field of a row may be cut, unless it has a value that nothing extends, after a row as long.
+    fn doubtful_from(&self, tail: &Tail<'_>) -> Option<usize> {
+        let line = tail.open_line;
+        let is_whole =
+            line.is_empty() || line.ends_with(b"}") || (line.ends_with(b":0") && tail.records.len() > 1);
+        tail.damaged_from().or((!is_whole).then_some(tail.text.len() - line.len()))
     }
 
     /// Before each line rather than after it, so that an unfinished last line stays with the row it is

@@ -7,6 +7,7 @@ use super::split::Masks;
 use super::split::{Cells, Listed};
 use super::*;
 use crate::format::testing::{self, Found};
+use crate::schedulers::gridengine::FORMATS;
 use crate::vector::Scalar;
 
 const HEAD: &str = "# Version: 8.1.9\n# \n# DO NOT MODIFY THIS FILE MANUALLY!\n# \n";
@@ -28,11 +29,11 @@ fn row(job: usize) -> String {
 }
 
 fn read(text: impl AsRef<[u8]>) -> Found {
-    testing::read(text.as_ref(), &Hints::default())
+    testing::read(&FORMATS, text.as_ref(), &Hints::default())
 }
 
 fn read_as_accounting(text: &[u8]) -> Found {
-    testing::read(text, &Hints { kind: Some(Kind::Accounting), ..Hints::default() })
+    testing::read(&FORMATS, text, &Hints { kind: Some(super::ACCOUNTING), ..Hints::default() })
 }
 
 fn jobs(found: &Found) -> String {

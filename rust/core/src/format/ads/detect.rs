@@ -29,7 +29,7 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
                 telling |= TELLING_NAMES.contains(&name);
             }
             Line::Other(_) => others += 1,
-            Line::Blank | Line::Remark => titled |= text.starts_with(b"-- Schedd"),
+            Line::Blank | Line::Comment => titled |= text.starts_with(b"-- Schedd"),
         }
     }
     let recognised = match hints.unnamed {

@@ -1,12 +1,12 @@
 //! What one line is, read with no assumptions about its spacing.
 
-use crate::format::remark::is_remark;
+use crate::format::comment::is_comment;
 
 #[derive(Clone, Copy)]
 pub enum Line<'a> {
     Blank,
     /// A comment, a tool's title or a shell prompt.
-    Remark,
+    Comment,
     Attribute {
         name: &'a [u8],
         value: &'a [u8],
@@ -23,13 +23,13 @@ impl<'a> Line<'a> {
             _ if text.is_empty() => Line::Blank,
             [b'=', b'=' | b'?', ..] | [b'=', b'!', b'=', ..] => Line::Other(text),
             [b'=', value @ ..] if name_len > 0 => Line::Attribute { name, value: value.trim_ascii_start() },
-            _ if is_remark(text) => Line::Remark,
+            _ if is_comment(text) => Line::Comment,
             _ => Line::Other(text),
         }
     }
 
     pub fn is_ignored(&self) -> bool {
-        matches!(self, Line::Blank | Line::Remark)
+        matches!(self, Line::Blank | Line::Comment)
     }
 }
 

@@ -4,6 +4,7 @@
 mod banner;
 mod detect;
 mod index;
+mod kind;
 mod line;
 mod prefilter;
 mod record;
@@ -13,8 +14,10 @@ mod tests;
 
 use std::ops::Range;
 
+use crate::format::tail::Tail;
 pub use detect::detect;
 use index::{Index, UNUSUAL};
+pub use kind::{ADS, is_anonymous};
 use line::Line;
 use prefilter::Prefilter;
 use record::LongAd;
@@ -31,7 +34,27 @@ struct LongForm {
 
 impl Format for LongForm {
     fn kind(&self) -> Kind {
-        Kind::Ads
+        ADS
+    }
+
+    fn is_anonymous(&self, text: &[u8]) -> bool {
+        is_anonymous(text)
+    }
+
+    /// A dump has no banners.
+    fn is_of_a_log(&self, record: &[u8]) -> bool {
+        let last_line = record.trim_ascii_end().rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
+        last_line.trim_ascii_start().starts_with(b"***")
+    }
+
+    fn doubtful_from(&self, tail: &Tail<'_>) -> Option<usize> {
+        let has = |key: &[u8]| memchr::memmem::find(tail.open_line, key).is_some();
+        let is_whole = match tail.open_line {
+            // A first ad may be waiting for the banner that would show the file to be a history.
+            [] => !tail.starts_file || tail.boundary > 0 || tail.writes_at_once,
+            banner => banner.starts_with(b"***") && (has(b"CompletionDate") || has(b"CurrentTime")),
+        };
+        (!is_whole).then_some(tail.boundary)
     }
 
     fn edge(&self, line: &[u8]) -> Option<Edge> {

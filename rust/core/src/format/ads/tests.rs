@@ -1,13 +1,14 @@
 use proptest::prelude::*;
 
 use super::index::Indexer;
-use crate::format::testing::{Found, read, read_as, read_skipping};
-use crate::format::{Hints, Kind, detect};
+use crate::format::testing::{Found, detect, read, read_as, read_skipping};
+use crate::format::{Hints, Kind};
 use crate::record::Predicate;
+use crate::schedulers::htcondor::FORMATS;
 use crate::vector::{self, Kernel, Scalar};
 
 fn ads(text: impl AsRef<[u8]>) -> Found {
-    read(text.as_ref(), &Hints::default())
+    read(&FORMATS, text.as_ref(), &Hints::default())
 }
 
 fn job(cluster: usize) -> String {
@@ -111,14 +112,14 @@ fn the_rest_of_an_ad_that_tail_cut_is_not_a_job() {
 
 #[test]
 fn submit_files_and_program_output_are_not_ads() {
-    assert!(detect(b"executable = run.sh\nrequest_cpus = 1\nqueue\n", &Hints::default()).is_none());
-    assert!(detect(b"x = 1\ny = 2\n", &Hints { unnamed: true, ..Hints::default() }).is_none());
+    assert!(detect(&FORMATS, b"executable = run.sh\nrequest_cpus = 1\nqueue\n", &Hints::default()).is_none());
+    assert!(detect(&FORMATS, b"x = 1\ny = 2\n", &Hints { unnamed: true, ..Hints::default() }).is_none());
 }
 
 #[test]
 fn the_prefilter_goes_by_the_ad_and_not_its_banner() {
     let text = history(3).replace("= 0 ClusterId = 2", "= 0 ClusterId = 7");
-    let format = detect(text.as_bytes(), &Hints::default()).unwrap();
+    let format = detect(&FORMATS, text.as_bytes(), &Hints::default()).unwrap();
     let predicate = Predicate::ignoring_damage(
         &classad::parse(b"ClusterId == 2 && ProcId == 0", classad::Syntax::Old).unwrap(),
     );
@@ -144,7 +145,7 @@ proptest! {
     #[test]
     fn the_prefilter_loses_no_ad_that_matches(lines in prop::collection::vec(PREFILTERED_LINE, 0..40)) {
         let text = format!("ProcId = 0\n***\n{}", lines.concat());
-        let format = detect(text.as_bytes(), &Hints { kind: Some(Kind::Ads), ..Hints::default() }).unwrap();
+        let format = detect(&FORMATS, text.as_bytes(), &Hints { kind: Some(super::ADS), ..Hints::default() }).unwrap();
         let wanted = |found: Found| {
             let is_wanted = |(name, value): &(String, String)| name.eq_ignore_ascii_case("Size") && value == "1";
             found.records.into_iter().filter(|record| record.iter().any(is_wanted)).collect::<Vec<_>>()

@@ -19,7 +19,11 @@ pub struct AdLog(pub AdStream);
 
 impl Format for AdLog {
     fn kind(&self) -> Kind {
-        Kind::Events
+        super::EVENTS
+    }
+
+    fn is_header(&self, record: &[u8]) -> bool {
+        super::is_global_header(record)
     }
 
     fn edge(&self, line: &[u8]) -> Option<Edge> {

@@ -33,7 +33,11 @@ impl ClassicLog {
 
 impl Format for ClassicLog {
     fn kind(&self) -> Kind {
-        Kind::Events
+        super::EVENTS
+    }
+
+    fn is_header(&self, record: &[u8]) -> bool {
+        super::is_global_header(record)
     }
 
     fn edge(&self, line: &[u8]) -> Option<Edge> {

@@ -31,14 +31,28 @@ use self::header::{Header, is_code};
 pub use self::keys::Key;
 pub use self::usage::cpu_seconds;
 use super::structured::AdStream;
-use super::{Format, Hints, Kind};
+use crate::format::{Format, Hints, Kind};
+use crate::record::RecordType;
+
+pub const EVENTS: Kind = Kind(&RecordType {
+    name: "events",
+    description: "an HTCondor event log",
+    time: "timestamp",
+    has_user_fields: false,
+    spreads_jobs: true,
+});
+
+/// The first event of each file of the global event log.
+fn is_global_header(event: &[u8]) -> bool {
+    memchr::memmem::find(event, b"Global JobLog: ctime=").is_some()
+}
 
 /// In a folder, a header further in than this is more likely quoted in some program's output.
 const UNNAMED_REACH: usize = 4 << 10;
 
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
     let classic = |first| Some(Box::new(ClassicLog::new(head, first, hints)) as Box<dyn Format>);
-    let is_demanded = hints.kind == Some(Kind::Events);
+    let is_demanded = hints.kind == Some(EVENTS);
     let reach = if hints.unnamed { head.len().min(UNNAMED_REACH) } else { head.len() };
     if let Some(first) = Header::find_all(head, 0..reach).find(|header| header.starts_line(head)) {
         return classic(Some(first));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::frame::{Frame, Framer, Piece, is_closing};
 use super::header::{Header, is_code};
 use super::text::{lines, split_line, trim, trim_start};
-use crate::format::remark::is_remark;
+use crate::format::comment::is_comment;
 
 impl<F: FnMut(Piece)> Framer<'_, F> {
     /// Sorts out the text between two closing lines. `end` is past the second, if there is one.
@@ -73,7 +73,7 @@ const STRAY_TEXT: &str = "the text is not part of an event";
 
 /// Whether it has nothing but the prompts and titles that come with pasting.
 fn is_only_remarks(text: &[u8]) -> bool {
-    !text.contains(&0) && lines(text).all(is_remark)
+    !text.contains(&0) && lines(text).all(is_comment)
 }
 
 /// Whether the header is only text in a string, as in `Note = "see 005 (041.000.000) 03/05 09:05:00"`.

@@ -4,9 +4,10 @@ use proptest::prelude::*;
 
 use super::date::{Clock, Date};
 use super::frame::{Framer, Outliner, Piece};
-use crate::format::testing::{Found, read};
-use crate::format::{Chunk, Hints, Reread, Visitor, detect};
+use crate::format::testing::{Found, detect, read};
+use crate::format::{Chunk, Hints, Reread, Visitor};
 use crate::record::{Batch, Predicate, Selection};
+use crate::schedulers::htcondor::FORMATS;
 use crate::vector::{Kernel, Scalar};
 
 macro_rules! log {
@@ -24,7 +25,7 @@ const HOLD: &str =
 const MODIFIED: i64 = 1_798_848_000;
 
 fn events(text: impl AsRef<[u8]>) -> Found {
-    read(text.as_ref(), &Hints { modified: MODIFIED, ..Hints::default() })
+    read(&FORMATS, text.as_ref(), &Hints { modified: MODIFIED, ..Hints::default() })
 }
 
 /// Some events of every common kind.
@@ -39,7 +40,7 @@ fn cells_of_the_same_name_are_listed_as_they_are_found() {
         \tPartitionable Resources :    Usage  Request Allocated\n\
         \t   Disk (KB)            :       40       50        60\n\
         \t   DiskUsage            :                           7\n...\n";
-    let found = crate::format::testing::read(text.as_bytes(), &crate::format::Hints::default());
+    let found = crate::format::testing::read(&FORMATS, text.as_bytes(), &crate::format::Hints::default());
     assert_eq!(found.column("DiskUsage"), ["40"]);
 }
 
@@ -145,7 +146,11 @@ fn users_text_does_not_frame_events() {
 
 fn years(dates: &[&str], hints: Hints) -> Vec<i16> {
     let log: String = dates.iter().map(|date| SUBMIT.replace("2024-03-05", date)).collect();
-    read(log.as_bytes(), &hints).column("EventTime").iter().map(|time| time[1..5].parse().unwrap()).collect()
+    read(&FORMATS, log.as_bytes(), &hints)
+        .column("EventTime")
+        .iter()
+        .map(|time| time[1..5].parse().unwrap())
+        .collect()
 }
 
 #[test]
@@ -353,7 +358,7 @@ proptest! {
     #[test]
     fn cuts_columns_and_early_rejection_change_nothing(log in mangled(), code in prop::sample::select(&[0, 5, 12, 40][..])) {
         events(&log);
-        let format = detect(&log, &Hints::default()).unwrap();
+        let format = detect(&FORMATS, &log, &Hints::default()).unwrap();
         let [early, plain] = [true, false].map(|rejects_early| {
             let condition = classad::parse(format!("EventTypeNumber == {code}").as_bytes(), classad::Syntax::Old).unwrap();
             let predicate = rejects_early.then(|| Predicate::new([&condition]));

@@ -4,14 +4,14 @@ use std::sync::{Arc, LazyLock};
 
 use classad::{Attribute, Field, Name, Value};
 
-use super::layout::{Fixed, Layout, OTHER, RESPELLED, word_for};
+use super::layout::{Fixed, Layout, OTHER, RESPELLED};
 use super::spelling;
 use crate::Result;
 use crate::engine::Sink;
 use crate::output::arrow::{Misfit, Piece, Table};
 use crate::query::Heading;
 use crate::query::census::{Kinds, Names};
-use crate::query::table::origin_of;
+use crate::query::table::{PackedOrigin, origin_of};
 use crate::record::{Column, Row, Rows};
 
 static RECORD_TYPE: LazyLock<Name> = LazyLock::new(|| Name::new("record_type"));
@@ -142,14 +142,14 @@ impl Encoder {
             Some(Field::Value(word @ Value::Str(_))) => word,
             _ => Value::Undefined,
         };
-        let (path, kind) = origin_of(row);
+        let PackedOrigin { path, kind, .. } = origin_of(row);
         let is_plain =
             others.is_empty() && record_type.is_undefined() && self.order.len() == 2 * fields.len();
         self.shape = row.fields.shape().filter(|_| is_plain);
         let cells = [
             (Fixed::SourceFile, Value::Str(path)),
             (Fixed::RecordType, record_type),
-            (Fixed::Kind, Value::Str(word_for(kind))),
+            (Fixed::Kind, Value::Str(kind)),
             (Fixed::Order, Value::Str(&self.order)),
             (Fixed::Others, if others.is_empty() { Value::Undefined } else { Value::List(&others) }),
         ];
@@ -181,7 +181,7 @@ impl Sink for Encoder {
         }
         let cells = [
             (Fixed::SourceFile, Value::Str(rows.origin.path.as_bytes())),
-            (Fixed::Kind, Value::Str(word_for(rows.origin.kind))),
+            (Fixed::Kind, Value::Str(rows.origin.kind.0.name.as_bytes())),
             (Fixed::Order, Value::Str(&self.order)),
         ];
         for (fixed, value) in cells {

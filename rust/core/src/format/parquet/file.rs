@@ -24,7 +24,7 @@ use parquet::schema::types::SchemaDescriptor;
 use super::checksums;
 use super::layout::{self, Layout};
 use crate::input::Storage;
-use crate::query::Demand;
+use crate::record::ScanRequest;
 use crate::{Error, Result};
 
 pub struct ParquetFile {
@@ -46,7 +46,7 @@ pub struct ParquetFile {
 
 impl ParquetFile {
     /// Most of a footer is statistics. With a `demand`, those are decoded only where they may be of use.
-    pub fn open(path: &str, stored: Storage, demand: Option<&Demand>) -> Result<ParquetFile> {
+    pub fn open(path: &str, stored: Storage, demand: Option<&ScanRequest>) -> Result<ParquetFile> {
         let (metadata, has_checksums) = decode(path, || metadata(&stored, demand))?;
         let metadata = Arc::new(metadata);
         let layout = value(&metadata, layout::KEY).map(Layout::from_json).transpose();
@@ -193,7 +193,7 @@ fn footer(stored: &Storage) -> Result<(Bytes, Bytes), ParquetError> {
 }
 
 /// The decoded footer, and whether the file has checksums.
-fn metadata(stored: &Storage, demand: Option<&Demand>) -> Result<(ParquetMetaData, bool), ParquetError> {
+fn metadata(stored: &Storage, demand: Option<&ScanRequest>) -> Result<(ParquetMetaData, bool), ParquetError> {
     let (before, footer) = footer(stored)?;
     let is_sealed = checksums::is_sealed(&before, &footer)?;
     let mut options = ParquetMetaDataOptions::new();

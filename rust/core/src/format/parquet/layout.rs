@@ -9,7 +9,6 @@ use classad::Name;
 use serde::{Deserialize, Serialize};
 
 use super::spelling::{LOSSY, SPELLED};
-use crate::format::Kind;
 use crate::output::arrow::schema::{flat_type, holds_times, timestamp};
 use crate::query::census::{Census, FieldFacts, Kinds, Names};
 use crate::query::{Heading, time};
@@ -29,6 +28,7 @@ const MAX_OTHERS: usize = 10_000;
 pub enum Fixed {
     SourceFile,
     RecordType,
+    /// The name of the record's kind.
     Kind,
     /// The record's attributes in order: the number of each as two bytes, with the flags below.
     Order,
@@ -40,15 +40,6 @@ pub enum Fixed {
 pub const OTHER: u16 = u16::MAX;
 /// Added to a number: the name follows, because it differs in case from the column's.
 pub const RESPELLED: u16 = 1 << 15;
-
-/// What [`Fixed::Kind`] holds.
-pub fn word_for(kind: Kind) -> &'static [u8] {
-    match kind {
-        Kind::Ads => b"ads",
-        Kind::Events => b"events",
-        Kind::Accounting => b"accounting",
-    }
-}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {

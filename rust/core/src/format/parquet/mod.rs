@@ -27,9 +27,9 @@ pub use writer::{Writer, batches};
 
 use crate::Result;
 use crate::engine::{Feed, Source};
-use crate::format::Hints;
+use crate::format::{Formats, Hints};
 use crate::input::Storage;
-use crate::query::Demand;
+use crate::record::ScanRequest;
 
 pub const MAGIC: &[u8] = b"PAR1";
 
@@ -37,8 +37,9 @@ pub const MAGIC: &[u8] = b"PAR1";
 pub fn open(
     path: &str,
     stored: Storage,
+    formats: &Formats,
     hints: &Hints,
-    demand: &Demand,
+    demand: &ScanRequest,
     feed: &mut Feed<'_>,
 ) -> Result<Option<Arc<dyn Source>>> {
     // Jobs write Parquet too, so in a folder only whole records count.
@@ -49,5 +50,5 @@ pub fn open(
     }
     let file = Arc::new(ParquetFile::open(path, stored, Some(demand))?);
     let groups = 0..file.row_groups().len();
-    Ok(Some(Arc::new(RowGroups::new(file, groups, hints.kind, demand)?)))
+    Ok(Some(Arc::new(RowGroups::new(file, groups, formats, hints.kind, demand)?)))
 }

@@ -8,13 +8,13 @@ use classad::Arena;
 
 use super::file::ParquetFile;
 use super::group::Group;
-use super::layout::{Fixed, word_for};
+use super::layout::Fixed;
 use super::record::{Records, Shortcut};
 use crate::Result;
 use crate::engine::{Feed, Origin, Source, Sources};
-use crate::format::Kind;
-use crate::query::Demand;
+use crate::format::{Formats, Kind};
 use crate::record::Predicate;
+use crate::record::ScanRequest;
 
 /// A piece has about this many of the cells that the query needs.
 const PIECE_CELLS: usize = 1 << 16;
@@ -56,8 +56,9 @@ impl RowGroups {
     pub fn new(
         file: Arc<ParquetFile>,
         groups: Range<usize>,
+        formats: &Formats,
         kind: Option<Kind>,
-        demand: &Demand,
+        demand: &ScanRequest,
     ) -> Result<RowGroups> {
         let named: Vec<_> =
             demand.names.iter().filter_map(|name| Some((name.key(), *file.columns.get(name)?))).collect();
@@ -65,7 +66,7 @@ impl RowGroups {
         let (mut pieces, mut first_row) = (Vec::new(), 0);
         for index in groups {
             let mut parts = Vec::new();
-            for (origin, run) in origins(&file, index, kind)? {
+            for (origin, run) in origins(&file, index, formats, kind)? {
                 let count = run.len().div_ceil(PIECE_CELLS.div_ceil(width.max(1)));
                 let bound = |at: usize| run.start + at * run.len() / count;
                 parts.extend((0..count).map(|at| (origin.clone(), bound(at)..bound(at + 1))));
@@ -79,8 +80,8 @@ impl RowGroups {
     }
 
     /// Every record of these row groups, as a source of its own.
-    pub fn whole(file: Arc<ParquetFile>, groups: Range<usize>) -> Arc<dyn Sources> {
-        Arc::new(Whole(file, groups))
+    pub fn whole(file: Arc<ParquetFile>, groups: Range<usize>, formats: &Formats) -> Arc<dyn Sources> {
+        Arc::new(Whole(file, groups, formats.clone()))
     }
 
     fn begin(&self, slot: &Slot) -> Arc<Reading> {
@@ -112,11 +113,15 @@ impl RowGroups {
 fn origins(
     file: &Arc<ParquetFile>,
     index: usize,
+    formats: &Formats,
     wanted: Option<Kind>,
 ) -> Result<Vec<(Origin, Range<usize>)>> {
     let rows = file.rows(index);
     if file.layout.is_none() {
-        return Ok(vec![(Origin { path: file.path.clone(), kind: wanted.unwrap_or_default() }, 0..rows)]);
+        return Ok(vec![(
+            Origin { path: file.path.clone(), kind: wanted.unwrap_or_else(|| formats.kind_of_tables()) },
+            0..rows,
+        )]);
     }
     let group = Group::new(file.clone(), index);
     let (paths, kinds) = (group.fixed(Fixed::SourceFile), group.fixed(Fixed::Kind));
@@ -125,8 +130,10 @@ fn origins(
         let end = kinds.run_end(start, paths.run_end(start, rows));
         let path = paths.text(start).filter(|path| !path.is_empty());
         let path = path.map_or_else(|| file.path.clone(), |path| String::from_utf8_lossy(path).into());
-        let kind =
-            Kind::ALL.into_iter().find(|&kind| kinds.text(start) == Some(word_for(kind))).unwrap_or_default();
+        let kind = kinds
+            .text(start)
+            .and_then(|name| formats.kind_named(name))
+            .unwrap_or_else(|| formats.kind_of_tables());
         runs.extend(
             wanted.is_none_or(|wanted| wanted == kind).then_some((Origin { path, kind }, start..end)),
         );
@@ -167,7 +174,7 @@ impl Source for RowGroups {
     }
 }
 
-struct Whole(Arc<ParquetFile>, Range<usize>);
+struct Whole(Arc<ParquetFile>, Range<usize>, Formats);
 
 impl Sources for Whole {
     fn count(&self) -> usize {
@@ -175,8 +182,8 @@ impl Sources for Whole {
     }
 
     fn open(&self, _: usize, _: &mut Feed<'_>) -> Result<Option<Arc<dyn Source>>> {
-        let demand = Demand { lists_all: true, ..Demand::default() };
-        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), None, &demand)?)))
+        let demand = ScanRequest { lists_all: true, ..ScanRequest::default() };
+        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), &self.2, None, &demand)?)))
     }
 }
 

@@ -6,7 +6,8 @@ use memchr::memmem;
 
 use super::record::Ads;
 use super::{Fault, Member, Notation};
-use crate::format::remark::is_remark;
+use crate::format::ads::{ADS, is_anonymous};
+use crate::format::comment::is_comment;
 use crate::format::{Chunk, Edge, Format, Kind, Visitor};
 use crate::record::{Batch, Selection};
 
@@ -194,14 +195,22 @@ impl AdStream {
     fn has_only_remarks(&self, gap: &[u8]) -> bool {
         gap.split(|&byte| byte == b'\n').all(|line| {
             let rest = &line[self.notation.skip_separators(line, 0)..];
-            rest.is_empty() || (is_remark(rest.trim_ascii_end()) && !rest.contains(&0))
+            rest.is_empty() || (is_comment(rest.trim_ascii_end()) && !rest.contains(&0))
         })
     }
 }
 
 impl Format for AdStream {
     fn kind(&self) -> Kind {
-        Kind::Ads
+        ADS
+    }
+
+    fn is_anonymous(&self, text: &[u8]) -> bool {
+        is_anonymous(text)
+    }
+
+    fn is_of_a_log(&self, _: &[u8]) -> bool {
+        false
     }
 
     fn edge(&self, line: &[u8]) -> Option<Edge> {

@@ -3,9 +3,10 @@ use proptest::prelude::*;
 use super::AdStream;
 use crate::format::Hints;
 use crate::format::testing::{Found, read};
+use crate::schedulers::htcondor::FORMATS;
 
 fn ads(text: impl AsRef<[u8]>) -> Found {
-    read(text.as_ref(), &Hints::default())
+    read(&FORMATS, text.as_ref(), &Hints::default())
 }
 
 const JSON: &str = r#"{

@@ -11,7 +11,6 @@ use super::lookup::{Lookup, with_key};
 use super::text::Text;
 use crate::Result;
 use crate::engine::Feed;
-use crate::format::landmarks;
 use crate::input::fingerprint::{Ends, FirstRecord, LAST_RECORDS, short_hash};
 
 /// A mark may end this far past its last record, in blank lines or comments.
@@ -50,7 +49,7 @@ impl Lookup {
         let mut begun: Vec<(u32, Range<u64>)> = Vec::new();
         // The hashes of the latest records that are not known to be old, newest first.
         let mut recent = VecDeque::new();
-        text.each_record(start, feed, |kind, span, record| {
+        text.each_record(start, feed, |format, span, record| {
             let old_end = found.last().map_or(start, |overlap| overlap.range.end);
             let follows_old = recent.is_empty();
             begun.retain(|(_, expected)| expected.end + 2 >= span.end);
@@ -76,7 +75,7 @@ impl Lookup {
                             && Path::new(&*old.path).parent() == Path::new(path).parent());
                     is_same_file
                         && span.end < old.read.len
-                        && landmarks::is_of_a_log(kind, record)
+                        && format.is_of_a_log(record)
                         && ends.last().iter().zip(&recent).all(|(theirs, ours)| theirs == ours)
                         && !begun.iter().any(|(other, _)| *other == mark)
                         && !found.iter().rev().take(LAST_RECORDS).any(|overlap| overlap.mark == number)

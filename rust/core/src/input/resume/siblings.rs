@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::state::{self, Mark};
-use crate::format::{self, Hints, Kind};
+use crate::format::{Formats, Hints, Kind};
 use crate::input::fingerprint::{Fingerprint, FirstRecord, HEAD, Head};
 use crate::input::listing::Listed;
 use crate::input::{Storage, decode, rotation};
@@ -25,6 +25,7 @@ pub struct Siblings(Vec<Sibling>);
 /// Nothing is asked about a file until it matters, and then only once.
 pub struct Sibling {
     pub path: PathBuf,
+    formats: Formats,
     metadata: OnceCell<Option<Metadata>>,
     start: OnceCell<Option<Start>>,
 }
@@ -37,12 +38,16 @@ struct Start {
 
 impl Siblings {
     /// Empty if the folder cannot be listed, which may still let its files be read.
-    pub fn of(folder: &Path) -> Siblings {
+    pub fn of(folder: &Path, formats: &Formats) -> Siblings {
         let entries = fs::read_dir(Path::new(".").join(folder)).into_iter().flatten().flatten();
         let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();
         names.sort_unstable();
-        let file =
-            |name| Sibling { path: folder.join(name), metadata: OnceCell::new(), start: OnceCell::new() };
+        let file = |name| Sibling {
+            path: folder.join(name),
+            formats: formats.clone(),
+            metadata: OnceCell::new(),
+            start: OnceCell::new(),
+        };
         Siblings(names.into_iter().map(file).collect())
     }
 
@@ -125,7 +130,7 @@ impl Sibling {
             let (stored, _) = Storage::open(&self.path).ok()?;
             let text = decode::text(stored.reader_at(0), Arc::default()).ok()?;
             let (head, _) = decode::peek(text, HEAD).ok()?;
-            let format = format::detect(&head, &Hints { unnamed: true, ..Hints::default() });
+            let format = self.formats.detect(&head, &Hints { unnamed: true, ..Hints::default() });
             let first =
                 format.and_then(|format| Some((format.kind(), FirstRecord::of(&*format, &head)?.hash)));
             Some(Start { openings: state::openings(&Head::new(&head)).collect(), first })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::state::Mark;
 use crate::engine::{Buffer, Feed, MAX_RECORD_BYTES};
 use crate::format::tail::{self, Writer, last_line_start};
-use crate::format::{Chunk, Kind, landmarks};
+use crate::format::{Chunk, Format, landmarks};
 use crate::input::Storage;
 use crate::input::content::Content;
 use crate::input::cutter::Cutter;
@@ -43,7 +43,7 @@ impl Text {
     pub fn of(content: Content, feed: &Feed<'_>) -> Option<Text> {
         let new = |file: Recognised, head: &[u8], access| Text {
             first: FirstRecord::of(&*file.format, head),
-            is_anonymous: landmarks::is_anonymous(file.origin.kind, head),
+            is_anonymous: file.format.is_anonymous(head),
             head: Head::new(head),
             file,
             access,
@@ -118,14 +118,14 @@ impl Text {
         self,
         start: u64,
         feed: &Feed<'_>,
-        mut each: impl FnMut(Kind, Range<u64>, &[u8]),
+        mut each: impl FnMut(&dyn Format, Range<u64>, &[u8]),
     ) -> Result<()> {
         let Text { file, access, .. } = self;
         let mut visit = |text: &[u8], offset: u64| {
             let skipped = start.saturating_sub(offset).min(text.len() as u64);
             let (text, offset) = (&text[skipped as usize..], offset + skipped);
             for span in landmarks::records(&*file.format, text) {
-                each(file.origin.kind, offset + span.start as u64..offset + span.end as u64, &text[span]);
+                each(&*file.format, offset + span.start as u64..offset + span.end as u64, &text[span]);
             }
         };
         let mut cutter = match access {

@@ -10,6 +10,7 @@ use hashbrown::{HashMap, HashSet};
 use super::siblings::{Sibling, Siblings};
 use super::state::{Mark, ReadState};
 use crate::engine::Context;
+use crate::format::Formats;
 use crate::input::listing::{self, Listed};
 use crate::{Error, Result};
 
@@ -35,6 +36,7 @@ pub struct Watched {
 /// Expands the paths of one run.
 pub struct Watcher<'a> {
     state: &'a ReadState,
+    formats: &'a Formats,
     /// Take the rotations from before the first read too.
     takes_all: bool,
     has_other_paths: bool,
@@ -44,9 +46,9 @@ pub struct Watcher<'a> {
 }
 
 impl<'a> Watcher<'a> {
-    pub fn new(state: &'a ReadState, takes_all: bool, has_other_paths: bool) -> Self {
+    pub fn new(state: &'a ReadState, formats: &'a Formats, takes_all: bool, has_other_paths: bool) -> Self {
         let (marks, folders, watched) = Default::default();
-        Watcher { state, takes_all, has_other_paths, marks, folders, watched }
+        Watcher { state, formats, takes_all, has_other_paths, marks, folders, watched }
     }
 
     /// Like [`listing::expand`], with a named file's rotations before it.
@@ -59,7 +61,7 @@ impl<'a> Watcher<'a> {
         };
         let (key, names) = (absolute(path), names_through_links(path));
         for folder in names.iter().filter_map(|name| name.parent()) {
-            self.folders.entry_ref(folder).or_insert_with(|| Siblings::of(folder));
+            self.folders.entry_ref(folder).or_insert_with(|| Siblings::of(folder, self.formats));
         }
         let known_since = self.state.watched.get(&key).copied();
         let (kept, moved) = self.check_marks(&key);

@@ -1,7 +1,7 @@
 //! Facts as bytes, in two forms: a small one for those that are kept, and a quick one for those passing through.
 
 use super::{Fact, FactSet, Facts, NUMBERS, State, TEXT_FACTS, TEXTS, members, set};
-use crate::query::pack::pack_bytes;
+use crate::pack::pack_bytes;
 
 /// The bytes that say which facts are known and what the states are, and which numbers need all 8 bytes.
 const HEADER: usize = 12;

@@ -14,7 +14,7 @@ use super::timeline::Timeline;
 use super::{Aggregate, States};
 use crate::engine::Position;
 use crate::jobs::ColumnType;
-use crate::query::pack::{Unpacker, pack_value};
+use crate::pack::{Unpacker, pack_value};
 use crate::query::{Heading, key};
 
 #[derive(Debug)]

@@ -7,9 +7,9 @@ use classad::{Arena, Attribute, Attributes, Field, Name};
 use super::{Grouping, Groups};
 use crate::Result;
 use crate::engine::{Context, Sink, Wait};
+use crate::pack::Slices;
 use crate::query::key;
 use crate::query::order::{self, Member};
-use crate::query::pack::Slices;
 use crate::query::table::Table;
 
 pub struct Grouped {

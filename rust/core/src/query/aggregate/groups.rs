@@ -8,7 +8,7 @@ use hashbrown::HashTable;
 use super::twins::twins;
 use super::{Grouping, States};
 use crate::engine::Sink;
-use crate::query::pack::Slices;
+use crate::pack::Slices;
 use crate::query::{key, order};
 use crate::record::{Column, Expressions, Rows};
 use crate::{Error, Result};

@@ -4,7 +4,6 @@ use classad::{Field, Name, Syntax, Value};
 
 use super::{Census, Detail, FieldFacts, Kinds, Names};
 use crate::engine::Sink;
-use crate::format::Kind;
 use crate::query::{Heading, table, time};
 use crate::record::{Column, Position, Row, Rows};
 
@@ -82,7 +81,7 @@ impl Counter {
             if !facts.has_small_number
                 && value.as_f64().is_some_and(|number| 0.0 < number && number < time::EARLIEST)
             {
-                facts.has_small_number = *is_ad.get_or_insert_with(|| table::origin_of(row).1 == Kind::Ads);
+                facts.has_small_number = *is_ad.get_or_insert_with(|| table::origin_of(row).has_user_fields);
             }
             match self.detail {
                 Detail::Marks(marks) => facts.marks |= marks(Some(field), value, &facts.heading, row.arena),

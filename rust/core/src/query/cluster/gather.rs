@@ -9,10 +9,10 @@ use super::work::{Outcome, perform};
 use super::{Cluster, Split, Task};
 use crate::engine::{Feed, Report, Source, Sources, Wait};
 use crate::input::Storage;
-use crate::jobs::{self, Extract, Supply, View};
+use crate::jobs::{Extract, Supply, View};
 use crate::query::aggregate::{Grouped, Groups};
 use crate::query::table::{self, Layout};
-use crate::query::{Plan, Prepared, Relation, Step};
+use crate::query::{Plan, Prepared, Relation, Step, view};
 use crate::{Error, Result};
 
 /// The query's result. All the work of the cluster is done before this returns, so that the rows can be
@@ -27,14 +27,14 @@ pub fn gather(cluster: &dyn Cluster, plan: &Plan, own: &[Step], prepared: &Prepa
     let (each_row, split, rest) = Split::of(plan.view, steps);
     // Nothing reads these relations. They check the steps before any task runs, and know the columns.
     let records = Relation::of(context.clone(), prepared.files.clone());
-    let on_workers = jobs::apply(wanted, records).then(each_row)?;
+    let on_workers = view::apply(wanted, records).then(each_row)?;
     on_workers.clone().then(rest)?;
 
     let blocks = Arc::new(collect(cluster, plan, own, prepared, &split)?);
     match split {
         Split::Extracts => {
             let supply = move || Ok(Extracts { blocks: blocks.clone(), taken: 0 });
-            prepared.attend(jobs::fold(wanted, context.clone(), supply)).then(rest)
+            prepared.attend(view::fold(wanted, context.clone(), supply)).then(rest)
         }
         Split::Groups(grouping) => {
             let (headings, grouping) = (on_workers.clone().then(&rest[..1])?.headings, grouping.clone());

@@ -1,17 +1,15 @@
 //! What a worker needs besides the plan.
 
-use std::sync::Arc;
-
 use classad::Name;
 use jiff::fmt::temporal::{DateTimeParser, DateTimePrinter};
 use jiff::tz::TimeZone;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::archive::ParquetReader;
 use crate::engine::{Report, Wait};
-use crate::input::{Files, Location, Part};
-use crate::query::{Column, Demand, Plan, Step, plan};
+use crate::input::{Location, Part};
+use crate::query::{Column, Plan, Step, plan};
+use crate::record::ScanRequest;
 use crate::{Error, Result};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -30,8 +28,7 @@ pub struct Task {
 impl Task {
     /// The plan's input in order, as tasks of about `share_bytes`.
     pub fn divide(plan: &Plan, share_bytes: u64, wait: Wait<'_>) -> Result<Vec<Task>> {
-        let files =
-            Arc::new(Files::find(&plan.locations, plan.read_options(), Box::new(ParquetReader::default()))?);
+        let files = plan.files(ScanRequest::default())?;
         Task::of(plan, &[], files.measure(true, &mut Report::default(), wait)?.divide(share_bytes))
     }
 
@@ -41,7 +38,7 @@ impl Task {
         })?;
         let zone = if plan.zone.is_unknown() { "UTC".into() } else { zone };
         let names = plan::references(own).iter().map(|name| name.as_bytes().to_vec()).collect();
-        let own = (!own.is_empty()).then(|| (names, Demand::of(own).unpredictable));
+        let own = (!own.is_empty()).then(|| (names, plan::request(own).unpredictable));
         let task = |parts| Task { version: VERSION.into(), parts, zone: zone.clone(), own: own.clone() };
         Ok(shares.into_iter().map(task).collect())
     }

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::shipment::Shipper;
 use super::task::encode;
 use super::{Split, Task};
+use crate::Result;
 use crate::engine::{Report, Wait};
 use crate::query::aggregate::Groups;
 use crate::query::watch::Sightings;
-use crate::query::{Plan, Prepared, Relation, limit, sort};
-use crate::{Result, jobs};
+use crate::query::{Plan, Prepared, Relation, limit, sort, view};
 
 /// What a task came to. Its blocks follow it.
 #[derive(Default, Serialize, Deserialize)]
@@ -46,7 +46,7 @@ pub(super) fn perform(
     let (mut count, mut blocks) = (0, Vec::new());
     match split {
         Split::Extracts => {
-            jobs::extract(&prepared.wanted, &records).drain(wait, |extract| blocks.push(encode(&extract)))?
+            view::extract(&prepared.wanted, &records).drain(wait, |extract| blocks.push(encode(&extract)))?
         }
         Split::Groups(grouping) => {
             let grouping = grouping.clone();

@@ -10,8 +10,15 @@ use classad::Name;
 
 use self::jobs::{GridEngineExtractor, Key, PendingJobs};
 use crate::engine::Context;
-use crate::format::Kind;
+use crate::format::{FormatInfo, accounting};
 use crate::jobs::{Extractor, JobId, JobState, Reader, Scheduler, Wanted};
+
+pub static FORMATS: [FormatInfo; 1] = [FormatInfo {
+    kind: accounting::ACCOUNTING,
+    detect: accounting::detect,
+    order: 20,
+    near_miss: accounting::near_miss,
+}];
 
 pub struct GridEngine;
 
@@ -20,8 +27,8 @@ impl Scheduler for GridEngine {
         "gridengine"
     }
 
-    fn writes(&self, kind: Kind) -> bool {
-        kind == Kind::Accounting
+    fn formats(&self) -> &'static [FormatInfo] {
+        &FORMATS
     }
 
     fn fields(&self, wanted: &Wanted) -> Vec<Name> {

@@ -9,8 +9,15 @@ use classad::Name;
 
 use self::jobs::{HtCondorExtractor, HtCondorState, Key};
 use crate::engine::Context;
-use crate::format::Kind;
+use crate::format::{FormatInfo, ads, events, structured};
 use crate::jobs::{Extractor, JobId, JobState, Reader, Scheduler, Wanted};
+
+/// Almost any text with an equals sign might be an ad, so those come last.
+pub static FORMATS: [FormatInfo; 3] = [
+    FormatInfo { kind: events::EVENTS, detect: events::detect, order: 10, near_miss: |_| None },
+    FormatInfo { kind: ads::ADS, detect: structured::detect, order: 200, near_miss: |_| None },
+    FormatInfo { kind: ads::ADS, detect: ads::detect, order: 210, near_miss: |_| None },
+];
 
 pub struct HtCondor;
 
@@ -19,8 +26,8 @@ impl Scheduler for HtCondor {
         "htcondor"
     }
 
-    fn writes(&self, kind: Kind) -> bool {
-        matches!(kind, Kind::Ads | Kind::Events)
+    fn formats(&self) -> &'static [FormatInfo] {
+        &FORMATS
     }
 
     fn fields(&self, wanted: &Wanted) -> Vec<Name> {

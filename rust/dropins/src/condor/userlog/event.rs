@@ -2,7 +2,7 @@
 
 use classad::{Name, Syntax, Value};
 use fastlog_core::engine::{Rows, Sink};
-use fastlog_core::query::pack::Slices;
+use fastlog_core::pack::Slices;
 
 use super::settings::{Topic, write_line, write_short_line as set};
 use crate::blocks::take_leaving_room;

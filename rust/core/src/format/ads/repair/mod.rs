@@ -89,7 +89,7 @@ fn entries_of<'a>(text: &'a [u8], mut at: usize, arena: &Arena) -> Vec<Entry<'a>
         let mut next = at + raw.len();
         let (name, value) = match line {
             _ if raw.contains(&0) => (&b""[..], Err("the ad holds NUL bytes")),
-            Line::Blank | Line::Remark => {
+            Line::Blank | Line::Comment => {
                 (at, after_blank) = (next, true);
                 continue;
             }

@@ -83,9 +83,9 @@ impl<'a> Screen<'a> {
         let (mut line, mut last, mut attempts) = (self.rows[first].text.to_vec(), first, 0..MAX_ATTEMPTS);
         while let Some(joint) = self.joint(last) {
             // A title has addresses with `key=value` in them, and no syntax to show where it ends.
-            let needs_spaces = self.is_remark(first);
+            let needs_spaces = self.is_comment(first);
             // A line may just fill its row, and the rest of a string may look like an attribute.
-            if self.starts_attribute(last + 1, needs_spaces) || self.is_remark(last + 1) {
+            if self.starts_attribute(last + 1, needs_spaces) || self.is_comment(last + 1) {
                 attempts.next()?;
                 if (may_end_escaped || !line.trim_ascii_end().ends_with(b"\\\"")) && is_whole(&line) {
                     return Some((line, last + 1));
@@ -123,15 +123,15 @@ impl<'a> Screen<'a> {
             || (!name[0].is_ascii_digit() && name.len() < self.rows[first].text.len())
     }
 
-    fn is_remark(&self, row: usize) -> bool {
-        matches!(Line::of(self.rows[row].text), Line::Remark)
+    fn is_comment(&self, row: usize) -> bool {
+        matches!(Line::of(self.rows[row].text), Line::Comment)
     }
 }
 
 fn is_whole(line: &[u8]) -> bool {
     match Line::of(line) {
         Line::Attribute { value, .. } => classad::parse(value, Syntax::Old).is_ok(),
-        Line::Blank | Line::Remark => true,
+        Line::Blank | Line::Comment => true,
         Line::Other(_) => false,
     }
 }

@@ -12,7 +12,6 @@ use classad::{Name, Value};
 pub use self::description::{UniverseNumber, set_universe};
 use self::events::SeenJobs;
 pub use self::keys::Key;
-use crate::format::Kind;
 use crate::format::events::{self as log, Event, Events};
 use crate::jobs::{ByName, Extractor, Fields, Key as _, Reader, Record, Updates, Wanted};
 use crate::record::Rows;
@@ -41,7 +40,7 @@ impl HtCondorExtractor {
 
 impl Extractor for HtCondorExtractor {
     fn push(&mut self, rows: &Rows<'_>, out: &mut Updates) {
-        if rows.origin.kind != Kind::Events {
+        if rows.origin.kind != log::EVENTS {
             return ByName::each(rows, |fields| _ = ads::extract(&self.reader.record(fields), out));
         }
         if out.is_empty() {

@@ -1,7 +1,7 @@
 //! Lines for people, which come along when records are saved or pasted.
 
 /// Whether this trimmed line is a comment, a tool's title or a shell prompt.
-pub fn is_remark(line: &[u8]) -> bool {
+pub fn is_comment(line: &[u8]) -> bool {
     line.starts_with(b"#") || line.starts_with(b"-- ") || is_prompt(line)
 }
 

@@ -1,0 +1,48 @@
+//! What a record describes, whichever syntax it was written in.
+
+use std::fmt;
+
+/// A scheduler declares one for each kind of record that it writes.
+pub struct RecordType {
+    /// What `--type` takes, and what archives store. It must never change.
+    pub name: &'static str,
+    /// Completes "this file is not ...".
+    pub description: &'static str,
+    /// An expression for the time by which `--since` and `--until` place a record.
+    pub time: &'static str,
+    /// Users choose some of the fields' names, so a name does not prove what a field holds.
+    pub has_user_fields: bool,
+    /// A job is told in many records, so a file that lacks its beginning may mislead.
+    pub spreads_jobs: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Kind(pub &'static RecordType);
+
+impl std::ops::Deref for Kind {
+    type Target = RecordType;
+
+    fn deref(&self) -> &RecordType {
+        self.0
+    }
+}
+
+/// That of rows which a query has made.
+impl Default for Kind {
+    fn default() -> Kind {
+        Kind(&RecordType { name: "", description: "", time: "", has_user_fields: true, spreads_jobs: false })
+    }
+}
+
+impl PartialEq for Kind {
+    #[inline]
+    fn eq(&self, other: &Kind) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
