@@ -6,7 +6,7 @@ from simulator.lives import Ending
 
 # The schedd changes these only when the shadow has gone.
 FROM_BEFORE = """RemoteWallClockTime LastRemoteWallClockTime LastRemoteHost RemoteHost ShadowBday JobStatus
-    EnteredCurrentStatus LastJobStatus CompletionDate RemoveReason NumHolds HoldReason HoldReasonCode
+    LastJobStatus CompletionDate RemoveReason NumHolds HoldReason HoldReasonCode
     HoldReasonSubCode NumShadowExceptions"""
 VACATE_CODES = {Ending.EVICTED: 1005, Ending.MIGRATED: 1005, Ending.HOST_LOST: 1008, Ending.NOT_STARTED: 13}
 
@@ -40,6 +40,7 @@ def _record(job, run):
     ad |= {name: during.get(name) for name in FROM_BEFORE.split()}
     ad |= {
         "EpochWriteDate": run.end,
+        "EnteredCurrentStatus": run.start - run.transfer,
         "JobStatus": 2 if job.machines == 1 else 1,
         "RemoteHost": f'"slot1_1@{run.host}"',
         "CpusProvisioned": run.cores,

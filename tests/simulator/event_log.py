@@ -52,7 +52,8 @@ def texts(events, zone):
 
 def job_events(job):
     note = f"\n    DAG Node: {job.node}" if job.node else ""
-    found = [(job.submitted, 0, f"Job submitted from host: {_address(SCHEDD, 'schedd')}{note}")]
+    origin = f"submitted from host: {_address(SCHEDD, 'schedd')}{note}"
+    found = [(job.created or job.submitted, 0, f"Job {origin}")]
     for count, run in enumerate(job.runs, 1):
         found += _start(job, run)
         found += _progress(job, run)
@@ -64,8 +65,11 @@ def job_events(job):
             found.append((hold.end, 13, "Job was released.\n\tvia condor_release (by user wren)"))
     if job.removed:
         found.append((job.removed, 9, f"Job was aborted.\n\t{REMOVAL}"))
+    if job.created == job.submitted:
+        yield job.submitted, (job.number, -1, 0), 35, f"Cluster {origin}"
     # The events of a parallel job's machines have a fourth item, the machine's number.
-    return [(time, (job.number, job.index, *(node or [0])), code, text) for time, code, text, *node in found]
+    for time, code, text, *node in found:
+        yield time, (job.number, job.index, *(node or [0])), code, text
 
 
 def _address(host, daemon):
@@ -105,7 +109,9 @@ def _progress(job, run):
     if run.reconnected:
         startd, starter = _address(run.host, "startd"), _address(run.host, "slot1_1")
         addresses = f"    startd address: {startd}\n    starter address: {starter}"
-        yield _disconnection(run.reconnected, run, "Local schedd and job shadow died, schedd now running again")
+        yield _disconnection(
+            run.reconnected, run, "Local schedd and job shadow died, schedd now running again"
+        )
         yield run.reconnected, 23, f"Job reconnected to slot1_1@{run.host}\n{addresses}"
     if run.ending in (Ending.EXITED, Ending.RETRIED):
         yield run.end, 40, "Finished transferring output files"

@@ -32,7 +32,7 @@ def simulate(seed, submissions=40, most_runs=4, hours=4):
     # A log then runs to the same moment as a dump of the queue.
     jobs.append(Job(next(generator.numbers), 0, "wren", now, 1, 1024))
     return Workload(
-        tuple(job.until(now) for job in jobs if job.submitted <= now),
+        tuple(job.until(now) for job in jobs if (job.created or job.submitted) <= now),
         tuple(node.until(now) for node in nodes if node.ready <= now),
         now,
         zone,
@@ -71,10 +71,14 @@ class _Generator:
             node=node,
             stays_in_queue=not node and self.chance(0.1),
         )
-        return [self.life(replace(job, index=index)) for index in range(3 if kind == "array" else 1)]
+        jobs = [replace(job, index=index) for index in range(3 if kind == "array" else 1)]
+        if kind == "array" and not node and self.chance(0.5):
+            jobs = [replace(job, created=time + job.index * 30 * STEP) for job in jobs]
+        return [self.life(job) for job in jobs]
 
     def life(self, job):
-        runs, holds, time = [], [], job.submitted
+        runs, holds = [], []
+        time = created = job.created or job.submitted
         saves_work = job.machines == 1 and not job.on_submit_host and self.chance(0.25)
         setbacks = 0 if job.on_submit_host or self.chance(0.3) else self.random.randrange(self.most_runs)
         for left in reversed(range(setbacks + 1)):
@@ -90,8 +94,8 @@ class _Generator:
                 holds.append(Hold(time, time := time + self.seconds(900), cause))
         job = replace(job, runs=tuple(runs), holds=tuple(holds))
         if not job.on_submit_host and (job.stays_in_queue or self.chance(0.15)):
-            lifetime = (time - job.submitted) * (2 if job.stays_in_queue else 1)
-            return job.removed_at(job.submitted + self.seconds(lifetime) - STEP // 2)
+            lifetime = (time - created) * (2 if job.stays_in_queue else 1)
+            return job.removed_at(created + self.seconds(lifetime) - STEP // 2)
         return job
 
     def run(self, job, earlier, start, ending, saves_work):

@@ -134,8 +134,9 @@ def _end_run(ad, job, run):
         ad["LastVacateTime"] = run.end
     if run.ending in (Ending.EXITED, Ending.RETRIED):
         ad["NumJobCompletions"] += 1
-        ad.update(ExitBySignal="true" if run.signal else "false", ExitSignal=run.signal)
-        ad["ExitCode"] = ad.get("ExitCode") if run.signal else run.exit_code
+        # The other of the two stays as an earlier run left it.
+        ad |= {"ExitSignal": run.signal} if run.signal else {"ExitCode": run.exit_code}
+        ad["ExitBySignal"] = "true" if run.signal else "false"
     elif run.ending is Ending.CRASHED:
         ad["NumShadowExceptions"] = ad.get("NumShadowExceptions", 0) + 1
     elif run.ending not in (Ending.HOST_LOST, Ending.NOT_STARTED):

@@ -99,6 +99,7 @@ class Job:
     submitted: int
     cores_requested: int
     memory_requested_mb: int
+    created: int | None = None  # If the scheduler made the job only some time after its submission.
     request_follows_usage: bool = False
     machines: int = 1
     on_submit_host: bool = False

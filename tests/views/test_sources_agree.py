@@ -102,7 +102,9 @@ def test_runs_add_up_to_jobs(files, mix):
         assert sums == pytest.approx({name: job[name] or 0 for name in truth.TOTALS}), job
 
 
-@pytest.mark.parametrize("mix", [m for m in MIXES if not {"nodes", "history", "queue"} >= set(m)], ids="+".join)
+@pytest.mark.parametrize(
+    "mix", [m for m in MIXES if not {"nodes", "history", "queue"} >= set(m)], ids="+".join
+)
 def test_sources_that_list_every_run_give_each_truly(files, mix):
     columns = ["host", "starts", "wall_time", "core_time", *(["outcome"] if "log" in mix else [])]
     runs = by_job(files.read("runs", mix, ["job_id", *columns]))

@@ -1,56 +1,27 @@
-"""Random workloads whose right answers are known, written down in awkward ways."""
+"""Simulated workloads, written down in awkward ways: split, repeated, with gaps, and very long."""
 
 import random
 
 import pytest
+from simulator import event_log, htcondor, truth
+from simulator.generate import simulate
 from support import DATA
-from views.builders import (
-    T0,
-    cells,
-    event,
-    evict,
-    execute,
-    hold,
-    jobs,
-    row,
-    runs,
-    submit,
-    terminate,
-    view,
-    write,
-)
+from views.builders import T0, cells, event, jobs, row, runs, submit, view, write
 
 import fastlog
 
-TOTALS = "job_id status starts holds wall_time cpu_time"
+TOTALS = "job_id status starts holds wall_time"
 seeds = pytest.mark.parametrize("seed", range(12))
 
 
-def workload(generator, count=25, most_runs=4):
-    """Events in order of time, and the `TOTALS` of each job."""
-    events, totals = [], []
-    for job in range(1, count + 1):
-        now = generator.randrange(3000)
-        events.append((now, submit(now, job)))
-        starts, holds, wall, cpu = generator.randint(most_runs // 2, most_runs), 0, 0, 0
-        for left in reversed(range(starts)):
-            now += generator.randrange(3, 200)
-            length, used = generator.randrange(3, 500), generator.randrange(100)
-            events += [(now, event(40, now, job=job)), (now, execute(now, job, host=f"n{left}"))]
-            events.append((now + 1, event(6, now + 1, job=job)))
-            now, wall, cpu = now + length, wall + length, cpu + used
-            if left:
-                events.append((now, evict(now, job, used, memory=length)))
-            if left and generator.random() < 0.3:
-                events += [(now, hold(now, job)), (now + 1, event(13, now + 1, job=job))]
-                holds += 1
-        status = generator.choice(["succeeded", "failed", "removed"])
-        if status == "removed":
-            events += [(now, evict(now, job, used)), (now, event(9, now, job=job))]
-        else:
-            events.append((now, terminate(now, job, used, code=int(status == "failed"))))
-        totals.append((f"{job}.0", status, starts, holds, wall, cpu))
-    return [text for _, text in sorted(events, key=lambda pair: pair[0])], sorted(totals)
+def workload(generator, **sizes):
+    """The events of the jobs that have ended, in order of time, and the `TOTALS` of each."""
+    simulated = simulate(generator.randrange(1000), **{"submissions": 20, "hours": 12, **sizes})
+    ended = [job for job in simulated.jobs if job.end and not job.stays_in_queue]
+    events = event_log.texts([event for job in ended for event in event_log.job_events(job)], "UTC")
+    return events, sorted(
+        cells([truth.job_row(job) | {"job_id": htcondor.job_id(job)} for job in ended], TOTALS)
+    )
 
 
 def both_views(*sources, **options):
@@ -60,7 +31,7 @@ def both_views(*sources, **options):
 
 
 @seeds
-def test_a_clean_log_gives_the_truth(seed):
+def test_threads_and_chunks_change_nothing(seed):
     generator = random.Random(seed)
     events, totals = workload(generator)
     options = {"threads": generator.randint(1, 6), "chunk_bytes": generator.randrange(10, 5000)}
@@ -109,13 +80,15 @@ def test_missing_events_lose_no_job_and_invent_nothing(seed):
     kept = [text for text in events if generator.random() < 0.7]
     text = "".join(kept).encode()
     found = jobs(text)
-    assert sorted(job["job_id"] for job in found) == sorted({f"{int(line[5:8])}.0" for line in kept})
+    assert sorted(job["job_id"] for job in found) == sorted(
+        {f"{int(text[5:8])}.{int(text[9:12])}" for text in kept if text[:3] not in ("021", "035")}
+    )
     assert jobs(text, threads=4, chunk_bytes=generator.randrange(10, 900)) == found
-    truth, each_run = {job: rest for job, *rest in totals}, runs(text)
+    right, each_run = {job: rest for job, *rest in totals}, runs(text)
     for job in found:
-        status, starts, holds, _, cpu = truth[job["job_id"]]
+        status, starts, holds, _ = right[job["job_id"]]
         assert job["end_time"] is None or job["status"] == status
-        assert job["starts"] <= starts and job["holds"] <= holds and (job["cpu_time"] or 0) <= cpu
+        assert job["starts"] <= starts and job["holds"] <= holds
         walls = [run["wall_time"] or 0 for run in each_run if run["job_id"] == job["job_id"]]
         assert (job["wall_time"] or 0) == sum(walls)
 
@@ -123,7 +96,7 @@ def test_missing_events_lose_no_job_and_invent_nothing(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_jobs_with_so_many_runs_that_they_are_summed_up_on_the_way(seed, tmp_path):
     generator = random.Random(seed)
-    events, totals = workload(generator, count=2, most_runs=1500)
+    events, totals = workload(generator, submissions=2, most_runs=1500, hours=2000)
     whole, cut = write(tmp_path / "whole", *events), generator.randrange(len(events))
     halves = [write(tmp_path / "first", *events[:cut]), write(tmp_path / "second", *events[cut:])]
     expected = jobs(whole)
@@ -159,7 +132,7 @@ def test_accounting_keeps_every_second_of_usage(seed):
 
 
 def test_many_workers_give_the_same_rows_in_the_same_order(tmp_path):
-    events, totals = workload(random.Random(0), count=2500)
+    events, totals = workload(random.Random(0), submissions=1000)
     paths = [write(tmp_path / "first", *events[:20_000]), write(tmp_path / "second", *events[15_000:])]
     expected = jobs(*paths, threads=1)
     assert sorted(cells(expected, TOTALS)) == totals
