@@ -18,10 +18,10 @@ CODES = {
     Ending.REMOVED: (100, 137),
 }
 REQUEUED = (Ending.RETRIED, Ending.EVICTED, Ending.MIGRATED)
-FIELDS = f"""qname hostname group owner job_name job_number account priority submission_time start_time end_time
-    failed exit_status ru_wallclock ru_utime ru_stime ru_maxrss {"counter " * 14} project department granted_pe
-    slots task_number cpu mem io category iow pe_taskid maxvmem arid ar_submission_time job_class qdel_info
-    maxrss maxpss submit_host cwd submit_cmd wallclock ioops bound_cores""".split()
+FIELDS = f"""qname hostname group owner job_name job_number account priority submission_time start_time
+    end_time failed exit_status ru_wallclock ru_utime ru_stime ru_maxrss {"counter " * 14} project department
+    granted_pe slots task_number cpu mem io category iow pe_taskid maxvmem arid ar_submission_time job_class
+    qdel_info maxrss maxpss submit_host cwd submit_cmd wallclock ioops bound_cores""".split()
 TIMES = ("submission_time", "start_time", "end_time")
 DAY = 86400
 

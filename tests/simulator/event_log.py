@@ -45,8 +45,9 @@ def texts(events, zone):
     clock = ZoneInfo(zone or "UTC")
     style = "%Y-%m-%d %H:%M:%S" + ("" if zone else "Z")
     return [
-        f"{code:03} ({'.'.join(f'{n:03}' for n in id_)}) {datetime.fromtimestamp(time, clock):{style}} {text}\n...\n"
-        for time, id_, code, text in sorted(events, key=lambda event: event[0])
+        f"{code:03} ({job:03}.{index:03}.{node:03}) "
+        f"{datetime.fromtimestamp(time, clock):{style}} {text}\n...\n"
+        for time, (job, index, node), code, text in sorted(events, key=lambda event: event[0])
     ]
 
 

@@ -1,4 +1,4 @@
-"""Each source of simulated jobs, each mix of them and their archive give the truth wherever they record it."""
+"""Each simulated source, each mix of them and their archive give the truth wherever they record it."""
 
 import itertools
 import random
