@@ -157,4 +157,4 @@ def test_costly_expressions_in_events_are_evaluated_or_refused_with_their_place(
 
     assert cells(jobs(log(7)), "job_id owner") == [(f"{job}.0", "ww") for job in range(1, 41)]
     with pytest.raises(fastlog.LimitError, match=r":3\b"):
-        jobs(log(30))
+        jobs(log(30), strict=True)
