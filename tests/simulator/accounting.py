@@ -12,7 +12,7 @@ CODES = {
     Ending.EVICTED: (25, 137),
     Ending.MIGRATED: (24, 0),
     Ending.HOST_LOST: (19, 0),
-    Ending.CRASHED: (15, 0),
+    Ending.CRASHED: (18, 0),
     Ending.HELD: (30, 100),
     Ending.NOT_STARTED: (26, 0),
     Ending.REMOVED: (100, 137),

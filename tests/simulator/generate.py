@@ -4,7 +4,7 @@ import itertools
 import random
 from dataclasses import replace
 
-from simulator.lives import Cause, Ending, Hold, Job, Node, Run, Try, Workload
+from simulator.lives import DAG_NUMBER, SUBMIT_HOST, Cause, Ending, Hold, Job, Node, Run, Try, Workload
 
 # Things happen on a grid and removals halfway between, since no file can tell a removal just after an
 # eviction from one that caused it.
@@ -16,7 +16,6 @@ CALENDARS = [
     ("America/Chicago", 1_741_500_000),
 ]
 SETBACKS = [e for e in Ending if e not in (Ending.EXITED, Ending.REMOVED, Ending.RUNNING)]
-DAG_NUMBER = 1
 
 
 def simulate(seed, submissions=40, most_runs=4, hours=4):
@@ -41,7 +40,7 @@ def simulate(seed, submissions=40, most_runs=4, hours=4):
 
 def _dag_manager(begin, nodes):
     end = max(node.decided for node in nodes) + STEP
-    run = Run("ap1.example.org", begin, end, Ending.EXITED, 1, 0, 1, 1, exit_code=0)
+    run = Run(SUBMIT_HOST, begin, end, Ending.EXITED, 1, 0, 1, 1, exit_code=0)
     return Job(DAG_NUMBER, 0, "wren", begin, 1, 1, on_submit_host=True, manages_dag=True, runs=(run,))
 
 
@@ -103,7 +102,7 @@ class _Generator:
         used = [run.memory_used_mb for run in earlier if run.started]
         if job.request_follows_usage and used:
             request = max(request, used[-1] * 3 // 2)
-        host = f"n{self.random.randint(1, 6)}.example.org"
+        host = SUBMIT_HOST if job.on_submit_host else f"n{self.random.randint(1, 6)}.example.org"
         cores = job.cores_requested * (2 if not job.on_submit_host and self.chance(0.1) else 1)
         if ending is Ending.NOT_STARTED:
             return Run(host, start, start, ending, cores, 0, request, 0)

@@ -1,8 +1,8 @@
 """What HTCondor's logs and ads have in common."""
 
-from simulator.lives import Cause
+from simulator.lives import SUBMIT_HOST, Cause
 
-SCHEDD = "ap1.example.org"
+SCHEDD = SUBMIT_HOST
 HOLDS = {
     Cause.USER: (1, 0, "via condor_hold (by user wren)"),
     Cause.MEMORY_LIMIT: (34, 102, "Error from slot1_1: Job has gone over its cgroup limit"),

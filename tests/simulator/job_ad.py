@@ -3,9 +3,8 @@
 import math
 
 from simulator import truth
-from simulator.generate import DAG_NUMBER
 from simulator.htcondor import BYTES_RECEIVED, BYTES_SENT, HOLDS, REMOVAL, SCHEDD, is_held_by_policy, job_id
-from simulator.lives import Ending
+from simulator.lives import DAG_NUMBER, Ending
 
 STATUS_CODES = {"idle": 1, "running": 2, "removed": 3, "succeeded": 4, "failed": 4, "held": 5}
 NOT_VACATED = (Ending.EXITED, Ending.RETRIED, Ending.CRASHED, Ending.RUNNING)
@@ -47,12 +46,10 @@ def attributes(job):
 
 def unknown(job):
     """The columns that `attributes` cannot tell."""
-    names, earlier, last = set(), job.runs[:-1], job.last_run
+    names, earlier = set(), job.runs[:-1]
     started = [run for run in job.runs if run.started]
     if any(run.reconnected for run in earlier):
         names |= {"wall_time", "wasted_time", *truth.CORE_TIMES}
-    if earlier and last.ending is Ending.RUNNING and last.checkpoints:
-        names |= truth.WASTE
     if len({run.cores for run in job.runs}) > 1:
         names |= truth.CORE_TIMES
     if started and started[-1].memory_used_mb < max(run.memory_used_mb for run in started):
@@ -118,7 +115,7 @@ def _start_run(ad, job, run):
         ad["ResidentSetSize_RAW"] = run.memory_used_mb * 1024
         ad["ResidentSetSize"] = _rounded_up(run.memory_used_mb * 1024)
     if run.checkpoints:
-        ad.update(ExitCode=85, SuccessCheckpointExitCode=85)
+        ad.update(ExitCode=85, SuccessCheckpointExitCode=85, TransferOutFinished=run.checkpoints[-1])
     if run.ending is not Ending.EXITED:
         ad["CommittedTime"] += run.saved
 
@@ -134,6 +131,7 @@ def _end_run(ad, job, run):
         ad["LastVacateTime"] = run.end
     if run.ending in (Ending.EXITED, Ending.RETRIED):
         ad["NumJobCompletions"] += 1
+        ad["TransferOutFinished"] = run.end
         # The other of the two stays as an earlier run left it.
         ad |= {"ExitSignal": run.signal} if run.signal else {"ExitCode": run.exit_code}
         ad["ExitBySignal"] = "true" if run.signal else "false"

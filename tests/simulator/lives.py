@@ -5,6 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+SUBMIT_HOST = "ap1.example.org"
+DAG_NUMBER = 1  # Of the job that manages the DAG.
+
 
 class Ending(Enum):
     EXITED = auto()

@@ -47,7 +47,7 @@ def job_row(job):
         "submit_time": job.submitted,
         "start_time": started[0].start if started else None,
         "end_time": job.end,
-        "cpus": (last.cores if last else job.cores_requested) * job.machines,
+        "cpus": 0 if job.on_submit_host else (last.cores if last else job.cores_requested) * job.machines,
         "memory_requested_mb": (last or job).memory_requested_mb * job.machines,
         "memory_used_mb": max(run.memory_used_mb for run in started) * job.machines if started else None,
         "holds": len(job.holds),

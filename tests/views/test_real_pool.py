@@ -95,7 +95,7 @@ def test_a_parallel_job_holds_the_cores_of_all_its_slots(mix):
 def test_a_job_that_outgrew_its_memory(mix):
     columns = ["job_id", "held_for_memory", "memory_requested_mb", "memory_used_mb", "holds"]
     job = by_id(jobs(*paths(mix), columns=columns))["2.0"]
-    assert job["held_for_memory"] and job["memory_used_mb"] == pytest.approx(209, abs=1)
+    assert job["held_for_memory"] and job["memory_used_mb"] == 209
     assert 128 < job["memory_requested_mb"] <= 384
     # The schedd counted its one hold twice.
     assert job["holds"] == (1 if "logs" in mix else 2)

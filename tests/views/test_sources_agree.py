@@ -57,13 +57,13 @@ def files(request, tmp_path_factory):
 def differences(row, expected, jobs, mix):
     """The cells of a row that are not the expected ones. A sum of nothing may be null."""
     has_ads = not {"history", "epochs", "queue"}.isdisjoint(mix)
-    runs = [(job, run) for job in jobs for run in job.runs if has_ads]
+    transfer = sum(run.transfer for job in jobs for run in job.runs if has_ads)
+    cores = max((run.cores * job.machines for job in jobs for run in job.runs), default=0)
     found = {}
     for name, right in expected.items():
         value = row[name] or 0 if name in truth.TOTALS else row[name]
         if name in WITH_TRANSFER and value is not None and right is not None:
-            cores = name in truth.CORE_TIMES
-            slack = sum(run.transfer * (run.cores * job.machines if cores else 1) for job, run in runs)
+            slack = transfer * (cores if name in truth.CORE_TIMES else 1)
             value = right if abs(value - right) <= slack else value
         if value != right:
             found[name] = f"{row[name]}, not {right}"

@@ -55,7 +55,9 @@ def test_jobs_agree_with_history(folder, history):
     # Only a job that had a shadow has an epoch.
     assert len(by_id(found)) == (165 if folder == "epochs" else len(history))
     for column in SAME_EVERYWHERE:
-        assert not differences(found, history, column), column
+        # The request of 83.0 was its input's size. Only its epoch has that value, and history has the slot's.
+        expected = {"83.0"} if (folder, column) == ("epochs", "disk_requested_mb") else set()
+        assert differences(found, history, column) == expected, column
     # These were removed after their last run had left them held.
     assert differences(found, history, "status") == ({"48.0", "50.0"} if folder == "epochs" else set())
     for column in ("starts", "bytes_received"):
@@ -108,7 +110,9 @@ def test_a_run_counts_once():
     assert outcomes(*EVERY_KIND) == outcomes(CONDOR / "logs") == outcomes(CONDOR / "eventlog")
     # The epoch of 50.0 was written twice, and the transfer records are not runs.
     epochs = runs(CONDOR / "epochs", CONDOR / "epochdir")
-    assert len(epochs) == len(set(cells(epochs, "job_id run"))) == 177
+    # A shadow of 40.0 wrote no epoch, so a row with no number stands for its run.
+    assert [run["job_id"] for run in epochs if run["run"] is None] == ["40.0"]
+    assert len(epochs) == len(set(cells(epochs, "job_id run"))) == 178
     retried = [run for run in epochs if run["job_id"] == "58.0"]
     assert cells(retried, "run outcome exit_code wall_time wasted_time bytes_received") == [
         (1, "requeued", 3, 3, 3, 848),

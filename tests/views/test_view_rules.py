@@ -42,6 +42,7 @@ def test_every_column_of_a_logged_job():
     [job] = jobs(log(*BUMPY))
     assert {name: value for name, value in job.items() if value is not None} == {
         "job_id": "1.0",
+        "scheduler": "htcondor",
         "queue": "ap1.example.org",
         "host": "n3",
         "status": "failed",
@@ -89,8 +90,8 @@ def test_spans():
     [
         ([], ("idle", 0, 0, 0, [])),
         ([event(9, 5)], ("removed", 0, 0, 0, [])),
-        ([execute(10)], ("running", 1, None, None, ["running"])),
-        ([execute(10), event(10, 20)], ("suspended", 1, None, None, ["running"])),
+        ([execute(10)], ("running", 1, 0, 0, ["running"])),
+        ([execute(10), event(10, 20)], ("suspended", 1, 10, 0, ["running"])),
         ([execute(10), event(9, 30)], ("removed", 1, 20, 20, ["removed"])),
         ([execute(10), hold(30)], ("held", 1, 20, 20, ["held"])),
         ([execute(10), evict(30), hold(90)], ("held", 1, 20, 20, ["evicted"])),
@@ -100,7 +101,7 @@ def test_spans():
         ([execute(10), execute(50), terminate(60)], ("succeeded", 2, 10, 0, [None, "succeeded"])),
         ([execute(10), terminate(30), event(9, 9000)], ("succeeded", 1, 20, 0, ["succeeded"])),
         ([execute(10), terminate(30), execute(90)], ("running", 2, 20, 0, ["succeeded", "running"])),
-        ([execute(50), terminate(20)], ("succeeded", 1, None, 0, ["succeeded"])),
+        ([execute(50), terminate(20)], ("succeeded", 1, None, None, ["succeeded"])),
     ],
 )
 def test_states(events, expected):
@@ -188,7 +189,7 @@ def test_a_job_that_never_gets_to_execute():
 
 def test_an_end_in_another_folder_proves_nothing(tmp_path):
     paths = write(tmp_path / "a/log", submit(0), execute(10)), write(tmp_path / "b/log", terminate(100))
-    assert cells(jobs(*paths), "status wall_time") == [("running", None), ("succeeded", None)]
+    assert cells(jobs(*paths), "status wall_time") == [("running", 0), ("succeeded", None)]
 
 
 def test_history_outranks_an_old_dump_and_a_log_fills_its_gaps(tmp_path):
@@ -202,7 +203,7 @@ def test_a_running_job_in_a_dump():
     times = {"ServerTime": T0 + 500, "JobCurrentStartDate": T0 + 200, "RemoteWallClockTime": 60}
     text = log(ad(ended=None, JobStatus=2, NumJobStarts=2, CommittedTime=0, **times))
     assert cells(jobs(text), "status wall_time wasted_time end_time") == [("running", 360, 60, None)]
-    assert cells(runs(text), "run outcome wall_time") == [(2, "running", 300)]
+    assert cells(runs(text), "run outcome wall_time") == [(None, None, 60), (2, "running", 300)]
 
 
 def test_cumulative_cpu_goes_with_all_wall_time():
@@ -216,7 +217,7 @@ def test_cumulative_cpu_goes_with_all_wall_time():
 def test_what_an_ad_lacks_is_null():
     [job] = jobs(log(ad(ExitCode=None, RemoteWallClockTime='"long"')))
     known = {name for name, value in job.items() if value is not None}
-    assert known == {"job_id", "owner", "queue", "submit_time", "end_time", "holds"}
+    assert known == {"job_id", "scheduler", "owner", "queue", "submit_time", "end_time", "holds"}
 
 
 NEVER = {"start": None, "end": None, "failed": 26, "cpu": 0}
@@ -257,10 +258,10 @@ def test_interim_rows_add_usage_and_count_no_job(tmp_path):
 @pytest.mark.parametrize(
     ("category", "expected"),
     [
-        ("-l gpu=1,h_vmem=2G,mem_free=1G -pe smp 4", (8192, 4)),
+        ("-l gpu=1,h_vmem=2G,mem_free=1G -pe smp 4", (8192, 1)),
         ("-l mem_free=512M", (2048, 0)),
         ("-q gpu.q -soft -l gpu=1,h_vmem=1G", (None, 0)),
     ],
 )
-def test_requests_are_for_each_slot(category, expected):
+def test_memory_is_requested_for_each_slot_and_gpus_for_the_job(category, expected):
     assert cells(jobs(log(row(slots=4, category=category))), "memory_requested_mb gpus") == [expected]

@@ -22,6 +22,11 @@ pub type Attribute<'a> = (&'a [u8], Field<'a>);
 pub trait Attributes {
     fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>>;
 
+    /// The attribute as it was written, where `get` may give a stored value of its expression.
+    fn definition<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        self.get(name, arena)
+    }
+
     /// Every attribute, in order and without duplicate names.
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>];
 

@@ -17,7 +17,16 @@ const NEGLIGIBLE: f64 = 1e-6;
 /// The job's `Run` is how many runs its source knows of. If fewer are listed, one more is put first to hold the
 /// rest; it is the only run with no number.
 pub fn add_up<'a>(job: &mut Facts<'a>, runs: &mut Vec<Facts<'a>>, bump: &'a Bump) -> Option<&'static str> {
-    let first_start = runs.iter().find_map(|run| run.get(Start));
+    let has_rest = job.get(Run) > Some(runs.len() as f64);
+    let first_start = runs.iter().filter(|run| has_executed(run)).find_map(|run| run.get(Start));
+    // A job's recorded start may be that of an attempt that never executed.
+    let first_attempt_failed = match has_rest {
+        true => job.has(Starts) && job.get(Starts) == sum(runs, Starts),
+        false => runs.first().is_some_and(|run| !has_executed(run)),
+    };
+    if first_attempt_failed && (first_start.is_some() || !runs.iter().any(has_executed)) {
+        job.forget(set(&[Start]));
+    }
     job.set(Start, first_start.filter(|&start| job.get(Start).is_none_or(|known| start < known)));
     let mut number = 0.0_f64;
     for run in runs.iter_mut() {
@@ -31,7 +40,6 @@ pub fn add_up<'a>(job: &mut Facts<'a>, runs: &mut Vec<Facts<'a>>, bump: &'a Bump
     let mut impossible = limits.apply(job);
     runs.iter_mut().for_each(|run| impossible = limits.apply(run).or(impossible));
 
-    let has_rest = job.get(Run) > Some(runs.len() as f64);
     if has_rest {
         runs.insert(0, rest(job, first_start, bump));
     }
@@ -50,6 +58,11 @@ pub fn add_up<'a>(job: &mut Facts<'a>, runs: &mut Vec<Facts<'a>>, bump: &'a Bump
         job.combine(run, PEAKS, f64::max);
     }
     impossible
+}
+
+#[inline]
+fn has_executed(run: &Facts<'_>) -> bool {
+    run.get(Starts) != Some(0.0)
 }
 
 /// The run that stands for those that are not listed.

@@ -96,6 +96,10 @@ impl Attributes for WithSource<'_, dyn Attributes + '_> {
         self.inner.get(name, arena).or_else(|| (name.key() == SOURCE_FILE).then(path))
     }
 
+    fn definition<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        self.inner.definition(name, arena).or_else(|| self.get(name, arena))
+    }
+
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
         self.inner.all(arena)
     }

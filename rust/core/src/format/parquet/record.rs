@@ -79,6 +79,10 @@ impl Attributes for Record<'_> {
         self.find(name, arena)
     }
 
+    fn definition<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
+        self.find(name, arena)
+    }
+
     fn all<'a>(&'a self, arena: &'a Arena) -> &'a [Attribute<'a>] {
         let file = &self.group.file;
         let Some(layout) = &file.layout else {

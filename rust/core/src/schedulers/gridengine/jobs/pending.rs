@@ -108,7 +108,10 @@ impl PendingJobs {
         let (mut parts, mut later) = (job.split_off(attempts), Vec::new());
         later.extend(parts.extract_if(.., |part| {
             let facts = part.facts();
-            let may_be_late = part.role == Role::Task && part.number <= row.number + LATEST_TASK;
+            // A job that failed may run again, and have new tasks, under the same submission time.
+            let may_be_of_rerun = row.role != Role::Last && facts.get(Start) > run.get(End);
+            let may_be_late =
+                part.role == Role::Task && part.number <= row.number + LATEST_TASK && !may_be_of_rerun;
             match (part.number > row.number, is_part_of(&facts, &run)) {
                 (true, belongs) => !(belongs && may_be_late),
                 (false, belongs) => !belongs && run.has(End) && facts.get(Start) > run.get(End),

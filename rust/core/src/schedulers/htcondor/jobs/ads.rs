@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 
 use super::update::{Update, UpdateKind};
-use super::{Job, TOTAL_RECEIVED, TOTAL_SENT};
+use super::{Job, TOTAL_RECEIVED, TOTAL_SAVED, TOTAL_SENT};
 use crate::jobs::facts::Fact::*;
 use crate::jobs::facts::{DESCRIPTION, EVERYTHING, EXIT, Facts, HOLD, PEAKS, RESOURCES, SLOT, State, set};
 
@@ -77,16 +77,16 @@ fn remove_repeats<'a>(runs: &mut Vec<Facts<'a>>, bump: &'a Bump) {
 /// Sets what only the runs before and after can tell of each run.
 fn complete(runs: &mut [Facts<'_>]) {
     let count = runs.len();
-    let (mut number, mut totals) = (0.0, [Some(0.0); 2]);
+    let (mut number, mut totals) = (0.0, [Some(0.0); 3]);
     for (index, run) in runs.iter_mut().enumerate() {
-        // An ad has the bytes of all runs so far.
+        // An ad has the bytes, and the saved work, of all runs so far.
         let follows = run.get(Run).is_none_or(|run| run == number + 1.0);
-        for (before, (fact, total)) in totals.iter_mut().zip([(Sent, TOTAL_SENT), (Received, TOTAL_RECEIVED)])
-        {
-            let bytes = run.get(total).zip(*before).map(|(total, before)| total - before);
-            run.set(fact, bytes.filter(|&bytes| follows && bytes >= 0.0));
-            *before = run.get(total);
-        }
+        let before =
+            std::mem::replace(&mut totals, [TOTAL_SENT, TOTAL_RECEIVED, TOTAL_SAVED].map(|f| run.get(f)));
+        let [sent, received, saved] =
+            [0, 1, 2].map(|at| Some(totals[at]? - before[at]?).filter(|&more| follows && more >= 0.0));
+        run.set(Sent, sent);
+        run.set(Received, received);
         number = run.get(Run).unwrap_or(number + 1.0);
         if index + 1 < count && run.outcome.is_some_and(State::is_exit) {
             run.outcome = Some(State::Requeued);
@@ -95,6 +95,9 @@ fn complete(runs: &mut [Facts<'_>]) {
         } else if index + 1 < count && run.outcome == Some(State::Running) {
             run.outcome = None;
             run.forget(set(&[Wall, Wasted]));
+        }
+        if !run.outcome.is_some_and(|outcome| outcome.is_exit() || outcome == State::Running) {
+            run.set(Wasted, run.get(Wall).zip(saved).map(|(wall, saved)| (wall - saved).max(0.0)));
         }
     }
 }

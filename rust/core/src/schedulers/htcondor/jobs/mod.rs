@@ -31,6 +31,8 @@ const SAME_MOMENT: f64 = 2.0;
 const TOTAL_SENT: Fact = Private1;
 const TOTAL_RECEIVED: Fact = Private2;
 const TOTAL_CPU: Fact = Private3;
+/// In an ad's run, the seconds of work that were kept, of this run and those before it.
+const TOTAL_SAVED: Fact = Private3;
 /// In an event, a hash of the address of the daemon that it names.
 const ADDRESS: Fact = Private4;
 /// In an ad, the cluster of the copy that the job router made.
@@ -62,6 +64,15 @@ fn scale_by_nodes(facts: &mut Facts<'_>, nodes: Option<f64>) {
     if let Some(nodes) = nodes {
         facts.scale(PER_NODE, nodes);
     }
+}
+
+/// The schedd rounds a size in KiB up to a multiple of this: 250 from 500 on, 2500 from 5000 on, and so forth.
+fn rounding_step(kib: f64) -> f64 {
+    10_f64.powf((kib * 2.0).log10().floor()) / 4.0
+}
+
+fn rounded_up(kib: f64) -> f64 {
+    (kib / rounding_step(kib)).ceil() * rounding_step(kib)
 }
 
 /// HTCondor names GPUs only where there are some.

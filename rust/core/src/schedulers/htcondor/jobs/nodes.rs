@@ -94,7 +94,8 @@ fn dag_of<'a>(partition: &'a Fragments, fragment: &JobFragment) -> Option<&'a [u
 /// One name in one DAG is one node. A log may hold several DAGs, though, and a node that succeeded is never tried again.
 fn node_rows<'a>(dag: DagKey<'a>, entries: &mut [Entry<'a>], rows: &mut JobRows<'a, '_>) {
     let time = |entry: &Entry<'_>| entry.facts.get(Submit).or(entry.facts.get(End)).map(|time| time as i64);
-    entries.sort_by_key(|entry| (time(entry), !entry.is_post_script, entry.id));
+    // In one second, a node that submits nothing can end, its POST script run, and the next try be submitted.
+    entries.sort_by_key(|entry| (time(entry), entry.id.job() > 0, entry.is_post_script, entry.id));
     let (mut node, mut id) = (Facts::default(), JobId::UNKNOWN);
     let is_same_try = |a: &Entry<'_>, b: &Entry<'_>| a.id.job() > 0 && a.id.job() == b.id.job();
     for entries in entries.chunk_by(is_same_try) {

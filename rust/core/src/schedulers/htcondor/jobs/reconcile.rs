@@ -2,17 +2,30 @@
 
 use bumpalo::Bump;
 
-use super::{Job, SAME_MOMENT};
+use super::{Job, SAME_MOMENT, scale_by_nodes};
 use crate::jobs::facts::Fact::*;
 use crate::jobs::facts::{DESCRIPTION, EXIT, Facts, HOLD, PEAKS, RESOURCES, SLOT, SPANS, State, set};
 
 /// Makes `log` the job of both. `trusts_ads` if they are from history, or are later than a log that saw no end.
 pub fn reconcile<'a>(log: &mut Job<'a>, ads: &mut Job<'a>, trusts_ads: bool, bump: &'a Bump) {
     let same_stage = log.facts.has(End) && ads.facts.has(End);
-    let log_is_whole = log.facts.has(Submit) && (same_stage || !trusts_ads);
+    let last_runs = log.runs.last().zip(ads.runs.last());
+    let in_same_run = last_runs.is_some_and(|(a, b)| is_open(a) && is_open(b) && lies_in(a, b));
+    let after_same_run = last_runs.is_some_and(|(a, b)| !is_open(a) && !is_open(b) && lies_in(a, b));
+    // Only the queue has the CPU time of a run under way, so it is preferred unless it is older.
+    let is_as_late = ads.facts.get(AsOf).map(|time| time + SAME_MOMENT) >= log.facts.get(AsOf);
+    let trusts_ads = trusts_ads || (in_same_run && is_as_late);
+    let log_is_whole = log.facts.has(Submit) && (same_stage || in_same_run || !trusts_ads);
     let count = log.facts.get(Run).unwrap_or(0.0).max(ads.facts.get(Run).unwrap_or(0.0));
     let logged_holds = log.facts.get(Holds);
+    // A DAG's log does not say on how many machines a parallel job ran.
+    if let Some(nodes) = ads.facts.get(Multiplier).filter(|_| !log.facts.has(Multiplier)) {
+        log.runs.iter_mut().chain([&mut log.facts]).for_each(|facts| scale_by_nodes(facts, Some(nodes)));
+    }
     join_runs(log, ads, trusts_ads, log_is_whole, bump);
+    if trusts_ads && log_is_whole {
+        credit_unlogged_checkpoints(&mut log.runs, &ads.facts);
+    }
 
     ads.facts.copy(&log.facts, SPANS);
     if trusts_ads {
@@ -22,6 +35,8 @@ pub fn reconcile<'a>(log: &mut Job<'a>, ads: &mut Job<'a>, trusts_ads: bool, bum
     // Totals are taken only from a source that saw the job at the same stage.
     let lasting = DESCRIPTION | RESOURCES | SLOT | PEAKS | HOLD | set(&[Start]);
     job.fill(other, if same_stage { !(EXIT | set(&[Reason, AsOf])) } else { lasting }, bump);
+    // A log lacks the CPU time of a run that a policy held, or whose shadow failed.
+    job.fill(other, if after_same_run { set(&[Cpu]) } else { 0 }, bump);
     if same_stage && job.status.is_none() {
         job.status = other.status;
         job.copy(other, EXIT);
@@ -65,6 +80,22 @@ fn join_runs<'a>(log: &mut Job<'a>, ads: &mut Job<'a>, trusts_ads: bool, log_is_
     }
 }
 
+/// A DAG's log has no checkpoints. What the ad has as saved, beyond what the runs show, was not wasted.
+fn credit_unlogged_checkpoints(runs: &mut [Facts<'_>], recorded: &Facts<'_>) {
+    let saved = |facts: &Facts<'_>| Some(facts.get(Wall)? - facts.get(Wasted)?);
+    let mut unlogged = saved(recorded).unwrap_or(0.0) - runs.iter().filter_map(saved).sum::<f64>();
+    for run in runs.iter_mut().rev().filter(|run| saved(run) == Some(0.0)) {
+        if let Some(wasted) = run.get(Wasted).filter(|_| unlogged > SAME_MOMENT) {
+            run.set(Wasted, (wasted - unlogged).max(0.0));
+            unlogged -= wasted;
+        }
+    }
+}
+
+fn is_open(run: &Facts<'_>) -> bool {
+    run.outcome == Some(State::Running)
+}
+
 /// An ad's run begins before the log's, because it includes the transfer of input.
 fn lies_in(logged: &Facts<'_>, recorded: &Facts<'_>) -> bool {
     let (Some(time), Some(start)) = (logged.get(Start).or(logged.get(End)), recorded.get(Start)) else {
@@ -78,9 +109,8 @@ fn distance(logged: &Facts<'_>, recorded: &Facts<'_>) -> i64 {
     apart(End).or(apart(Start)).unwrap_or(i64::MAX)
 }
 
-/// The ad has the better times, and the log knows better how the run ended and how much of it was saved.
+/// The ad has the better times, and the log knows better how the run ended.
 fn join<'a>(run: &mut Facts<'a>, recorded: &Facts<'a>, trusts_ads: bool, bump: &'a Bump) {
-    let is_open = |run: &Facts<'_>| run.outcome == Some(State::Running);
     if is_open(recorded) && !(trusts_ads && is_open(run)) {
         return run.fill(recorded, DESCRIPTION | RESOURCES | SLOT | set(&[Run]), bump);
     }
@@ -101,6 +131,11 @@ fn join<'a>(run: &mut Facts<'a>, recorded: &Facts<'a>, trusts_ads: bool, bump: &
         );
         // A restart of the schedd can lose part of the ad's wall time.
         run.set(Wall, logged_wall.filter(|&wall| Some(wall - SAME_MOMENT) > run.get(Wall)));
-        run.set(Wasted, run.get(Wall).filter(|_| is_all_wasted));
+    }
+    if is_all_wasted {
+        // Not every log has the checkpoints. The ad of a run that exited cannot tell that it would be retried.
+        let saved = recorded.get(Wall).zip(recorded.get(Wasted)).map(|(wall, wasted)| wall - wasted);
+        let saved = saved.filter(|_| !recorded.outcome.is_some_and(State::is_exit)).unwrap_or(0.0);
+        run.set(Wasted, run.get(Wall).map(|wall| (wall - saved).max(0.0)));
     }
 }

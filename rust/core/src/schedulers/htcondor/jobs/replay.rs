@@ -5,7 +5,8 @@ use bumpalo::Bump;
 use super::extract::{UniverseNumber, set_universe};
 use super::update::{Update, UpdateKind};
 use super::{
-    ADDRESS, Job, SAME_MOMENT, TOTAL_CPU, TOTAL_RECEIVED, TOTAL_SENT, assume_no_gpus, scale_by_nodes,
+    ADDRESS, Job, SAME_MOMENT, TOTAL_CPU, TOTAL_RECEIVED, TOTAL_SENT, assume_no_gpus, rounded_up,
+    scale_by_nodes,
 };
 use crate::jobs::facts::Fact::*;
 use crate::jobs::facts::{
@@ -122,6 +123,9 @@ impl<'a> Replay<'a> {
         if update.kind.changes_state() && self.is_repeat(update) {
             return self.job.facts.fill(&self.said, LATEST | FIRST, self.bump);
         }
+        if self.job.runs.len() > 1 && matches!(update.kind, UpdateKind::Interrupt | UpdateKind::Terminate) {
+            self.undo_rounding();
+        }
         let (job, time) = (&mut self.job.facts, update.known_time());
         if update.kind == UpdateKind::Execute
             && job.has(ADDRESS)
@@ -182,6 +186,15 @@ impl<'a> Replay<'a> {
         }
     }
 
+    /// If a run reports no new size, its resource table has an earlier run's, as the schedd rounded it.
+    fn undo_rounding(&mut self) {
+        let Some((run, earlier)) = self.job.runs.split_last() else { return };
+        let exact = earlier.iter().rev().find_map(|run| run.get(MemoryUsed)).filter(|_| !run.has(MemoryUsed));
+        let table = self.said.get(MemoryUsed);
+        self.said
+            .set(MemoryUsed, exact.filter(|mb| Some((rounded_up(mb * 1024.0) / 1024.0).ceil()) == table));
+    }
+
     /// Whether the event was just seen, or goes back in time to one that was.
     fn is_repeat(&mut self, update: Update<'a>) -> bool {
         let event = (update.second(), update.kind);
@@ -209,11 +222,16 @@ impl<'a> Replay<'a> {
 
     fn activity(&mut self, update: Update<'a>) {
         let time = update.known_time();
-        if self.seen.last().is_some_and(|latest| update.second() < latest.0) {
+        // A repeated event may be from before the last change of state. Nothing runs in the second of a hold.
+        let is_past = |&(second, kind): &(i64, UpdateKind)| {
+            update.second() < second || (update.second() == second && kind == UpdateKind::Hold)
+        };
+        if self.seen.last().is_some_and(is_past) {
             return;
         }
         let Some(run) = self.job.runs.last_mut().filter(|run| is_open(run)) else {
-            return self.next_run.update(&self.said, SLOT | FIRST | set(&[Gpus, Multiplier]), self.bump);
+            self.next_run.combine(&self.said, set(&[Multiplier]), f64::max);
+            return self.next_run.update(&self.said, SLOT | FIRST | set(&[Gpus]), self.bump);
         };
         if run.has(Host) {
             self.said.forget(set(&[Host]));

@@ -34,7 +34,7 @@ crate::keys! {
     [Arguments] Arguments Args;
     [TimeLimit] AllowedExecuteDuration AllowedJobDuration BatchRuntime;
     [Host] RemoteHost LastRemoteHost;
-    [Wasted] JobLastCheckpointTime;
+    [Wasted] JobLastCheckpointTime TransferOutFinished;
     [Cpu] RemoteUserCpu RemoteSysCpu CumulativeRemoteUserCpu CumulativeRemoteSysCpu;
     [Cpus] RequestCpus CpusProvisioned MachineAttrCpus0;
     [Gpus] RequestGPUs;

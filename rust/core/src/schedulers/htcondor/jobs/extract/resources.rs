@@ -9,6 +9,7 @@ use super::keys::Key;
 use crate::jobs::ByName;
 use crate::jobs::facts::Fact::*;
 use crate::jobs::facts::Facts;
+use crate::schedulers::htcondor::jobs::{rounded_up, rounding_step};
 
 /// `runs` is how many the job has had. Only the schedd's ads have rounded sizes, and so `is_rounded`.
 pub fn sizes(ad: &Ad<'_>, runs: f64, is_rounded: bool, job: &mut Facts<'_>) {
@@ -59,7 +60,7 @@ impl Attributes for BeforeRunning<'_> {
             name_key(b"NumJobStarts"),
             name_key(b"NumShadowStarts"),
         ];
-        let field = self.ad.get(name, arena)?;
+        let field = self.ad.definition(name, arena)?;
         let is_hidden = CHANGED.contains(&name.key());
         self.hid_any.set(self.hid_any.get() || is_hidden);
         (!is_hidden).then_some(field)
@@ -70,15 +71,14 @@ impl Attributes for BeforeRunning<'_> {
     }
 }
 
-/// The schedd rounds `ResidentSetSize` up, by at most a quarter of its power of ten, and keeps the exact size beside
-/// it. In an ad that a run wrote, the exact size may be left from before.
+/// The schedd rounds `ResidentSetSize` up, and keeps the exact size beside it. In an ad that a run wrote, the exact
+/// size may be left from before.
 fn memory_used(ad: &Ad<'_>, is_rounded: bool) -> Option<f64> {
     let (usage, resident) = (ad.amount(Key::MemoryUsage), ad.amount(Key::ResidentSetSize));
     let exact = ad.positive(Key::ResidentSetSize_RAW).filter(|&exact| {
-        let step = 10_f64.powf(exact.log10().floor()) / 4.0;
         resident.is_none_or(|resident| match is_rounded {
-            true => exact <= resident && resident <= exact + step + 1.0,
-            false => resident == (exact / step).ceil() * step,
+            true => exact <= resident && resident <= exact + rounding_step(exact) + 1.0,
+            false => resident == rounded_up(exact),
         })
     });
     let whole_mib = |kib: f64| (kib / 1024.0).ceil();

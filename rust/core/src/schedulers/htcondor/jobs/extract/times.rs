@@ -4,8 +4,8 @@ use super::Ad;
 use super::keys::Key;
 use crate::jobs::facts::Fact::*;
 use crate::jobs::facts::{Facts, State, elapsed};
-use crate::schedulers::htcondor::jobs::SAME_MOMENT;
 use crate::schedulers::htcondor::jobs::update::UpdateKind;
+use crate::schedulers::htcondor::jobs::{SAME_MOMENT, TOTAL_SAVED};
 
 const RUNNING: i64 = 2;
 const REMOVED: i64 = 3;
@@ -46,6 +46,9 @@ pub fn read(ad: &Ad<'_>, kind: UpdateKind, job: &mut Facts<'_>, run: &mut Facts<
     };
     job.set(AsOf, time.filter(|_| !job.has(End)));
     totals(ad, &recorded, earlier, job, run);
+    if kind != UpdateKind::StartdAd && ad.wanted.wants(1 << Wasted as u8) {
+        run.set(TOTAL_SAVED, recorded.committed);
+    }
 
     let has_run = run.has(Start) || job.get(Wall).or(run.get(Wall)).is_some_and(|wall| wall != 0.0);
     let has_earlier = recorded.shadows.is_none() && earlier > Some(0.0);
@@ -163,6 +166,9 @@ fn totals(ad: &Ad<'_>, recorded: &Recorded, earlier: Option<f64>, job: &mut Fact
     let checkpointed = elapsed(run.get(Start), ad.positive(Key::JobLastCheckpointTime)).unwrap_or(0.0);
     let lost = |wall: Option<f64>, kept: Option<f64>| Some((wall? - kept?).max(0.0));
     if run.outcome == Some(State::Running) {
+        // The queue has no time of the last checkpoint, but a job that still runs has sent no other output.
+        let sent = elapsed(run.get(Start), ad.positive(Key::TransferOutFinished));
+        let checkpointed = sent.unwrap_or(checkpointed);
         run.set(Wasted, 0.0);
         job.set(Wasted, lost(earlier, recorded.committed.map(|kept| (kept - checkpointed).max(0.0))));
     } else if run.has(Wasted) {
@@ -183,9 +189,10 @@ fn counts(ad: &Ad<'_>, job: &mut Facts<'_>, run: &mut Facts<'_>) {
         ad.positive(Key::JobCurrentStartExecutingDate).is_some_and(|time| Some(time) < run.get(Start));
     run.set(Starts, f64::from(has_exited || (job.get(Starts) != Some(0.0) && !executed_before)));
     let vacated = ad.positive(Key::LastVacateTime);
-    let has_ended_early = !has_exited && run.outcome != Some(State::Running);
-    run.set(Evictions, f64::from(has_ended_early && vacated.is_some() && vacated >= run.get(Start)));
-    let is_undisturbed = run.get(Run) <= Some(1.0) && vacated.is_none();
+    // A run that exited and was then held or queued again was not vacated, but its log has an eviction.
+    let has_ended_early = run.has(Start) && !has_exited && run.outcome != Some(State::Running);
+    run.set(Evictions, if has_ended_early { (vacated >= run.get(Start)).then_some(1.0) } else { Some(0.0) });
+    let is_undisturbed = run.get(Run) <= Some(1.0) && vacated.is_none() && !has_ended_early;
     job.set(Evictions, ad.amount(Key::NumVacates).or(is_undisturbed.then_some(0.0)));
 }
 
