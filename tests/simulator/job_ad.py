@@ -30,11 +30,12 @@ def attributes(job):
         ad["NumHolds"] = len(job.holds) + sum(is_held_by_policy(job, run) for run in job.runs)
     changes = [job.submitted, job.removed, *(time for h in job.holds for time in (h.start, h.end))]
     changes += [run.start - run.transfer if run.ending is Ending.RUNNING else run.end for run in job.runs]
-    ad["EnteredCurrentStatus"] = max(filter(None, changes))
+    ad["EnteredCurrentStatus"] = changed = max(filter(None, changes))
+    if changed > job.submitted:
+        ad["LastJobStatus"] = STATUS_CODES[job.until(changed - 1).status]
     ad["JobStatus"] = STATUS_CODES[job.status]
     if job.removed:
-        before = STATUS_CODES[job.until(job.removed - 1).status]
-        ad.update(JobStatus=3, LastJobStatus=before, RemoveReason=f'"{REMOVAL}"')
+        ad.update(JobStatus=3, RemoveReason=f'"{REMOVAL}"')
     if job.on_submit_host:
         ad.update(CommittedTime=0, RemoteHost=None, LastRemoteHost=None)
     if job.on_submit_host or job.machines > 1:
@@ -48,6 +49,10 @@ def unknown(job):
     """The columns that `attributes` cannot tell."""
     names, earlier = set(), job.runs[:-1]
     started = [run for run in job.runs if run.started]
+    # Nothing tells when a run ended, if it was not vacated and the job's status has changed since.
+    changed_since = job.runs and (job.removed or any(hold.start > job.last_run.end for hold in job.holds))
+    if changed_since and job.last_run.ending in (Ending.RETRIED, Ending.CRASHED):
+        earlier = job.runs
     if any(run.reconnected for run in earlier):
         names |= {"wall_time", "wasted_time", *truth.CORE_TIMES}
     if len({run.cores for run in job.runs}) > 1:

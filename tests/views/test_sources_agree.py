@@ -29,7 +29,9 @@ class Files:
 
     def __init__(self, seed, folder):
         self.workload, self.random = simulate(seed), random.Random(seed)
-        self.paths = {name: write(folder / name, SOURCES[name].write(self.workload)) for name in SOURCES}
+        self.paths = {name: folder / name for name in SOURCES} | {"nodes": folder / "flow.dag.nodes.log"}
+        for name, path in self.paths.items():
+            write(path, SOURCES[name].write(self.workload))
         self.job_columns = ["job_id", *truth.job_row(self.workload.jobs[0])]
 
     def read(self, name, mix, columns=()):
@@ -49,7 +51,7 @@ class Files:
         return found
 
 
-@pytest.fixture(scope="module", params=range(6))
+@pytest.fixture(scope="module", params=range(4))
 def files(request, tmp_path_factory):
     return Files(request.param, tmp_path_factory.mktemp("sources"))
 

@@ -36,7 +36,7 @@ impl<'a> Ads<'a> {
             push_run(packed_run, &other, runs);
         }
         remove_repeats(runs, bump);
-        complete(runs);
+        complete(runs, job.status.is_some_and(State::is_exit));
         true
     }
 }
@@ -75,7 +75,7 @@ fn remove_repeats<'a>(runs: &mut Vec<Facts<'a>>, bump: &'a Bump) {
 }
 
 /// Sets what only the runs before and after can tell of each run.
-fn complete(runs: &mut [Facts<'_>]) {
+fn complete(runs: &mut [Facts<'_>], job_has_exited: bool) {
     let count = runs.len();
     let (mut number, mut totals) = (0.0, [Some(0.0); 3]);
     for (index, run) in runs.iter_mut().enumerate() {
@@ -88,7 +88,7 @@ fn complete(runs: &mut [Facts<'_>]) {
         run.set(Sent, sent);
         run.set(Received, received);
         number = run.get(Run).unwrap_or(number + 1.0);
-        if index + 1 < count && run.outcome.is_some_and(State::is_exit) {
+        if (index + 1 < count || !job_has_exited) && run.outcome.is_some_and(State::is_exit) {
             run.outcome = Some(State::Requeued);
             run.set(Wasted, run.get(Wall));
             run.set(Evictions, 1.0);

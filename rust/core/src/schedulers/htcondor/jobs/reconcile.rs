@@ -17,7 +17,7 @@ pub fn reconcile<'a>(log: &mut Job<'a>, ads: &mut Job<'a>, trusts_ads: bool, bum
     let trusts_ads = trusts_ads || (in_same_run && is_as_late);
     let log_is_whole = log.facts.has(Submit) && (same_stage || in_same_run || !trusts_ads);
     let count = log.facts.get(Run).unwrap_or(0.0).max(ads.facts.get(Run).unwrap_or(0.0));
-    let logged_holds = log.facts.get(Holds);
+    let holds = count_holds(log, &ads.facts).filter(|_| log_is_whole);
     // A DAG's log does not say on how many machines a parallel job ran.
     if let Some(nodes) = ads.facts.get(Multiplier).filter(|_| !log.facts.has(Multiplier)) {
         log.runs.iter_mut().chain([&mut log.facts]).for_each(|facts| scale_by_nodes(facts, Some(nodes)));
@@ -45,8 +45,15 @@ pub fn reconcile<'a>(log: &mut Job<'a>, ads: &mut Job<'a>, trusts_ads: bool, bum
         job.fill(other, set(&[Reason]), bump);
     }
     job.replace(Run, (!log_is_whole).then_some(count));
-    // The schedd counts some holds twice.
-    job.set(Holds, logged_holds.filter(|_| log_is_whole));
+    job.set(Holds, holds);
+}
+
+/// The log lacks a hold that the job was submitted with. The schedd counts twice a hold that a policy put on a
+/// running job, which is logged without an eviction.
+fn count_holds(log: &Job<'_>, recorded: &Facts<'_>) -> Option<f64> {
+    let is_doubled = |run: &&Facts<'_>| run.outcome == Some(State::Held) && run.get(Evictions) == Some(0.0);
+    let counted = recorded.get(Holds).unwrap_or(0.0) - log.runs.iter().filter(is_doubled).count() as f64;
+    Some(log.facts.get(Holds)?.max(counted))
 }
 
 fn join_runs<'a>(log: &mut Job<'a>, ads: &mut Job<'a>, trusts_ads: bool, log_is_whole: bool, bump: &'a Bump) {
@@ -122,6 +129,7 @@ fn join<'a>(run: &mut Facts<'a>, recorded: &Facts<'a>, trusts_ads: bool, bump: &
     }
     let is_all_wasted = run.get(Wasted) == run.get(Wall) && !run.outcome.is_some_and(State::is_exit);
     run.fill(recorded, !(EXIT | HOLD | set(&[Reason, Fault, OutOfMemory])), bump);
+    run.combine(recorded, set(&[MemoryUsed]), f64::max);
     if trusts_ads {
         let logged_wall = run.get(Wall);
         run.update(

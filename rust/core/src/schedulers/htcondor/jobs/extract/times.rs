@@ -189,9 +189,10 @@ fn counts(ad: &Ad<'_>, job: &mut Facts<'_>, run: &mut Facts<'_>) {
         ad.positive(Key::JobCurrentStartExecutingDate).is_some_and(|time| Some(time) < run.get(Start));
     run.set(Starts, f64::from(has_exited || (job.get(Starts) != Some(0.0) && !executed_before)));
     let vacated = ad.positive(Key::LastVacateTime);
-    // A run that exited and was then held or queued again was not vacated, but its log has an eviction.
+    // A hold or a removal may or may not be logged as an eviction, depending on who asked for it.
     let has_ended_early = run.has(Start) && !has_exited && run.outcome != Some(State::Running);
-    run.set(Evictions, if has_ended_early { (vacated >= run.get(Start)).then_some(1.0) } else { Some(0.0) });
+    let was_evicted = run.outcome == Some(State::Evicted) && vacated >= run.get(Start);
+    run.set(Evictions, if has_ended_early { was_evicted.then_some(1.0) } else { Some(0.0) });
     let is_undisturbed = run.get(Run) <= Some(1.0) && vacated.is_none() && !has_ended_early;
     job.set(Evictions, ad.amount(Key::NumVacates).or(is_undisturbed.then_some(0.0)));
 }
