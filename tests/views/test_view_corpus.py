@@ -98,6 +98,9 @@ def test_a_job_counts_once_in_any_mix_of_files(history):
     assert by_id(jobs(*reversed(EVERY_KIND))) == together
     for job, row in history.items():
         known = {name: value for name, value in row.items() if value is not None}
+        # A policy held these once as they ran, as their logs show, and the schedd counted that twice.
+        if job in ("45.0", "46.0", "48.0"):
+            known["holds"] -= 1
         assert {name: together[job][name] for name in known} == known
     # History lacks the count of evictions, and the logs have it.
     assert history["35.0"]["evictions"] is None and together["35.0"]["evictions"] == 1

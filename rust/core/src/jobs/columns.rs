@@ -210,6 +210,7 @@ impl Column {
                         // What can be, or what a request comes to, depends on the cores.
                         Cpu | Gpus | MemoryRequested => set(&[Cpus]),
                         MemoryResource => set(&[MemoryRequested]),
+                        Holds => set(&[Evictions]),
                         _ => 0,
                     }
             }
