@@ -1,6 +1,6 @@
 //! Ads in JSON, XML and new syntax.
 #![no_main]
 
-use fastlog_core::format::{Kind, structured, testing};
+use fastlog_core::htcondor::{ads, structured};
 
-libfuzzer_sys::fuzz_target!(|text: &[u8]| testing::fuzz(text, Kind::Ads, structured::detect));
+libfuzzer_sys::fuzz_target!(|text: &[u8]| testing::fuzz(text, ads::ADS, structured::detect));

@@ -26,7 +26,7 @@ const STREAM: &CStr = c"arrow_array_stream";
 /// The result as a Parquet file.
 #[pyfunction]
 pub fn parquet(py: Python<'_>, query: &Query) -> PyResult<Blocks> {
-    Ok(query.blocks(query.detached(py, |wait| fastlog_core::format::parquet::export(&query.core, wait))?))
+    Ok(query.blocks(query.detached(py, |wait| fastlog_core::parquet::export(&query.core, wait))?))
 }
 
 /// A query whose column types are known.

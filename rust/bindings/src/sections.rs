@@ -4,7 +4,7 @@ use classad::{Arena, Attributes, Field};
 use fastlog_core::query;
 use fastlog_core::query::aggregate::{Grouped, Section};
 use fastlog_core::query::question::Question;
-use fastlog_core::query::table::Table;
+use fastlog_core::query::table::MemoryTable;
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 

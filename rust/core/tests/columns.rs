@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use classad::{Arena, Name};
 use fastlog_core::engine::Sink;
-use fastlog_core::format::parquet;
 use fastlog_core::input::Location;
+use fastlog_core::parquet;
 use fastlog_core::query::{self, Plan, Query, Step};
 use fastlog_core::record::{Batch, Column, EachRecord, Expressions, Rows, Selection};
 

@@ -4,8 +4,8 @@ mod common;
 
 use common::{ads, joined, plan, select, text};
 use fastlog_core::Error;
-use fastlog_core::format::parquet::export;
 use fastlog_core::output::TextFormat::{JsonLines, Long};
+use fastlog_core::parquet::export;
 use fastlog_core::query::{Query, Step, parse};
 use parquet::basic::ColumnOrder;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader};

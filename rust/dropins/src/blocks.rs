@@ -4,18 +4,19 @@ use std::sync::Arc;
 
 use classad::{Arena, Attributes, Listed};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Rows, Sink, Wait};
+use fastlog_core::engine::{Context, Sink, Wait};
 use fastlog_core::output::text::printable_lines;
 use fastlog_core::output::{Blocks, Framed};
 use fastlog_core::query::Relation;
-use fastlog_core::query::table::{self, Table};
+use fastlog_core::query::table::{self, MemoryTable};
+use fastlog_core::record::Rows;
 
 /// A source of `count` empty rows, whose offsets are their indexes. It lets the engine's workers run a
 /// parallel loop.
 pub fn numbers(context: &Arc<Context>, count: usize) -> Relation {
     struct Numbers(usize);
 
-    impl Table for Numbers {
+    impl MemoryTable for Numbers {
         fn rows(&self) -> usize {
             self.0
         }

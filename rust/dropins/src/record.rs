@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use classad::{Arena, Attributes, Name, Value};
-use fastlog_core::engine::Row;
+use fastlog_core::record::Row;
 
 /// A `&'static Name`, made once.
 macro_rules! name {

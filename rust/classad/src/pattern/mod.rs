@@ -7,11 +7,11 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use fancy_regex::BytesMode;
+use translate::{Ending, Translation, translate};
 
 use crate::eval::Evaluator;
 use crate::functions::Stop;
 use crate::limits::BYTES_PER_STEP;
-use translate::{Ending, Translation, translate};
 
 /// The memory of a small compiled pattern with its search caches.
 pub(crate) const MIN_PATTERN_BYTES: usize = 16 << 10;

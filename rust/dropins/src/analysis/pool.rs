@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use classad::{Arena, Attributes, Listed, Name};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Row, Rows, Sink, Wait};
+use fastlog_core::engine::{Context, Sink, Wait};
 use fastlog_core::query::Query;
 use fastlog_core::query::table::Layout;
+use fastlog_core::record::{Row, Rows};
 use hashbrown::{HashMap, HashSet};
 use jiff::tz::TimeZone;
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use fastlog_core::Result;
-use fastlog_core::engine::{Rows, Sink, Wait};
+use fastlog_core::engine::{Sink, Wait};
+use fastlog_core::record::Rows;
 
 use super::matching::{MatchResults, Matcher};
 use super::pool::Slot;

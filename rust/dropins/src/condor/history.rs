@@ -3,7 +3,7 @@
 use std::sync::mpsc::Sender;
 
 use classad::{BinaryOp, Expr, Value};
-use fastlog_core::format::ads::ADS;
+use fastlog_core::htcondor::ads::ADS;
 use fastlog_core::query::{Plan, Query, Step};
 use fastlog_core::{Error, Result};
 
@@ -79,7 +79,8 @@ impl History {
     pub fn plan(&self, mut plan: Plan) -> Plan {
         (plan.read.kind, plan.read.backwards) = (Some(ADS), self.bounds.backwards);
         if !self.sees_unwanted() {
-            plan.read.screen = joined(BinaryOp::Or, self.selection.selectors.iter().map(Selector::condition));
+            plan.read.prefilter =
+                joined(BinaryOp::Or, self.selection.selectors.iter().map(Selector::condition));
         }
         let scanned = if self.sees_unwanted() { self.candidates() } else { self.selection.filter() };
         plan.steps.extend(scanned.into_iter().chain(self.has_wanted_type()).map(Step::Guard));

@@ -6,10 +6,11 @@ use std::sync::mpsc::Sender;
 
 use classad::{Abort, Expr, Value};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Row, Rows, Sink, Stream, Wait};
+use fastlog_core::engine::{Context, Sink, Stream, Wait};
 use fastlog_core::output::Blocks;
 use fastlog_core::pack::Slices;
 use fastlog_core::query::Query;
+use fastlog_core::record::{Row, Rows};
 
 use super::ads::{AdPrinter, AdSyntax};
 use super::table::{Table, report_empty_cell};

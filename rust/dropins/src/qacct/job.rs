@@ -3,9 +3,9 @@
 use std::io::Write;
 
 use classad::{Name, Value};
-use fastlog_core::engine::Row;
+use fastlog_core::gridengine::failure;
 use fastlog_core::output::text::integer;
-use fastlog_core::schedulers::gridengine::failure;
+use fastlog_core::record::Row;
 use jiff::tz::TimeZone;
 
 use self::Style::*;

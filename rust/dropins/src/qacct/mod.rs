@@ -10,9 +10,10 @@ use std::sync::Arc;
 
 use classad::{Field, Name, Value};
 use fastlog_core::Result;
-use fastlog_core::engine::{Context, Row, Rows, Sink, Stream, Wait};
+use fastlog_core::engine::{Context, Sink, Stream, Wait};
 use fastlog_core::output::{Blocks, Framed};
 use fastlog_core::query::Query;
+use fastlog_core::record::{Row, Rows};
 
 use self::job::JobPrinter;
 pub use self::table::Summary;

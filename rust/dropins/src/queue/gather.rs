@@ -2,9 +2,10 @@
 
 use classad::{Abort, Expr, Name, Syntax, Value};
 use fastlog_core::Result;
-use fastlog_core::engine::{Rows, Sink, Wait};
+use fastlog_core::engine::{Sink, Wait};
 use fastlog_core::pack::Slices;
 use fastlog_core::query::Query;
+use fastlog_core::record::Rows;
 
 use super::batches::Progress;
 use super::columns::View;

@@ -1,8 +1,9 @@
 //! Extracts from each event the changes that it makes to its job's ad.
 
 use classad::{Name, Syntax, Value};
-use fastlog_core::engine::{Rows, Sink};
+use fastlog_core::engine::Sink;
 use fastlog_core::pack::Slices;
+use fastlog_core::record::Rows;
 
 use super::settings::{Topic, write_line, write_short_line as set};
 use crate::blocks::take_leaving_room;

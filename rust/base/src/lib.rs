@@ -1,0 +1,8 @@
+//! What every other crate builds on. It knows nothing of records or files' formats.
+
+pub mod draft;
+mod error;
+pub mod pack;
+pub mod simd;
+
+pub use error::{Error, Place, Result};

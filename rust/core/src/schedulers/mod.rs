@@ -1,2 +1,0 @@
-pub mod gridengine;
-pub mod htcondor;

@@ -1,0 +1,52 @@
+//! What a scheduler provides so that its records become jobs.
+
+use std::sync::Arc;
+
+use base::Result;
+use bumpalo::Bump;
+use classad::Name;
+use engine::{Context, Wait};
+use format::FormatInfo;
+use record::Rows;
+
+use super::{FileUpdates, JobId, JobRows, Updates, Wanted};
+
+pub trait Scheduler: Sync {
+    /// The value of the `scheduler` column.
+    fn name(&self) -> &'static str;
+
+    /// The formats of its files.
+    fn formats(&self) -> &'static [FormatInfo];
+
+    /// The fields that its extractor reads for the wanted facts.
+    fn fields(&self, wanted: &Wanted) -> Vec<Name>;
+
+    fn extractor(&self, wanted: &Wanted) -> Box<dyn Extractor>;
+
+    fn state(&self, wanted: &Wanted, context: &Arc<Context>) -> Box<dyn JobState>;
+
+    /// The value of the `job_id` column.
+    fn id_text<'a>(&self, id: JobId, bump: &'a Bump) -> &'a [u8];
+}
+
+/// Turns records into updates. Each worker has one.
+pub trait Extractor {
+    fn push(&mut self, rows: &Rows<'_>, out: &mut Updates);
+}
+
+/// Brings the updates of each job together. One worker has it at a time, so it should do little else.
+pub trait JobState: Send {
+    /// Updates come in the order of the input.
+    fn apply(&mut self, file: FileUpdates, wait: Wait<'_>) -> Result<()>;
+
+    /// No more updates will come.
+    fn finish(&mut self, wait: Wait<'_>) -> Result<()>;
+
+    /// The next jobs that no later update can change: about a thousand, to keep all workers busy.
+    fn take_finished(&mut self) -> Option<Box<dyn FinishedJobs>>;
+}
+
+/// Jobs whose rows can be made on any worker.
+pub trait FinishedJobs {
+    fn rows<'a>(&'a self, rows: &mut JobRows<'a, '_>);
+}

@@ -1,0 +1,76 @@
+//! What one query needs of a view.
+
+use classad::Name;
+use record::ScanRequest;
+
+use super::columns::Column;
+use super::facts::Fact::*;
+use super::facts::{EXIT, FactSet, SPANS, set};
+use super::{Scheduler, View};
+
+/// What decides which jobs and runs there are, so that the rows are the same whichever columns are used.
+const ALWAYS: FactSet = set(&[Submit, Start, End, AsOf, Wall, Starts, Run, Multiplier, Status, Own]);
+
+/// What the user knows of their site that its files do not say.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Site {
+    /// Whether a request for GPUs is for each slot, or for the whole job.
+    pub gpus_per_slot: Option<bool>,
+}
+
+#[derive(Clone)]
+pub struct Wanted {
+    pub view: View,
+    pub facts: FactSet,
+    /// The names that are not columns, and so are looked for in the records.
+    pub own: Vec<Name>,
+    pub site: Site,
+    pub(super) schedulers: &'static [&'static dyn Scheduler],
+}
+
+impl Wanted {
+    pub fn new(
+        view: View,
+        demand: &ScanRequest,
+        site: Site,
+        schedulers: &'static [&'static dyn Scheduler],
+    ) -> Wanted {
+        let mut wanted = Wanted { view, facts: ALWAYS, own: Vec::new(), site, schedulers };
+        for name in &demand.names {
+            match Column::named(name, view) {
+                Some(column) => wanted.facts |= column.needs(),
+                None => wanted.own.push(name.clone()),
+            }
+        }
+        if view.has_runs() {
+            // A total of CPU time can show that there were earlier runs.
+            wanted.facts |= set(&[Cpu, Cpus]);
+        }
+        if view.has_nodes() {
+            wanted.facts |= set(&[Dag, Node]) | EXIT;
+        }
+        if demand.lists_all || demand.unpredictable {
+            wanted.facts |= !SPANS;
+        }
+        wanted
+    }
+
+    #[inline]
+    pub fn wants(&self, facts: FactSet) -> bool {
+        self.facts & facts != 0
+    }
+
+    /// What the view needs of the records, given what the query needs of the view.
+    pub fn demand(&self, of_view: &ScanRequest) -> ScanRequest {
+        if self.view == View::Records {
+            return of_view.clone();
+        }
+        let mut seen = hashbrown::HashSet::new();
+        let names =
+            self.schedulers.iter().flat_map(|scheduler| scheduler.fields(self)).chain(self.own.clone());
+        ScanRequest {
+            names: names.filter(|name| seen.insert(name.clone())).collect(),
+            ..ScanRequest::default()
+        }
+    }
+}

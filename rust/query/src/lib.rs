@@ -1,0 +1,161 @@
+//! A [`Plan`] says what is wanted; a [`Query`] is one execution of it.
+
+pub mod aggregate;
+pub mod census;
+pub mod cluster;
+mod filter;
+mod key;
+mod limit;
+pub mod order;
+mod pipeline;
+mod plan;
+pub mod question;
+mod registry;
+mod resume;
+mod select;
+mod sort;
+pub mod table;
+pub mod time;
+mod view;
+mod watch;
+
+use std::sync::Arc;
+
+use base::Result;
+use classad::Name;
+use engine::{Context, Report, Sink, Sources, Stream};
+use format::Formats;
+use input::Files;
+use jobs::Wanted;
+pub use pipeline::Relation;
+pub use plan::{Column, Plan, SortKey, Step, parse};
+use record::ScanRequest;
+pub use registry::Registry;
+use resume::Resumption;
+use watch::MissingFields;
+
+/// A column of a result.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Heading {
+    pub name: Name,
+    /// Its numbers are epoch seconds.
+    pub is_time: bool,
+    /// The type that a view gives it, whatever its values.
+    pub fixed_type: Option<jobs::ColumnType>,
+}
+
+impl Heading {
+    /// The column of a record's own field.
+    pub fn of_field(name: Name) -> Heading {
+        Heading { is_time: time::is_time_field(name.as_bytes()), name, fixed_type: None }
+    }
+}
+
+pub struct Query {
+    files: Arc<Files>,
+    result: Relation,
+    watch: Arc<MissingFields>,
+    resumption: Option<Resumption>,
+}
+
+/// What every way of running a plan begins with.
+struct Prepared {
+    context: Arc<Context>,
+    files: Arc<Files>,
+    steps: Vec<Step>,
+    /// With the caller's own.
+    all_steps: Vec<Step>,
+    demand: ScanRequest,
+    wanted: Wanted,
+    watch: Arc<MissingFields>,
+}
+
+impl Prepared {
+    fn new(plan: &Plan, own: &[Step]) -> Result<Prepared> {
+        let context = Context::new(plan.threads, plan.zone.clone(), plan.strict);
+        let steps = plan::arranged(&plan.steps);
+        let all_steps = [&steps[..], own].concat();
+        let (demand, watch) = (plan::request(&all_steps), Arc::new(MissingFields::new(&all_steps)));
+        let wanted = Wanted::new(plan.view, &demand, plan.site, plan.registry.schedulers);
+        let files = plan.files(wanted.demand(&demand))?;
+        Ok(Prepared { context, files, steps, all_steps, demand, wanted, watch })
+    }
+
+    /// The view's rows, made ready for the steps.
+    fn attend(&self, rows: Relation) -> Relation {
+        rows.watched(self.watch.clone()).naming(&self.demand.names)
+    }
+}
+
+impl Query {
+    /// Checks the plan and finds the files. Nothing is read yet, unless by a cluster.
+    pub fn new(plan: &Plan) -> Result<Query> {
+        Query::feeding(plan, &[])
+    }
+
+    /// `own` are steps that the caller's sinks carry out themselves. They only say which fields are needed.
+    pub fn feeding(plan: &Plan, own: &[Step]) -> Result<Query> {
+        let prepared = Prepared::new(plan, own)?;
+        question::settle(plan, &prepared.files, &prepared.watch)?;
+        let mut resumption = Resumption::new(plan, &prepared.files)?;
+        let result = if let Some(cluster) = &plan.cluster {
+            cluster::gather(&**cluster, plan, own, &prepared)?
+        } else {
+            let records: Arc<dyn Sources> = match &resumption {
+                Some(resumption) => resumption.records.clone(),
+                None => prepared.files.clone(),
+            };
+            let rows = view::apply(&prepared.wanted, Relation::of(prepared.context.clone(), records));
+            if let Some(resumption) = &mut resumption {
+                resumption.follow(&rows, &prepared.steps)?;
+            }
+            prepared.attend(rows).then(&prepared.steps)?
+        };
+        Ok(Query { files: prepared.files, result, watch: prepared.watch, resumption })
+    }
+
+    pub fn context(&self) -> &Arc<Context> {
+        &self.result.context
+    }
+
+    pub fn formats(&self) -> &Formats {
+        &self.files.formats
+    }
+
+    /// The columns, unless each row has whatever fields its record has.
+    pub fn headings(&self) -> Option<&[Heading]> {
+        self.result.headings.as_deref()
+    }
+
+    /// Whether the plan chose the columns, rather than giving all that a record or a view has.
+    pub fn has_chosen_columns(&self) -> bool {
+        self.result.closed
+    }
+
+    /// Passes the result's rows to one sink on each worker.
+    pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Output> {
+        self.result.run(sink)
+    }
+
+    /// The stored size of the input, if it is known in advance.
+    pub fn total_bytes(&self) -> Option<u64> {
+        self.files.total_bytes()
+    }
+
+    /// Whether the file at `path` is part of the input, and so must not be overwritten.
+    pub fn reads(&self, path: &std::path::Path) -> bool {
+        self.files.includes(path)
+    }
+
+    /// Those who can read all of the input, and so may read an output at `output`.
+    pub fn readers(&self, output: &std::path::Path) -> base::draft::Readers {
+        self.files.readers(output)
+    }
+
+    /// What the user should be told about the input read so far.
+    pub fn report(&self) -> Report {
+        let mut report = self.context().report.get();
+        report.remarks.extend(self.watch.remarks());
+        report
+    }
+}

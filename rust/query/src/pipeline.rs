@@ -1,0 +1,244 @@
+//! Turns steps into work. Filters and selections run in front of a worker's sink; a grouping, a sort or a
+//! limit becomes a new source on top of the relation so far.
+
+use std::sync::Arc;
+
+use base::{Error, Result};
+use classad::{Expr, Name};
+use engine::{Context, Sink, Sources, Stream};
+use record::{Predicate, Rows};
+
+use super::filter::Filter;
+use super::plan::{self, Column, Step};
+use super::select::{self, SOURCE_FILE, Select};
+use super::table::Layout;
+use super::watch::{self, FieldSearch, MissingFields};
+use super::{Heading, aggregate, limit, sort, time};
+
+/// Rows that can be streamed, any number of times.
+#[derive(Clone)]
+pub struct Relation {
+    pub context: Arc<Context>,
+    /// The columns, unless each row has whatever fields its record has.
+    pub headings: Option<Arc<[Heading]>>,
+    sources: Arc<dyn Sources>,
+    inline: Vec<Inline>,
+    watch: Option<Arc<MissingFields>>,
+    /// Rows answer to nothing but their headings.
+    pub(super) closed: bool,
+    names_source_file: bool,
+}
+
+#[derive(Clone)]
+enum Inline {
+    Filter(Filter),
+    Select(Select),
+}
+
+impl Relation {
+    pub fn of(context: Arc<Context>, sources: Arc<dyn Sources>) -> Relation {
+        Relation {
+            context,
+            headings: None,
+            sources,
+            inline: Vec::new(),
+            watch: None,
+            closed: false,
+            names_source_file: false,
+        }
+    }
+
+    pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Output> {
+        let (inline, watch, names_source_file) =
+            (self.inline.clone(), self.watch.clone(), self.names_source_file);
+        let context = self.context.clone();
+        let predicate = match self.inline.first() {
+            Some(Inline::Filter(filter)) => Predicate::new(&filter.conditions),
+            _ => Predicate::default(),
+        };
+        let predicate = predicate.watching(watch.as_ref().map(|watch| watch.missing.clone()));
+        Stream::new(&self.context, &self.sources, move || Pipeline {
+            context: context.clone(),
+            // Each worker has its own copy of a compiled regular expression, and so of its scratch space.
+            inline: inline.clone(),
+            watcher: watch.clone().map(FieldSearch::new),
+            names_source_file,
+            remarked: false,
+            sink: sink(),
+        })
+        .skipping(predicate)
+    }
+
+    /// How many files or other sources the rows come from.
+    pub fn source_count(&self) -> usize {
+        self.sources.count()
+    }
+
+    pub(super) fn watched(self, watch: Arc<MissingFields>) -> Relation {
+        Relation { watch: Some(watch), ..self }
+    }
+
+    /// Makes `source_file` a field of each row, if it is among `names`.
+    pub fn naming(mut self, names: &[Name]) -> Relation {
+        self.names_source_file |= !self.closed && names.iter().any(|name| name.key() == SOURCE_FILE);
+        self
+    }
+
+    pub fn then(mut self, mut steps: &[Step]) -> Result<Relation> {
+        self = self.naming(&plan::references(plan::on_records(steps)));
+        while let [step, rest @ ..] = steps {
+            self.check(step)?;
+            steps = rest;
+            self = match step {
+                Step::Filter(expr) | Step::Guard(expr) => {
+                    let last = self.inline.pop_if(|last| matches!(last, Inline::Filter(_)));
+                    let mut filter =
+                        if let Some(Inline::Filter(last)) = last { last } else { Filter::default() };
+                    filter.add(expr, matches!(step, Step::Filter(_)));
+                    self.inline.push(Inline::Filter(filter));
+                    self
+                }
+                Step::Select(columns) => {
+                    let (headings, columns) = self.selection(columns)?;
+                    self.inline.push(Inline::Select(Select::new(&columns)));
+                    Relation { headings: Some(headings), closed: true, ..self }
+                }
+                Step::Group(grouping) => {
+                    let headings = distinct(grouping.headings(&|name, expr| self.heading(name, expr)))?;
+                    self.above(aggregate::grouped(self.clone(), grouping), Some(headings))
+                }
+                Step::Limit(count) => {
+                    self.above(limit::limited(self.clone(), *count, self.layout(rest)), None)
+                }
+                Step::Sort(keys) => {
+                    // A sort keeps only the rows and columns that the next steps will ask for.
+                    let (mut limit, mut select) = (None, None);
+                    loop {
+                        match steps.first() {
+                            Some(Step::Limit(count)) if limit.is_none() => limit = Some(*count),
+                            Some(step @ Step::Select(columns)) if select.is_none() => {
+                                self.check(step)?;
+                                select = Some(self.selection(columns)?);
+                            }
+                            _ => break,
+                        }
+                        steps = &steps[1..];
+                    }
+                    let (headings, columns) = select.unzip();
+                    let layout = columns.map_or_else(|| self.layout(steps), Layout::Columns);
+                    self.above(sort::sorted(self.clone(), keys, limit, layout), headings)
+                }
+            };
+        }
+        Ok(self)
+    }
+
+    /// The relation of a source that reads this one, and has `headings` if it changes the columns.
+    pub(super) fn above(&self, sources: Arc<dyn Sources>, headings: Option<Arc<[Heading]>>) -> Relation {
+        let closed = self.closed || headings.is_some();
+        Relation {
+            headings: headings.or(self.headings.clone()),
+            closed,
+            ..Relation::of(self.context.clone(), sources)
+        }
+    }
+
+    /// How to store these rows for the steps that follow.
+    pub(super) fn layout(&self, later: &[Step]) -> Layout {
+        match &self.headings {
+            Some(headings) if self.closed => {
+                Layout::Values(headings.iter().map(|heading| heading.name.clone()).collect())
+            }
+            _ => Layout::of_records(plan::references(plan::on_records(later))),
+        }
+    }
+
+    fn selection(&self, columns: &[Column]) -> Result<(Arc<[Heading]>, Vec<Column>)> {
+        let heading = |column: &Column| self.heading(&column.name, &column.expr);
+        let optimized =
+            columns.iter().map(|column| Column { name: column.name.clone(), expr: column.expr.optimized() });
+        Ok((distinct(columns.iter().map(heading).collect())?, optimized.collect()))
+    }
+
+    /// The column called `name` that holds the values of `expr`.
+    fn heading(&self, name: &Name, expr: &Expr) -> Heading {
+        let name = name.clone();
+        let Some(field) = expr.as_attr() else {
+            return Heading { name, is_time: time::is_bucket(expr), fixed_type: None };
+        };
+        let known =
+            self.headings.iter().flat_map(|headings| headings.iter()).find(|known| known.name == *field);
+        Heading { name, ..known.cloned().unwrap_or_else(|| Heading::of_field(field.clone())) }
+    }
+
+    fn check(&self, step: &Step) -> Result<()> {
+        if let Some(unknown) = step.expressions().into_iter().flat_map(Expr::unknown_functions).next() {
+            let hint = watch::suggestion(&unknown, classad::function_names());
+            return Err(Error::Query(format!("there is no function {unknown}(){hint}")));
+        }
+        let Some(headings) = self.headings.as_ref().filter(|_| self.closed) else { return Ok(()) };
+        let is_column =
+            |name: &Name| watch::is_built_in(name) || headings.iter().any(|heading| heading.name == *name);
+        plan::references([step]).into_iter().find(|name| !is_column(name)).map_or(Ok(()), |missing| {
+            let names: Vec<_> = headings.iter().map(|heading| heading.name.as_str()).collect();
+            Err(Error::Query(format!(
+                "there is no column {missing} at this point; the columns are {}",
+                names.join(", ")
+            )))
+        })
+    }
+}
+
+fn distinct(headings: Vec<Heading>) -> Result<Arc<[Heading]>> {
+    let mut seen = hashbrown::HashSet::new();
+    match headings.iter().find(|heading| !seen.insert(heading.name.clone())) {
+        Some(twice) => {
+            Err(Error::Query(format!("two columns are named {}; give one another name", twice.name)))
+        }
+        None => Ok(headings.into()),
+    }
+}
+
+struct Pipeline<S> {
+    context: Arc<Context>,
+    inline: Vec<Inline>,
+    watcher: Option<FieldSearch>,
+    names_source_file: bool,
+    remarked: bool,
+    sink: S,
+}
+
+impl<S: Sink> Sink for Pipeline<S> {
+    type Output = S::Output;
+
+    fn push(&mut self, rows: &Rows<'_>) {
+        let mut rows = if self.names_source_file { select::with_source_file(rows) } else { *rows };
+        self.watcher.take_if(|watcher| watcher.saw_all(&rows));
+        for step in &self.inline {
+            match step {
+                Inline::Select(select) => rows = select.apply(&rows),
+                Inline::Filter(filter) => {
+                    let notice;
+                    (rows, notice) = filter.apply(&rows);
+                    if let Some(notice) = notice.filter(|_| !self.remarked) {
+                        self.remarked = true;
+                        self.context.report.update(|report| report.remark_once(notice.into()));
+                    }
+                }
+            }
+            if rows.is_empty() {
+                return;
+            }
+        }
+        self.sink.push(&rows);
+    }
+
+    fn flush(&mut self) -> Option<S::Output> {
+        self.watcher.iter_mut().for_each(FieldSearch::next_morsel);
+        self.sink.flush()
+    }
+
+    fn finish(&mut self) -> Option<S::Output> {
+        self.sink.finish()
+    }
+}
