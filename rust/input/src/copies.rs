@@ -116,7 +116,10 @@ impl Files {
             && let Some((other, shared)) = self.longest_shared(index, first, &earlier, worker)?
         {
             let unread = repeat.map_or(vec![WHOLE], |repeat| repeat.unread);
-            let unread = unread.into_iter().flat_map(|range| without(range, &[0..shared])).collect();
+            let unread = unread
+                .into_iter()
+                .flat_map(|range| without(range, std::slice::from_ref(&(0..shared))))
+                .collect();
             repeat = Some(Repeat { unread, original: self.entries[other].label().into_owned() });
         }
         let stays_whole = self.options.builds_jobs && kind.is_some_and(|kind| kind.spreads_jobs);
