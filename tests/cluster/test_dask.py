@@ -7,6 +7,7 @@ import shutil
 import socket
 import warnings
 
+import logs
 import pytest
 from support import DATA, output, run
 
@@ -241,3 +242,9 @@ def test_a_worker_is_killed_in_mid_query(client, shape):
 
     assert list(shape(divided(HISTORY, 8_000, client=client, progress=kill))) == list(shape(divided(HISTORY)))
     assert left_to_do[0] > 0 and victim not in client.nthreads()
+
+
+def test_copies_are_read_once(client, tmp_path):
+    for name, count in [("a", 1000), ("b", 3000), ("c", 2000)]:
+        logs.append(tmp_path / name, logs.row, range(count))
+    assert logs.ids(tmp_path, client=client) == [*range(3000)]
