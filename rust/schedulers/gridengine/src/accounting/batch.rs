@@ -97,9 +97,13 @@ fn list(masks: &Masks, starts: &mut Starts) {
         // Shifts keep the mask in a register: loading its bytes would wait for each store before them.
         for shift in (0..64).step_by(8) {
             let byte = usize::from((mask >> shift) as u8);
-            let places: [u16; 8] = std::array::from_fn(|at| base[at] + AFTER.0[byte][at]);
+            let mut places = AFTER.0[byte];
+            for at in 0..8 {
+                places[at] += base[at];
+                base[at] += 8;
+            }
             starts[count..][..8].copy_from_slice(&places);
-            (count, base) = (count + usize::from(AFTER.1[byte]), base.map(|base| base + 8));
+            count += usize::from(AFTER.1[byte]);
         }
     }
 }
@@ -152,7 +156,10 @@ impl<'t> Rows<'t> {
     #[inline(always)]
     fn cell(&self, row: usize, index: usize) -> Option<Range<usize>> {
         let (start, masks) = (self.table.spans[row].start, &self.table.masks[row]);
-        let cell = (index < masks.count()).then(|| masks.cell(index))?;
+        if index >= masks.count() {
+            return None;
+        }
+        let cell = masks.cell(index);
         Some(start + cell.start..start + cell.end)
     }
 
