@@ -55,7 +55,7 @@ def scan(
         year: The year of the first date in a log that has no years.
         gpu_requests: Whether a Grid Engine site counts `gpu=1` for the job (the default) or for each slot.
         threads: How many cores to use. The default is all.
-        strict: Fail at the first damaged record, instead of skipping it with a warning.
+        strict: Fail at the first damaged record or value past a limit, instead of giving a warning.
         progress: Called now and then with the bytes read and their total, if that is known.
         checkpoint: A file that records what has been read. Each use of the scan then gives only the records
             that are new, and moves the checkpoint once all of its rows have been taken.

@@ -120,7 +120,6 @@ impl<'a> Selection<'a> {
 
     /// What `item` makes of each row.
     #[inline(always)]
-    #[expect(clippy::mut_from_ref, reason = "the slice is newly allocated")]
     pub fn map<T>(self, arena: &Arena, mut item: impl FnMut(usize) -> T) -> &mut [T] {
         arena.bump().alloc_slice_fill_with(
             self.len(),
