@@ -10,6 +10,8 @@ use super::facts::{Fact, FactSet, set};
 #[derive(Clone, Copy, PartialEq)]
 pub enum Column {
     Id,
+    /// The number that the jobs of a cluster or an array share.
+    Number,
     Scheduler,
     Status,
     Outcome,
@@ -24,6 +26,9 @@ pub enum Column {
     Figure(Figure),
     Flag(Flag),
     Exception,
+    Gap,
+    /// A job's columns, its runs and its holds, as one value.
+    WholeJob,
 }
 
 /// A number that is worked out for each row.
@@ -35,6 +40,9 @@ pub enum Figure {
     CoreTime,
     WastedCoreTime,
     GpuTime,
+    MemoryTime,
+    RunCpuTime,
+    EarlierRuns,
     MeasuredCpu,
     MeasuredCore,
     Multiplier,
@@ -71,7 +79,7 @@ const BOTH: u8 = JOBS | RUNS;
 const ALL: u8 = BOTH | NODES;
 
 /// Each column's name, the views that list it, and the views that have it when it is named.
-const COLUMNS: [(&str, Column, u8, u8); 64] = {
+const COLUMNS: [(&str, Column, u8, u8); 70] = {
     use Column::{Amount, Count, Text, Time};
     use Fact::*;
     const fn listed(name: &str, column: Column, views: u8) -> (&str, Column, u8, u8) {
@@ -126,11 +134,13 @@ const COLUMNS: [(&str, Column, u8, u8); 64] = {
         listed("arguments", Text(Arguments), BOTH),
         listed("time_limit", Amount(TimeLimit), BOTH),
         listed("reason", Text(Reason), ALL),
+        unlisted("job_number", Column::Number, ALL),
         unlisted("running_spans", Column::Spans(RunningSpans), JOBS),
         unlisted("held_spans", Column::Spans(HeldSpans), JOBS),
         unlisted("core_time", Column::Figure(Figure::CoreTime), BOTH),
         unlisted("wasted_core_time", Column::Figure(Figure::WastedCoreTime), BOTH),
         unlisted("gpu_time", Column::Figure(Figure::GpuTime), BOTH),
+        unlisted("memory_time", Column::Figure(Figure::MemoryTime), BOTH),
         unlisted("measured_cpu_time", Column::Figure(Figure::MeasuredCpu), BOTH),
         unlisted("measured_core_time", Column::Figure(Figure::MeasuredCore), BOTH),
         unlisted("request_multiplier", Column::Figure(Figure::Multiplier), BOTH),
@@ -143,6 +153,10 @@ const COLUMNS: [(&str, Column, u8, u8); 64] = {
         unlisted("held_for_memory", Column::Flag(Flag::OutOfMemory), BOTH),
         unlisted("host_failed", Column::Flag(Flag::HostFailed), RUNS | REPORT),
         unlisted("exception", Column::Exception, RUNS | REPORT),
+        unlisted("run_cpu_time", Column::Figure(Figure::RunCpuTime), REPORT),
+        unlisted("earlier_runs", Column::Figure(Figure::EarlierRuns), REPORT),
+        unlisted("run_gap", Column::Gap, REPORT),
+        unlisted("whole_job", Column::WholeJob, REPORT),
         unlisted("is_job", Column::Flag(Flag::IsJob), REPORT),
         unlisted("is_node", Column::Flag(Flag::IsNode), REPORT),
     ]
@@ -177,13 +191,14 @@ impl Column {
             | Column::Status
             | Column::Outcome
             | Column::Text(_)
-            | Column::Exception => ColumnType::Text,
-            Column::Count(_) => ColumnType::Int,
+            | Column::Exception
+            | Column::Gap => ColumnType::Text,
+            Column::Count(_) | Column::Number => ColumnType::Int,
             Column::Time(_) | Column::Figure(Figure::SpanStart | Figure::SpanEnd | Figure::WindowTime) => {
                 ColumnType::Time
             }
             Column::Amount(_) | Column::Figure(_) => ColumnType::Real,
-            Column::Spans(_) => ColumnType::List,
+            Column::Spans(_) | Column::WholeJob => ColumnType::List,
             Column::Flag(_) => ColumnType::Bool,
         }
     }
@@ -192,15 +207,22 @@ impl Column {
     pub(super) fn needs(self) -> FactSet {
         use Fact::*;
         match self {
-            Column::Id | Column::Scheduler | Column::Status | Column::Outcome => 0,
+            Column::Id
+            | Column::Number
+            | Column::Scheduler
+            | Column::Status
+            | Column::Outcome
+            | Column::Gap => 0,
+            Column::WholeJob => !set(&[RunningSpans]),
             Column::Spans(fact) => set(&[fact]),
             Column::Exception => set(&[Reason, Fault]),
-            Column::Figure(Figure::Efficiency | Figure::MeasuredCpu | Figure::MeasuredCore) => {
-                set(&[Cpu, Cpus])
-            }
+            Column::Figure(
+                Figure::Efficiency | Figure::MeasuredCpu | Figure::MeasuredCore | Figure::RunCpuTime,
+            ) => set(&[Cpu, Cpus]),
             Column::Figure(Figure::CoreTime) | Column::Flag(Flag::InPool) => set(&[Cpus]),
             Column::Figure(Figure::WastedCoreTime) => set(&[Wasted, Cpus]),
             Column::Figure(Figure::GpuTime) => set(&[Gpus, Cpus]),
+            Column::Figure(Figure::MemoryTime) => set(&[MemoryAllocated, MemoryRequested, Cpus]),
             Column::Flag(Flag::OutOfMemory) => set(&[OutOfMemory, MemoryUsed, MemoryRequested, Cpus]),
             Column::Flag(Flag::HostFailed) => set(&[Host, Fault, Cpus, ExitCode, Signal]),
             Column::Figure(_) | Column::Flag(_) => 0,

@@ -30,6 +30,7 @@ pub use self::reader::{ByName, Fields, Key, Reader, Record};
 pub use self::rows::JobRows;
 pub use self::scheduler::{Extractor, FinishedJobs, JobState, Scheduler};
 pub use self::updates::{Extract, FileUpdates, Updates};
+pub use self::usage::Gap;
 pub use self::wanted::{Site, Wanted};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

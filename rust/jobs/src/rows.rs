@@ -9,7 +9,7 @@ use super::checks::Limits;
 use super::facts::Fact::*;
 use super::facts::{Facts, State, elapsed, set};
 use super::row::{Figures, Row, RowType};
-use super::usage::{self, Usage};
+use super::usage::{self, Gap, Usage};
 use super::{JobId, Scheduler, View, Wanted, totals};
 
 /// This many rows, and the columns that are made of them, stay in a processor's cache.
@@ -66,8 +66,8 @@ impl<'a, 'w> JobRows<'a, 'w> {
         self.report(id, impossible);
         match self.wanted.view {
             View::Nodes => {}
-            View::Runs => self.runs(id, job, runs),
-            View::Report if !runs.is_empty() => self.report_rows(id, job, runs),
+            View::Runs => each_run(job, runs, |run, figures| self.push(id, RowType::Run, run, figures)),
+            View::Report => self.report_rows(id, job, runs),
             _ => self.push(id, RowType::Job, job, job_figures(job, runs)),
         }
     }
@@ -82,32 +82,34 @@ impl<'a, 'w> JobRows<'a, 'w> {
         self.push(id, RowType::Node, node, Figures { window_time: window_time(node), ..Figures::default() });
     }
 
-    fn runs(&mut self, id: JobId, job: &Facts<'a>, runs: &mut [Facts<'a>]) {
-        let (mut number, mut idle_since) = (Some(0.0), job.get(Submit));
-        for at in 0..runs.len() {
-            let next = next_start(job, &runs[at + 1..]);
-            let run = &mut runs[at];
-            let follows = number.map(|number| number + 1.0) == run.get(Run);
-            run.status = job.status;
-            run.replace(Submit, job.get(Submit));
-            if job.has(Holds) {
-                run.set(Holds, run.outcome.map(|outcome| f64::from(outcome == State::Held)));
-            }
-            self.push(id, RowType::Run, run, run_figures(run, idle_since.filter(|_| follows), next));
-            (number, idle_since) = (run.get(Run), run.get(End));
-        }
-    }
-
     /// A row for each run, with the job's columns but the run's place and usage.
-    fn report_rows(&mut self, id: JobId, job: &mut Facts<'a>, runs: &[Facts<'a>]) {
-        let of_job = job_figures(job, runs);
+    fn report_rows(&mut self, id: JobId, job: &mut Facts<'a>, runs: &mut [Facts<'a>]) {
+        let mut of_job = job_figures(job, runs);
+        if self.wanted.wants(set(&[HoldList])) {
+            let id = Some(id).filter(|&id| id != JobId::UNKNOWN);
+            let mut whole = vec![Row { id, row_type: RowType::Job, facts: job.clone(), figures: of_job }];
+            each_run(job, runs, |run, figures| {
+                whole.push(Row { id, row_type: RowType::Run, facts: run.clone(), figures })
+            });
+            of_job.whole_job = self.bump.alloc_slice_fill_iter(whole);
+        }
+        if runs.is_empty() {
+            let gap = Some(Gap::UnknownLength).filter(|_| job.status == Some(State::Running));
+            return self.push(id, RowType::Job, job, Figures { gap, ..of_job });
+        }
         for (at, run) in runs.iter().enumerate() {
-            let Figures { usage, span, host_failed, exception, .. } =
+            let Figures { usage, span, host_failed, exception, gap, .. } =
                 run_figures(run, None, next_start(job, &runs[at + 1..]));
             job.forget(set(&[Host]));
             job.copy(run, set(&[Host, Queue, Cpus]));
             let row_type = if at + 1 == runs.len() { RowType::Job } else { RowType::Run };
-            self.push(id, row_type, job, Figures { usage, span, host_failed, exception, ..of_job });
+            let (gap, earlier_runs) = (gap.or((!run.has(Run)).then_some(Gap::Unlisted)), at as u32);
+            self.push(
+                id,
+                row_type,
+                job,
+                Figures { usage, span, host_failed, exception, gap, earlier_runs, ..of_job },
+            );
         }
     }
 
@@ -152,6 +154,24 @@ impl<'a, 'w> JobRows<'a, 'w> {
     }
 }
 
+/// Passes on each run as the `runs` view has it.
+#[inline]
+fn each_run<'a>(job: &Facts<'a>, runs: &mut [Facts<'a>], mut each: impl FnMut(&Facts<'a>, Figures<'a>)) {
+    let (mut number, mut idle_since) = (Some(0.0), job.get(Submit));
+    for at in 0..runs.len() {
+        let next = next_start(job, &runs[at + 1..]);
+        let run = &mut runs[at];
+        let follows = number.map(|number| number + 1.0) == run.get(Run);
+        run.status = job.status;
+        run.replace(Submit, job.get(Submit));
+        if job.has(Holds) {
+            run.set(Holds, run.outcome.map(|outcome| f64::from(outcome == State::Held)));
+        }
+        each(run, run_figures(run, idle_since.filter(|_| follows), next));
+        (number, idle_since) = (run.get(Run), run.get(End));
+    }
+}
+
 fn job_figures<'a>(job: &Facts<'a>, runs: &[Facts<'a>]) -> Figures<'a> {
     let last = runs.iter().rfind(|run| run.has(Run) && (run.get(Starts) != Some(0.0) || run.has(Wall)));
     let usage = Usage::total(job, runs);
@@ -180,6 +200,9 @@ fn run_figures<'a>(run: &Facts<'a>, idle_since: Option<f64>, next: Option<f64>) 
         span,
         host_failed: usage::host_failed(run),
         exception: run.text(Reason).filter(|_| run.get(Fault) == Some(1.0)),
+        gap: Gap::of(run),
+        earlier_runs: 0,
+        whole_job: &[],
     }
 }
 

@@ -9,6 +9,9 @@ pub struct Usage {
     pub core_time: Option<f64>,
     pub wasted_core_time: Option<f64>,
     pub gpu_time: Option<f64>,
+    /// Multiplied by the megabytes that were held.
+    pub memory_time: Option<f64>,
+    pub cpu_time: Option<f64>,
     /// The CPU time and the core time of the runs that have both.
     pub measured: Option<(f64, f64)>,
 }
@@ -20,10 +23,14 @@ impl Usage {
         // A run in the pool holds at least one core.
         let cores = cpus.unwrap_or(1.0);
         let held = wall.zip(cpus).map(|(wall, cpus)| wall * cpus).filter(|&held| held > 0.0);
+        let memory =
+            if cores > 0.0 { run.get(MemoryAllocated).or(run.get(MemoryRequested)) } else { Some(0.0) };
         Usage {
             core_time: wall.map(|wall| wall * cores),
             wasted_core_time: run.get(Wasted).map(|wasted| wasted * cores),
             gpu_time: wall.zip(run.get(Gpus)).map(|(wall, gpus)| wall * gpus),
+            memory_time: wall.zip(memory).map(|(wall, memory)| wall * memory),
+            cpu_time: run.get(Cpu),
             measured: run.get(Cpu).zip(held),
         }
     }
@@ -40,6 +47,8 @@ impl Usage {
             core_time: add(self.core_time, other.core_time),
             wasted_core_time: add(self.wasted_core_time, other.wasted_core_time),
             gpu_time: add(self.gpu_time, other.gpu_time),
+            memory_time: add(self.memory_time, other.memory_time),
+            cpu_time: add(self.cpu_time, other.cpu_time),
             measured: self.measured.into_iter().chain(other.measured).reduce(|a, b| (a.0 + b.0, a.1 + b.1)),
         }
     }
@@ -47,6 +56,40 @@ impl Usage {
     #[inline]
     pub fn cpu_efficiency(&self) -> Option<f64> {
         self.measured.map(|(cpu, held)| cpu / held)
+    }
+}
+
+/// What the files do not show of a run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Gap {
+    /// Its end, which is yet to come.
+    Running,
+    UnknownLength,
+    /// It stands for several runs, of which only the totals are known.
+    Unlisted,
+}
+
+impl Gap {
+    #[inline]
+    pub(super) fn of(run: &Facts<'_>) -> Option<Gap> {
+        match run.has(Wall) {
+            true => (run.outcome == Some(State::Running)).then_some(Gap::Running),
+            false => (run.get(Starts) != Some(0.0)).then_some(Gap::UnknownLength),
+        }
+    }
+
+    /// Its value in the `run_gap` column.
+    pub(super) fn name(self) -> &'static [u8] {
+        match self {
+            Gap::Running => b"running",
+            Gap::UnknownLength => b"unknown length",
+            Gap::Unlisted => b"unlisted",
+        }
+    }
+
+    #[inline]
+    pub fn named(name: &[u8]) -> Option<Gap> {
+        [Gap::Running, Gap::UnknownLength, Gap::Unlisted].into_iter().find(|gap| gap.name() == name)
     }
 }
 

@@ -22,6 +22,8 @@ pub enum Fact {
     Node,
     RunningSpans,
     HeldSpans,
+    /// Each hold, with its times and its reason.
+    HoldList,
     /// The packed values of the record's fields that the query names.
     Own,
     ExitCode,
@@ -90,7 +92,7 @@ pub const SUMS: FactSet = set(&[Wall, Wasted, Cpu, Sent, Received, Starts, Evict
 /// A job has the greatest of its runs' values.
 pub const PEAKS: FactSet = set(&[MemoryUsed, DiskUsed, OutOfMemory]);
 pub const EXIT: FactSet = set(&[ExitCode, Signal]);
-pub const SPANS: FactSet = set(&[RunningSpans, HeldSpans]);
+pub const SPANS: FactSet = set(&[RunningSpans, HeldSpans, HoldList]);
 pub const HOLD: FactSet = set(&[HoldCode, HoldReason]);
 
 /// The status of a job, or the outcome of a run.

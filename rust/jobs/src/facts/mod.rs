@@ -1,10 +1,12 @@
 //! What is known of a job or a run.
 
+mod holds;
 mod kinds;
 mod packed;
 
 use bumpalo::Bump;
 
+pub use self::holds::Hold;
 use self::kinds::Fact::{Own, Status};
 pub use self::kinds::*;
 pub use self::packed::{Places, take, take_bytes};

@@ -45,12 +45,13 @@ static FUNCTIONS: [Function; 12] = [
 ];
 
 /// These serve `summary` and `plot`. Users are not told of them.
-static FOR_REPORTS: [Function; 6] = [
+static FOR_REPORTS: [Function; 7] = [
     function::<Distribution>("distribution", "distribution(x)", false),
     function::<Timeline>("timeline", "timeline({weight, {from, to, ...}})", false),
     function::<reports::Causes>("by_cause", "by_cause({message, job_id, is_current})", false),
     function::<reports::Programs>("by_program", "by_program({owner, command, ...})", false),
     function::<reports::Requests>("by_request", "by_request({requested, used})", false),
+    function::<reports::Collect>("collect", "collect(x)", false),
     function::<reports::Examples>("first_sorted", "first_sorted({x, ...})", false),
 ];
 

@@ -1,8 +1,9 @@
-//! The aggregates that only `summary` and `plot` use. Each takes a list of a job's columns, and gives a
-//! result of bounded size, so that Python's work does not grow with the input.
+//! The aggregates that only `summary`, `plot` and `job` use. All but [`Collect`] take a list of a job's columns,
+//! and give a result of bounded size, so that Python's work does not grow with the input.
 
 mod bounded;
 mod causes;
+mod collect;
 mod examples;
 mod figures;
 mod programs;
@@ -11,6 +12,7 @@ mod requests;
 use classad::{Arena, Value};
 
 pub use self::causes::Causes;
+pub use self::collect::Collect;
 pub use self::examples::Examples;
 pub use self::programs::Programs;
 pub use self::requests::Requests;

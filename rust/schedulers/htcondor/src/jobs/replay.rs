@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use jobs::facts::Fact::*;
 use jobs::facts::{
-    DESCRIPTION, EXIT, FactSet, Facts, HOLD, PEAKS, RESOURCES, SLOT, SPANS, State, elapsed, set,
+    DESCRIPTION, EXIT, FactSet, Facts, HOLD, Hold, PEAKS, RESOURCES, SLOT, SPANS, State, elapsed, set,
 };
 
 use super::extract::{UniverseNumber, set_universe};
@@ -49,13 +49,16 @@ pub struct Replay<'a> {
     has_ended: bool,
     /// If they are wanted: the times at which the job began and ceased to be running, and held.
     spans: Option<[Vec<f64>; 2]>,
+    /// If they are wanted.
+    holds: Option<Vec<Hold<'a>>>,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(wanted: FactSet, bump: &'a Bump) -> Replay<'a> {
         let (job, said, next_run, outputs, seen, previous, has_ended) = Default::default();
         let spans = (wanted & SPANS != 0).then(Default::default);
-        Replay { bump, job, said, next_run, outputs, seen, previous, has_ended, spans }
+        let holds = (wanted & set(&[HoldList]) != 0).then(Vec::new);
+        Replay { bump, job, said, next_run, outputs, seen, previous, has_ended, spans, holds }
     }
 
     /// Makes `self.job`, and says whether the events show a job. `log_end` is the time of the log's last event.
@@ -65,6 +68,7 @@ impl<'a> Replay<'a> {
         self.next_run.clear();
         self.seen.clear();
         self.spans.iter_mut().flatten().for_each(Vec::clear);
+        self.holds.iter_mut().for_each(Vec::clear);
         (self.previous, self.has_ended) = (None, false);
         [Starts, Evictions, Holds].into_iter().for_each(|count| self.job.facts.set(count, 0.0));
         let (mut shows_job, mut latest) = (false, log_end.unwrap_or(f64::NAN));
@@ -116,6 +120,7 @@ impl<'a> Replay<'a> {
         for (times, fact) in self.spans.iter().flatten().zip([RunningSpans, HeldSpans]) {
             job.set_times(fact, times, self.bump);
         }
+        self.holds.iter().for_each(|holds| job.set_holds(holds, self.bump));
     }
 
     fn apply(&mut self, update: Update<'a>) {
@@ -149,6 +154,7 @@ impl<'a> Replay<'a> {
             UpdateKind::Suspend => job.status = Some(State::Suspended),
             UpdateKind::Resume => job.status = Some(State::Running),
             UpdateKind::Release => {
+                self.end_hold(time);
                 self.abandon_run();
                 self.enter(State::Idle);
             }
@@ -163,9 +169,14 @@ impl<'a> Replay<'a> {
             }
             UpdateKind::Hold => {
                 job.set(Holds, job.get(Holds).map(|holds| holds + 1.0));
+                let (code, reason) = (self.said.get(HoldCode), self.said.text(HoldReason));
+                self.holds
+                    .iter_mut()
+                    .for_each(|holds| holds.push(Hold { start: time, end: None, code, reason }));
                 self.stop(time, State::Held);
             }
             UpdateKind::Remove => {
+                self.end_hold(time);
                 self.stop(time, State::Removed);
                 self.end_job(time);
             }
@@ -279,6 +290,13 @@ impl<'a> Replay<'a> {
                 run.get(End).zip(time).is_some_and(|(end, now)| (now - end).abs() <= SAME_MOMENT);
             is_open(run) || (just_ended && self.job.facts.status == Some(State::Idle))
         })
+    }
+
+    fn end_hold(&mut self, time: Option<f64>) {
+        let is_held = self.job.facts.status == Some(State::Held);
+        if let Some(hold) = self.holds.as_mut().and_then(|holds| holds.last_mut()).filter(|_| is_held) {
+            hold.end = time;
+        }
     }
 
     /// A hold or a removal.
