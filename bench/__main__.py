@@ -73,7 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     add = parser.add_argument
     add("--wide", action="store_true", help="time fastlog alone on many shapes of work, slowest first")
-    add("--rows", nargs="+", default=["*"], metavar="ROW", help="only these, such as: 1 12 'summary-*'")
+    add("--rows", nargs="+", default=["*"], metavar="ROW", help="only these, such as: 1 12 '16-*'")
     add("--size", type=parse_size, default=GB, help="of the largest generated files (default: 1G)")
     add("--data", type=Path, metavar="DIR", help="keep generated files here; those already there are reused")
     for kind in REPLACES:

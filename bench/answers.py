@@ -44,6 +44,10 @@ def json_job_count(path: Path) -> list[float]:
     return [json.loads(path.read_text())["jobs"]]
 
 
+def json_jobs_of_all_groups(path: Path) -> list[float]:
+    return [sum(json.loads(line)["jobs"] for line in _lines(path))]
+
+
 def agree(ours: object, theirs: object) -> bool:
     """Sums may differ by their order of addition, and by rounding to three decimals."""
     if isinstance(ours, dict) and isinstance(theirs, dict):

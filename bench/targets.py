@@ -1,4 +1,4 @@
-"""The fourteen speed targets, then figures that put them in context."""
+"""The speed targets, then figures that put them in context."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from .answers import (
     groups,
     json_groups,
     json_job_count,
+    json_jobs_of_all_groups,
     numbers,
     qacct_groups,
 )
@@ -64,40 +65,55 @@ def drop_in(key: str, work: str, options: str, target: float) -> Row:
     return Row(key, work, "history", history(options), (condor_history(options, target),))
 
 
+def summary(kind: str, file: str, row: int, options: str, job_count=None) -> Row:
+    ours = Command("fastlog summary <file> --format json", json_job_count)
+    peer = Peer(f"row {row}", query(options, answer=job_count), 1 / 3)
+    return Row(f"16-{kind}", f"summary of {kind}", file, ours, (peer,))
+
+
+def computed_sum(way: str, place: str) -> Row:
+    def timed(way: str) -> Command:
+        return Command(f"with_fastlog.py timed_sum <{place}> {way}", numbers, self_timed=True)
+
+    work = f"Accounting {'text' if place == 'file' else place}: a sum of {way}, in process"
+    key = f"18-{way}-{'text' if place == 'file' else place}"
+    return Row(key, work, "accounting", timed(way), (Peer("the plain sum", timed("plain"), 1 / 1.15),))
+
+
 # fmt: off
 TARGETS = [
     Row("1", "History: count, sum and max by owner", "history", query(BY_OWNER), (
         Peer("condor_history | awk", Command(
             "condor_history -forwards -file <file> -af Owner RemoteWallClockTime MemoryUsage"
-            f" | {_AWK_COLUMNS}", groups), 100),
+            f" | {_AWK_COLUMNS}", groups), 130),
         Peer("rg (regexp) | awk", Command(
             rf"rg -N '^(RemoteWallClockTime = |ResidentSetSize = |\*\*\* )' <file> | {_AWK_LINES}",
-            groups), 10),
+            groups), 20),
         Peer("rg (literals) | awk", Command(
             f"rg -NF -e 'RemoteWallClockTime = ' -e 'ResidentSetSize = ' -e '*** ' <file> | {_AWK_LINES}",
-            groups), 10),
+            groups)),
     )),
     Row("2", "Accounting: one project, 7 sums by account", "accounting", query(BY_ACCOUNT), (
-        Peer("Polars", Command("with_polars.py by_account <file> <project>", groups, ("polars",)), 5),
-        Peer("DuckDB", Command("with_duckdb.py <file> <project>", groups, ("duckdb",)), 5),
-        Peer("awk", Command(_AWK_ACCOUNTS, groups), 12),
+        Peer("Polars", Command("with_polars.py by_account <file> <project>", groups, ("polars",)), 10),
+        Peer("DuckDB", Command("with_duckdb.py <file> <project>", groups, ("duckdb",)), 10),
+        Peer("awk", Command(_AWK_ACCOUNTS, groups), 18),
     )),
     Row("3", "Events: exit-code counts", "events-1g.log", query(BY_EXIT_CODE), (
-        Peer("rg | sort | uniq", count_exit_codes("rg -N"), 2),
-        Peer("grep | sort | uniq", count_exit_codes("grep"), 5),
+        Peer("rg | sort | uniq", count_exit_codes("rg -N"), 2.2),
+        Peer("grep | sort | uniq", count_exit_codes("grep"), 6),
     )),
     drop_in("4", "history -file F USER", "<owner>", 25),
-    drop_in("5", "history -constraint REGEXP -af", f"{REGEXP_FILTER} -af ClusterId ProcId Owner", 80),
-    drop_in("6", "history -jsonl", "-jsonl", 25),
+    drop_in("5", "history -constraint REGEXP -af", f"{REGEXP_FILTER} -af ClusterId ProcId Owner", 100),
+    drop_in("6", "history -jsonl, into a pipe", "-jsonl | cat", 40),
     Row("7", "qacct -o", "accounting", Command("fastlog qacct -f <file> -o", qacct_groups), (
-        Peer("qacct", Command("qacct -f <file> -o", qacct_groups), 20),
+        Peer("qacct", Command("qacct -f <file> -o", qacct_groups), 30),
     )),
     Row("8", "Events: totals over the jobs view", "events-0.4g.log",
         query(JOB_TOTALS, answer=json_job_count), (
-        Peer("JobEventLog, only iterating", htcondor("count_jobs", numbers), 80),
+        Peer("JobEventLog, only iterating", htcondor("count_jobs", numbers), 100),
     )),
     Row("9", "One-job logs: exit-code counts", "small-logs", query(BY_EXIT_CODE), (
-        Peer("rg | sort | uniq", count_exit_codes("rg -NI --no-ignore"), 1),
+        Peer("rg | sort | uniq", count_exit_codes("rg -NI --no-ignore"), 1.5),
         Peer("JobEventLog", htcondor("exit_codes", groups), 50),
     )),
     Row("10", "Accounting into a Polars frame", "accounting",
@@ -105,10 +121,10 @@ TARGETS = [
         Peer("polars.read_csv", Command("with_polars.py frame <file>", numbers, ("polars",)), 2),
     )),
     Row("11", "Every ad as a Python dict", "history", Command("with_fastlog.py dicts <file>", numbers), (
-        Peer("classad2.parseOne", htcondor("parse_ads", numbers), 30),
+        Peer("classad2.parseOne", htcondor("parse_ads", numbers), 60),
     )),
     Row("12", "Row 1 on a gzip file", "history.gz", query(BY_OWNER), (
-        Peer("zcat alone", Command("gzip -dc <file>"), 4),
+        Peer("zcat alone", Command("gzip -dc <file>"), 6),
         Peer("fastlog on the text", query(BY_OWNER, "<text>")),
     )),
     Row("13", "Row 1 on the archive, in process", "history",
@@ -117,9 +133,13 @@ TARGETS = [
              Command("with_fastlog.py timed_by_owner <file>", json_groups, self_timed=True), 15),
     )),
     Row("14", "history -file F -limit 10", "history", history("-limit 10"), (
-        Peer("python -c pass", Command("python -c pass"), 1 / 2.5),
+        Peer("python -c pass", Command("python -c pass"), 1 / 1.5),
         condor_history("-limit 10", None),
     ), has_rate=False),
+    summary("history", "history", 1, BY_OWNER, json_jobs_of_all_groups),
+    summary("accounting", "accounting", 2, BY_ACCOUNT),
+    summary("events", "events-0.4g.log", 8, JOB_TOTALS, json_job_count),
+    *(computed_sum(way, place) for place in ("file", "archive") for way in ("selected", "real", "negated")),
 ]
 # fmt: on
 
@@ -136,7 +156,6 @@ def _context(kind: str, file: str, options: str, read_target: float | None = Non
             query(f"{options} --threads 2"),
             (one_thread,),
         ),
-        Row(f"summary-{kind}", f"summary of {kind}", file, Command("fastlog summary <file>")),
         Row(f"archive-{kind}", f"archive {kind}", file, Command("fastlog archive <file> --to <out>")),
     ]
 

@@ -22,6 +22,8 @@ _ENVIRONMENT = {
     "LC_ALL": "C",
     "TZ": "UTC",
     "CONDOR_CONFIG": os.devnull,
+    # With the index, a repeated run would read less than its peer does.
+    "FASTLOG_CACHE": "off",
 }
 
 

@@ -56,6 +56,9 @@ _OPTIONS: tuple[Ad, ...] = (
     {"JobMachineAttrs": '"Machine,GLIDEIN_Site"', "JobMachineAttrsHistoryLength": 1},
     {"InputDatasets": '{ "raw/2025a","raw/2025b","calib/v7" }'},
 )
+_WORKFLOW = """
+    Campaign Dataset Id Label Parent Release Request Retry Stage Step Task Tier User Version
+"""
 _REQUIREMENTS = (
     '(TARGET.Arch == "X86_64") && (TARGET.OpSys == "LINUX") && (TARGET.Disk >= RequestDisk) && '
     "(TARGET.Memory >= RequestMemory) && (TARGET.HasFileTransfer)"
@@ -111,9 +114,34 @@ def cluster_attributes(rng: Random, cluster: Cluster) -> Ad:
         ad["DAGManJobId"] = cluster.id - rng.randrange(1, 50)
         ad["DAGNodeName"] = f'"{program}_{cluster.id % 1000}"'
         ad["DAGManNodesLog"] = f'"{folder}/flow.dag.nodes.log"'
+    ad.update(_site_attributes(Random(cluster.id), folder))
     if cluster.gpus:
         ad["RequestGPUs"] = cluster.gpus
         ad["RequireGPUs"] = "Capability >= 7.5"
+    return ad
+
+
+def _site_attributes(rng: Random, folder: str) -> Ad:
+    """What workflow tools and sites add: policies whose text differs by cluster, and long strings."""
+    ad: Ad = {}
+    if rng.random() < 0.5:
+        hours, starts = rng.randrange(1, 200), rng.randrange(2, 20)
+        ad["PeriodicHold"] = f"(JobStatus == 2) && (time() - JobCurrentStartDate > {hours} * 3600)"
+        ad["PeriodicHoldReason"] = f'strcat("ran for over {hours} hours on ",LastRemoteHost)'
+        ad["MaxWallTimeMins"] = f"ifThenElse(NumJobStarts > {starts},{hours * 120},{hours * 60})"
+        ad["Rank"] = f"TARGET.Mips / {starts} + ifThenElse(TARGET.HasSingularity =?= true,100,0)"
+    if rng.random() < 0.15:
+        variables = (
+            f"VAR_{n}=/cvmfs/software/{rng.getrandbits(48):x}/lib" for n in range(rng.randrange(5, 90))
+        )
+        ad["Environment"] = f'"{" ".join(variables)}"'
+    if rng.random() < 0.2:
+        files = (f"{folder}/input/{rng.getrandbits(32):08x}.dat" for _ in range(rng.randrange(2, 40)))
+        ad["TransferInput"] = f'"{",".join(files)}"'
+    if rng.random() < 0.3:
+        ad.update(
+            {f"Workflow{name}": f'"{rng.getrandbits(64):x}"' for name in rng.sample(_WORKFLOW.split(), 8)}
+        )
     return ad
 
 

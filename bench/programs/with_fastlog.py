@@ -33,6 +33,21 @@ def timed_by_owner(path):
     print(*map(json.dumps, rows), sep="\n")
 
 
+def timed_sum(path, way):
+    import time
+
+    def total():
+        rows = fastlog.scan(path).select("cpu") if way == "selected" else fastlog.scan(path)
+        (row,) = rows.agg(total={"real": "sum(real(cpu))", "negated": "sum(-cpu)"}.get(way, "sum(cpu)"))
+        return abs(row["total"])
+
+    total()  # Imports happen here, untimed.
+    began = time.perf_counter()
+    answer = total()
+    print(time.perf_counter() - began, file=sys.stderr)
+    print(answer)
+
+
 def iterate(path):
     for _ in fastlog.scan(path):
         pass
