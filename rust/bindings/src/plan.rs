@@ -115,7 +115,7 @@ impl Items<'_> {
         };
         let mut steps = time::window(&registry.formats, view, instant(&self.since)?, instant(&self.until)?)
             .map_err(to_python)?;
-        let mut question = Question::new(view, zone.clone());
+        let mut question = Question::new(view, zone.clone(), &registry.formats);
         self.steps.iter().try_for_each(|step| step.add_to(&mut question))?;
         let (asked, doubts) = question.finish().map_err(to_python)?;
         steps.extend(asked);

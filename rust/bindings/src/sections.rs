@@ -35,7 +35,7 @@ pub fn sections(
 ) -> PyResult<(Query, Vec<Groups>)> {
     with_room(|| {
         let mut plan = plan.build()?;
-        let mut question = Question::new(plan.view, plan.zone.clone());
+        let mut question = Question::new(plan.view, plan.zone.clone(), &plan.registry.formats);
         let sections = sections.iter().map(|section| section.build(&mut question));
         let sections: Vec<_> = sections.collect::<Result<_, _>>().map_err(to_python)?;
         plan.doubts.extend(question.finish().map_err(to_python)?.1);

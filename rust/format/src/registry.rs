@@ -41,6 +41,11 @@ impl Formats {
         self.0.iter().map(|format| format.kind).find(|kind| kind.name.as_bytes() == name)
     }
 
+    /// Whether a field of this name holds times in any kind of record.
+    pub fn is_time_field(&self, name: &[u8]) -> bool {
+        self.0.iter().any(|format| format.kind.is_time_field(name))
+    }
+
     /// What the rows of a table are taken for, when it does not say: the kind that may have any fields.
     pub fn kind_of_tables(&self) -> Kind {
         self.0.iter().map(|format| format.kind).find(|kind| kind.has_user_fields).unwrap_or_default()

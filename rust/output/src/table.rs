@@ -8,6 +8,7 @@ use base::pack::Slices;
 use classad::{Name, Value};
 use engine::{Sink, Stream, Wait};
 use query::{Heading, Query};
+use record::Kind;
 use record::Rows;
 
 use super::{Blocks, Cells, Sequel, fit, json, markdown, text};
@@ -25,6 +26,7 @@ pub struct Table {
     columns: Option<Vec<(usize, bool)>>,
     /// The columns' names, if some may be left out for want of room.
     optional: Option<Vec<Name>>,
+    kinds: Vec<Kind>,
     shown: Vec<bool>,
     footer: Option<Vec<u8>>,
     is_markdown: bool,
@@ -63,6 +65,7 @@ impl Table {
             titles,
             columns: None,
             optional,
+            kinds: query.formats().kinds(),
             shown,
             footer: None,
             is_markdown,
@@ -126,7 +129,7 @@ impl Blocks for Table {
         if let Some(names) = &self.optional {
             let widths: Vec<_> =
                 columns.iter().zip(has_values).map(|(column, has)| has.then_some(column.0)).collect();
-            self.shown = fit::shown_columns(names, &widths);
+            self.shown = fit::shown_columns(names, &widths, &fit::preferred(names, &self.kinds));
             self.footer = fit::footer(&self.shown);
         }
         if self.shows_titles {

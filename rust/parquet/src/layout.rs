@@ -7,8 +7,8 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use classad::Name;
 use output::arrow::schema::{flat_type, holds_times, timestamp};
+use query::Heading;
 use query::census::{Census, FieldFacts, Kinds, Names};
-use query::{Heading, time};
 use serde::{Deserialize, Serialize};
 
 use super::spelling::{LOSSY, SPELLED};
@@ -46,16 +46,24 @@ pub struct Attribute {
     pub name: String,
     kinds: Kinds,
     marks: u8,
+    /// Whether its numbers are epoch seconds. A file that does not say goes by the name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    is_time: Option<bool>,
 }
 
 impl Attribute {
     pub fn heading(&self) -> Heading {
-        Heading::of_field(Name::new(&self.name))
+        Heading::of_field(Name::new(&self.name), self.is_time())
+    }
+
+    fn is_time(&self) -> bool {
+        const NAMES: [&str; 6] =
+            ["timestamp", "submit_time", "submission_time", "start_time", "end_time", "ar_submission_time"];
+        self.is_time.unwrap_or_else(|| NAMES.iter().any(|name| name.eq_ignore_ascii_case(&self.name)))
     }
 
     pub fn data_type(&self) -> DataType {
-        let is_time = holds_times(self.kinds) && time::is_time_field(self.name.as_bytes());
-        if is_time { timestamp("UTC") } else { flat_type(self.kinds) }
+        if holds_times(self.kinds) && self.is_time() { timestamp("UTC") } else { flat_type(self.kinds) }
     }
 
     /// The values that the column gives back as they were, unless they are marked lossy.
@@ -156,6 +164,7 @@ impl Layout {
                 Kinds::NONE
             }),
             marks: facts.marks,
+            is_time: Some(facts.heading.is_time),
         }));
     }
 

@@ -46,8 +46,8 @@ pub struct Heading {
 
 impl Heading {
     /// The column of a record's own field.
-    pub fn of_field(name: Name) -> Heading {
-        Heading { is_time: time::is_time_field(name.as_bytes()), name, fixed_type: None }
+    pub fn of_field(name: Name, is_time: bool) -> Heading {
+        Heading { name, is_time, fixed_type: None }
     }
 }
 
@@ -83,7 +83,7 @@ impl Prepared {
 
     /// The view's rows, made ready for the steps.
     fn attend(&self, rows: Relation) -> Relation {
-        rows.watched(self.watch.clone()).naming(&self.demand.names)
+        rows.knowing(&self.files.formats).watched(self.watch.clone()).naming(&self.demand.names)
     }
 }
 

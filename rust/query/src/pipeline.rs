@@ -6,6 +6,7 @@ use std::sync::Arc;
 use base::{Error, Result};
 use classad::{Expr, Name};
 use engine::{Context, Sink, Sources, Stream};
+use format::Formats;
 use record::{Predicate, Rows};
 
 use super::filter::Filter;
@@ -27,6 +28,8 @@ pub struct Relation {
     /// Rows answer to nothing but their headings.
     pub(super) closed: bool,
     names_source_file: bool,
+    /// They say which of the records' fields hold times.
+    formats: Formats,
 }
 
 #[derive(Clone)]
@@ -45,6 +48,7 @@ impl Relation {
             watch: None,
             closed: false,
             names_source_file: false,
+            formats: Formats::default(),
         }
     }
 
@@ -72,6 +76,10 @@ impl Relation {
     /// How many files or other sources the rows come from.
     pub fn source_count(&self) -> usize {
         self.sources.count()
+    }
+
+    pub(super) fn knowing(self, formats: &Formats) -> Relation {
+        Relation { formats: formats.clone(), ..self }
     }
 
     pub(super) fn watched(self, watch: Arc<MissingFields>) -> Relation {
@@ -139,6 +147,7 @@ impl Relation {
         Relation {
             headings: headings.or(self.headings.clone()),
             closed,
+            formats: self.formats.clone(),
             ..Relation::of(self.context.clone(), sources)
         }
     }
@@ -168,7 +177,8 @@ impl Relation {
         };
         let known =
             self.headings.iter().flat_map(|headings| headings.iter()).find(|known| known.name == *field);
-        Heading { name, ..known.cloned().unwrap_or_else(|| Heading::of_field(field.clone())) }
+        let own = || Heading::of_field(field.clone(), self.formats.is_time_field(field.as_bytes()));
+        Heading { name, ..known.cloned().unwrap_or_else(own) }
     }
 
     fn check(&self, step: &Step) -> Result<()> {

@@ -106,12 +106,6 @@ pub fn window(formats: &Formats, view: View, since: Option<f64>, until: Option<f
     tests.map(|test| plan::parse(test.as_bytes()).map(Step::Guard)).collect()
 }
 
-pub fn is_time_field(name: &[u8]) -> bool {
-    const TIMES: [&str; 6] =
-        ["timestamp", "submit_time", "submission_time", "start_time", "end_time", "ar_submission_time"];
-    TIMES.iter().any(|time| time.as_bytes().eq_ignore_ascii_case(name))
-}
-
 pub(super) fn is_bucket(expr: &Expr) -> bool {
     expr.as_call().is_some_and(|(name, _)| {
         ["hour", "day", "week", "month", "year"].iter().any(|bucket| name.matches(bucket.as_bytes()))

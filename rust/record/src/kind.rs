@@ -10,10 +10,22 @@ pub struct RecordType {
     pub description: &'static str,
     /// An expression for the time by which `--since` and `--until` place a record.
     pub time: &'static str,
+    /// The fields that hold epoch seconds. Results show them as times, and questions may compare them with dates.
+    pub time_fields: &'static [&'static str],
+    /// The fields that a table of whole records shows when there is no room for all, the most telling first.
+    pub leading_fields: &'static [&'static str],
+    /// The fields that hold a job's id and its owner. The index notes their values.
+    pub keys: &'static [&'static str],
     /// Users choose some of the fields' names, so a name does not prove what a field holds.
     pub has_user_fields: bool,
     /// A job is told in many records, so a file that lacks its beginning may mislead.
     pub spreads_jobs: bool,
+}
+
+impl RecordType {
+    pub fn is_time_field(&self, name: &[u8]) -> bool {
+        self.time_fields.iter().any(|time| time.as_bytes().eq_ignore_ascii_case(name))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +42,16 @@ impl std::ops::Deref for Kind {
 /// That of rows which a query has made.
 impl Default for Kind {
     fn default() -> Kind {
-        Kind(&RecordType { name: "", description: "", time: "", has_user_fields: true, spreads_jobs: false })
+        Kind(&RecordType {
+            name: "",
+            description: "",
+            time: "",
+            time_fields: &[],
+            leading_fields: &[],
+            keys: &[],
+            has_user_fields: true,
+            spreads_jobs: false,
+        })
     }
 }
 

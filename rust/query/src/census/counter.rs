@@ -2,6 +2,7 @@
 
 use classad::{Field, Name, Syntax, Value};
 use engine::Sink;
+use format::Formats;
 use record::{Column, Position, Row, Rows};
 
 use super::{Census, Detail, FieldFacts, Kinds, Names};
@@ -11,6 +12,7 @@ pub struct Counter {
     names: Names,
     census: Census,
     detail: Detail,
+    formats: Formats,
     /// The last row that had a shape.
     last: Option<Shaped>,
 }
@@ -32,8 +34,8 @@ impl Shaped {
 }
 
 impl Counter {
-    pub fn new(detail: Detail) -> Counter {
-        Counter { names: Names::default(), census: Census::default(), detail, last: None }
+    pub fn new(detail: Detail, formats: Formats) -> Counter {
+        Counter { names: Names::default(), census: Census::default(), detail, formats, last: None }
     }
 
     fn needs_only_types(&self) -> bool {
@@ -41,12 +43,16 @@ impl Counter {
     }
 
     #[inline(always)]
-    fn facts(&mut self, name: &[u8], at: (Position, usize)) -> usize {
+    fn facts(&mut self, name: &[u8], row: &Row<'_>, place: usize) -> usize {
         let (number, fields) = (self.names.number(name), &mut self.census.fields);
-        let new = || FieldFacts::new(Heading::of_field(Name::new(name)), at);
+        let new = || {
+            let kind = self.formats.kind_named(table::origin_of(row).kind);
+            let is_time = kind.is_some_and(|kind| kind.is_time_field(name));
+            FieldFacts::new(Heading::of_field(Name::new(name), is_time), (row.position, place))
+        };
         if number == fields.len() {
             fields.push(new());
-        } else if at.0 < fields[number].first.0 {
+        } else if row.position < fields[number].first.0 {
             fields[number].merge(new());
         }
         number
@@ -63,7 +69,7 @@ impl Counter {
         let (fields, mut slot, mut is_settled) = (row.fields.all(row.arena), Value::Undefined, true);
         let mut is_ad = None;
         for (place, (name, field)) in fields.iter().enumerate() {
-            let number = self.facts(name, (row.position, place));
+            let number = self.facts(name, row, place);
             let facts = &mut self.census.fields[number];
             // A view has every column in every row, so for `fields` a null cell counts as missing.
             let is_null = matches!((self.detail, field), (Detail::Examples, Field::Value(Value::Undefined)));

@@ -64,7 +64,9 @@ impl Query {
 
     pub fn census_in(&self, detail: Detail, wait: Wait<'_>) -> Result<Census> {
         self.files.allow_second_pass();
-        let census = Census::take(self.headings(), self.run(move || Counter::new(detail)), wait)?;
+        let formats = self.formats().clone();
+        let parts = self.run(move || Counter::new(detail, formats.clone()));
+        let census = Census::take(self.headings(), parts, wait)?;
         self.context().report.close();
         self.context().bytes_read.store(0, std::sync::atomic::Ordering::Relaxed);
         Ok(census)
@@ -96,6 +98,12 @@ impl Census {
                 }
             }
         })?;
+        // Only the plan knows what a column that it has named holds.
+        census
+            .fields
+            .iter_mut()
+            .zip(headings)
+            .for_each(|(facts, heading)| facts.heading.is_time = heading.is_time);
         if declared.is_none() {
             census.fields.sort_by_key(|facts| facts.first);
         }
@@ -124,6 +132,7 @@ impl FieldFacts {
         self.example = self.example.take().into_iter().chain(other.example).min();
         if other.first < self.first {
             (self.first, self.heading.name) = (other.first, other.heading.name);
+            self.heading.is_time = other.heading.is_time;
         }
     }
 }

@@ -28,7 +28,7 @@ pub fn gather(cluster: &dyn Cluster, plan: &Plan, own: &[Step], prepared: &Prepa
     let (each_row, split, rest) = Split::of(plan.view, steps);
     // Nothing reads these relations. They check the steps before any task runs, and know the columns.
     let records = Relation::of(context.clone(), prepared.files.clone());
-    let on_workers = view::apply(wanted, records).then(each_row)?;
+    let on_workers = view::apply(wanted, records).knowing(&prepared.files.formats).then(each_row)?;
     on_workers.clone().then(rest)?;
 
     let blocks = Arc::new(collect(cluster, plan, own, prepared, &split)?);

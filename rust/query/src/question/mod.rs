@@ -18,6 +18,7 @@ use base::{Error, Result};
 use classad::{Expr, Name, Value};
 pub use doubt::Doubt;
 pub(super) use doubt::settle;
+use format::Formats;
 use groups::OpenGrouping;
 use jiff::tz::TimeZone;
 use jobs::View;
@@ -55,8 +56,8 @@ pub struct Question {
 }
 
 impl Question {
-    pub fn new(view: View, zone: TimeZone) -> Question {
-        let scope = Scope::new(view, zone);
+    pub fn new(view: View, zone: TimeZone, formats: &Formats) -> Question {
+        let scope = Scope::new(view, zone, formats.clone());
         Question { scope, steps: Vec::new(), grouping: None, doubts: Vec::new() }
     }
 
@@ -140,7 +141,7 @@ impl Question {
     }
 
     fn meant(&mut self, typed: Typed<'_>) -> Result<Expr> {
-        let written = syntax::parse(typed.text)?;
+        let written = syntax::parse(typed.text, &self.scope)?;
         let bound = typed.bind(&written);
         Checker { scope: &self.scope, typed, doubts: &mut self.doubts }.check(&written, &bound)?;
         Ok(self.scope.rewrite(&bound))

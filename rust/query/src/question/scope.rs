@@ -1,6 +1,7 @@
 //! What is known of an expression's type before any record is read.
 
 use classad::{BinaryOp, Expr, Name, UnaryOp, Value};
+use format::Formats;
 use jiff::tz::TimeZone;
 use jobs::{ColumnType, View};
 
@@ -47,6 +48,7 @@ const AD_TIMES: [&str; 6] = [
 pub struct Scope {
     pub view: View,
     pub zone: TimeZone,
+    pub formats: Formats,
     /// The columns that earlier steps made, oldest first. They hide the view's columns and the records' fields.
     pub columns: Vec<(Name, Type)>,
     /// In an expression over groups: the names that the arguments of its aggregates can use.
@@ -54,8 +56,8 @@ pub struct Scope {
 }
 
 impl Scope {
-    pub fn new(view: View, zone: TimeZone) -> Scope {
-        Scope { view, zone, columns: Vec::new(), rows: None }
+    pub fn new(view: View, zone: TimeZone, formats: Formats) -> Scope {
+        Scope { view, zone, formats, columns: Vec::new(), rows: None }
     }
 
     /// The names of the rows that `expr` aggregates, if it is an aggregate. `max({a, b})` is none.
@@ -138,7 +140,7 @@ impl Scope {
             (_, Some(ColumnType::Time)) | (b"currenttime", _) => Type::Time,
             (_, Some(ColumnType::Text)) => Type::Text,
             (_, Some(ColumnType::Int | ColumnType::Real)) => Type::Number,
-            (lower, None) if is_ad_time || time::is_time_field(lower) => Type::TimeField(name.clone()),
+            (lower, None) if is_ad_time || self.formats.is_time_field(lower) => Type::TimeField(name.clone()),
             _ => Type::Unknown,
         }
     }
@@ -151,7 +153,8 @@ pub fn number(expr: &Expr) -> Option<f64> {
         is_constant &=
             !matches!(part, Expr::Attr(_) | Expr::Call(_)) && text(part).is_none() && !is_condition(part);
     });
-    let exact = |expr: &Expr| Scope::new(View::Records, TimeZone::UTC).rewrite(expr).optimized();
+    let exact =
+        |expr: &Expr| Scope::new(View::Records, TimeZone::UTC, Formats::default()).rewrite(expr).optimized();
     match is_constant.then(|| exact(expr))?.as_literal()? {
         Value::Int(number) => Some(number as f64),
         Value::Real(number) => Some(number),

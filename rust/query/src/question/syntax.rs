@@ -3,6 +3,7 @@
 use base::{Error, Result};
 use classad::{Expr, Syntax, UnaryOp};
 
+use super::scope::Scope;
 use super::tokens::{Kind, Token, tokens};
 use super::translate::{self, translated};
 use crate::plan::syntax_error;
@@ -13,9 +14,9 @@ pub fn bare_date(expr: &Expr) -> Option<&[u8]> {
     text.as_literal()?.as_str()
 }
 
-pub fn parse(text: &[u8]) -> Result<Expr> {
+pub fn parse(text: &[u8], scope: &Scope) -> Result<Expr> {
     let tokens = tokens(text, true);
-    let translation = || translated(text).filter(|text| parse_with_dates(text.as_bytes()).is_ok());
+    let translation = || translated(text, scope).filter(|text| parse_with_dates(text.as_bytes()).is_ok());
     match parse_with_dates(text) {
         Err(error) => {
             let advice = translation().map(|meant| format!("did you mean: {meant}"));

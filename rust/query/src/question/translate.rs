@@ -2,17 +2,19 @@
 
 use std::iter::Peekable;
 
+use classad::{Expr, Name};
+
 use super::aliases;
+use super::scope::Scope;
 use super::tokens::{Kind, Token, tokens};
-use crate::time;
 
 /// Longer text gets no suggestion, which also bounds the recursion.
 const MAX_TOKENS: usize = 200;
 const COMPARISONS: [&str; 9] = ["==", "!=", "<", "<=", ">", ">=", "=?=", "=!=", "="];
 
-pub fn translated(text: &[u8]) -> Option<String> {
+pub fn translated(text: &[u8], scope: &Scope) -> Option<String> {
     let tokens = Some(tokens(text, false)).filter(|tokens| tokens.len() <= MAX_TOKENS)?;
-    let mut words = (0..tokens.len()).map(|at| respelled(&tokens, at)).peekable();
+    let mut words = (0..tokens.len()).map(|at| respelled(&tokens, at, scope)).peekable();
     let items = sequence(&mut words);
     (items.len() == 1 && words.next().is_none()).then(|| items.concat())
 }
@@ -71,7 +73,7 @@ fn text_of(token: &Token<'_>) -> String {
 }
 
 /// The token's counterpart, where it has one of its own.
-fn respelled(tokens: &[Token<'_>], at: usize) -> String {
+fn respelled(tokens: &[Token<'_>], at: usize, scope: &Scope) -> String {
     let text = text_of(&tokens[at]);
     let in_double_quotes = |quote| format!("\"{}\"", text.trim_matches(quote).replace('"', "\\\""));
     match tokens[at].kind {
@@ -79,7 +81,7 @@ fn respelled(tokens: &[Token<'_>], at: usize) -> String {
         Kind::Pattern => in_double_quotes('/'),
         Kind::Date => text.replace('/', "-"),
         // Compared with a time, `7d` is an age.
-        Kind::Number if is_age(tokens, at) => format!("\"{text}\""),
+        Kind::Number if is_age(tokens, at, scope) => format!("\"{text}\""),
         Kind::Number => {
             // The unit is that of the nearest field, which nearly always comes first.
             let around = tokens[..at].iter().rev().chain(&tokens[at..]);
@@ -97,12 +99,12 @@ fn respelled(tokens: &[Token<'_>], at: usize) -> String {
     }
 }
 
-fn is_age(tokens: &[Token<'_>], at: usize) -> bool {
+fn is_age(tokens: &[Token<'_>], at: usize, scope: &Scope) -> bool {
     let follows_time = match &tokens[..at] {
         [.., operator, _, _] if operator.text == b"-" => false,
         [.., name, operator] => {
             COMPARISONS.contains(&&text_of(operator)[..])
-                && (time::is_time_field(name.text) || name.text.ends_with(b"Date"))
+                && scope.type_of(&Expr::Attr(Name::new(name.text))).is_time()
         }
         _ => false,
     };
