@@ -55,7 +55,7 @@ def test_plain_names_may_have_commas_between_them():
     ("call", "error", "message"),
     [
         (lambda: fastlog.scan(None), TypeError, "an input is a path"),
-        (lambda: fastlog.scan("x", view="job"), fastlog.QueryError, "use records, jobs or runs"),
+        (lambda: fastlog.scan("x", view="job"), fastlog.QueryError, "use records, jobs, runs or nodes"),
         (lambda: fastlog.scan("x", tz="Paris time"), fastlog.QueryError, "unknown time zone"),
         (lambda: fastlog.scan("x", since="last week"), fastlog.QueryError, "cannot read the time"),
         (lambda: fastlog.scan("x", threads="2"), TypeError, "threads is an integer"),

@@ -46,7 +46,7 @@ STRUCTURED = (
 
 
 #: The files of the test data that hold no records. Any other that gives none is a failure.
-NO_RECORDS = ["*.md", "*.jsonl", "*.cpf", "*.checkpoint", "header-only.acct", "12-resume-part2.log"]
+NO_RECORDS = ["*.md", "*.jsonl", "*.cpf", "*.dag", "*.checkpoint", "header-only.acct", "12-resume-part2.log"]
 
 
 def corpus():

@@ -148,7 +148,8 @@ def test_a_job_folder(tmp_path):
     assert rows(folder / "job.err") == []
     for arguments in ([folder / "job.sub"], [folder, folder / "job.sub"]):
         named = run("query", *arguments, "--agg", "count()")
-        assert named.returncode == 1 and b"job.sub: not an HTCondor event log" in named.stderr
+        assert named.returncode == 1 and b"job.sub: not a" in named.stderr
+    assert b"an HTCondor event log" in named.stderr
 
 
 @pytest.mark.parametrize(

@@ -123,7 +123,12 @@ def test_a_log_past_the_limit_is_not_replaced(folder):
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGUSR1", *["SIGKILL"] * (sys.platform == "linux")])
 def test_a_signal_leaves_no_draft(folder, name):
     os.mkdir("out")
-    with subprocess.Popen([*COMMAND, "query", "-", "-o", "out/jobs.jsonl"], stdin=subprocess.PIPE) as export:
+    with subprocess.Popen(
+        [*COMMAND, "query", "-", "-o", "out/jobs.jsonl"],
+        stdin=subprocess.PIPE,
+        # Under nohup the command would inherit an ignored SIGHUP.
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+    ) as export:
         export.stdin.write(HISTORY * 10)  # More than a pipe holds, so the export is under way.
         export.stdin.flush()
         export.send_signal(getattr(signal, name))

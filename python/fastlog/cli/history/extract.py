@@ -29,6 +29,9 @@ def extract(
                 if backwards:
                     runs.append((held.tell(), len(text)))
                 (held if backwards else file).write(text)
+        # A copy that lacks a file's ads must not replace a whole one.
+        for failure in blocks.query.failures():
+            raise failure
         for start, length in reversed(runs):
             held.seek(start)
             file.write(held.read(length))
