@@ -8,7 +8,6 @@ from fastlog.scanning import scan
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Literal
 
     from fastlog._sources import Path
 

@@ -186,6 +186,11 @@ impl History {
         })
     }
 
+    /// The query of the events that the selected jobs have in a log.
+    fn events(&self, py: Python<'_>, plan: PlanSpec<'_>, progress: Option<Py<PyAny>>) -> PyResult<Query> {
+        with_room(|| Query::of(py, &self.history.events_plan(plan.build()?), progress))
+    }
+
     /// The ads listed since the last call, in runs of a count and their text.
     fn copies<'py>(&self, py: Python<'py>) -> Vec<(usize, Bound<'py, PyBytes>)> {
         let copies = self.copies.lock().unwrap_or_else(PoisonError::into_inner);

@@ -46,9 +46,13 @@ def live(tool: str, arguments: Sequence[str | bytes], instead: str) -> Iterator[
 
 
 @contextmanager
-def userlog(path: str) -> Iterator[str]:
-    """Builds job ads from an event log, and yields the path of a file that holds them by id."""
-    query = _core.Query(_plan.plan([path], type="events"), terminal.progress())
+def userlog(path: str, history: _core.History | None = None) -> Iterator[str]:
+    """Builds job ads from an event log, and yields the path of a file that holds them by id.
+
+    The jobs that `history` does not select may be left out.
+    """
+    make_query = _core.Query if history is None else history.events
+    query = make_query(_plan.plan([path], type="events"), terminal.progress())
     with tempfile.TemporaryFile() as file:
         file.writelines(_core.userlog_ads(query))
         file.flush()

@@ -51,8 +51,7 @@ def _list_userlog(options: Options) -> None:
     from fastlog.cli.condor import sources
 
     options.backwards = False
-    _core.History(options)  # A wrong option is reported before the log is read.
-    with sources.userlog(options.file or "") as ads:
+    with sources.userlog(options.file or "", _core.History(options)) as ads:
         _list(options, [ads])
 
 

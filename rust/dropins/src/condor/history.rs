@@ -9,6 +9,7 @@ use fastlog_core::{Error, Result};
 
 use super::ads::AdSyntax;
 use super::listing::Bounds;
+use super::search::Search;
 use super::selection::{attribute, equals, joined};
 use super::table::{Clauses, Table};
 use super::{Copied, Directive, Frame, Layout, Listing, Output, Selection, Selector};
@@ -71,7 +72,8 @@ impl History {
             let is_new = |old| Expr::binary(BinaryOp::Isnt, old, Expr::constant(Value::Bool(true)));
             selection.constraints.extend(until.take().map(is_new));
         }
-        let bounds = Bounds { backwards, wanted: None, until, limit, scan_limit };
+        let search = Search::of(&selection.selectors).filter(|_| backwards);
+        let bounds = Bounds { backwards, wanted: None, until, limit, scan_limit, search };
         Ok(History { selection, record_types, layout, bounds })
     }
 
@@ -84,6 +86,21 @@ impl History {
         }
         let scanned = if self.sees_unwanted() { self.candidates() } else { self.selection.filter() };
         plan.steps.extend(scanned.into_iter().chain(self.has_wanted_type()).map(Step::Guard));
+        plan
+    }
+
+    /// Keeps a plan of an event log to the selected clusters. A job's ad is made from its own events alone.
+    pub fn events_plan(&self, mut plan: Plan) -> Plan {
+        let cluster = |selector: &Selector| match *selector {
+            Selector::Cluster(cluster) | Selector::Job(cluster, _) => {
+                Some(equals("Cluster", Value::Int(cluster)))
+            }
+            _ => None,
+        };
+        let clusters = self.selection.selectors.iter().map(cluster).collect::<Option<Vec<_>>>();
+        let guard =
+            clusters.filter(|_| !self.sees_unwanted()).and_then(|clusters| joined(BinaryOp::Or, clusters));
+        plan.steps.extend(guard.map(Step::Guard));
         plan
     }
 

@@ -13,6 +13,7 @@ use fastlog_core::query::Query;
 use fastlog_core::record::{Row, Rows};
 
 use super::ads::{AdPrinter, AdSyntax};
+use super::search::{self, Found, Search};
 use super::table::{Table, report_empty_cell};
 use super::{Frame, Layout};
 use crate::Record;
@@ -28,6 +29,8 @@ pub struct Bounds {
     pub until: Option<Expr>,
     pub limit: Option<u64>,
     pub scan_limit: Option<u64>,
+    /// Ends the listing once these jobs are found.
+    pub search: Option<Search>,
 }
 
 /// A run of listed ads for `-extract`, as history text in input order.
@@ -58,6 +61,7 @@ impl Listing {
     ) -> Listing {
         let table = if let Layout::Table(table) = &layout { Some(table.clone()) } else { None };
         let (wanted, until, copying) = (bounds.wanted.clone(), bounds.until.clone(), copies.is_some());
+        let is_search = bounds.search.is_some();
         let stream = query.run(move || Worker {
             printer: match &layout {
                 Layout::Ads(syntax, only) => Printer::Ads(Box::new(AdPrinter::new(*syntax, only))),
@@ -66,6 +70,7 @@ impl Listing {
             copier: copying.then(|| AdPrinter::new(AdSyntax::Long, &[])),
             wanted: wanted.as_ref().map(Expr::optimized),
             until: until.as_ref().map(Expr::optimized),
+            is_search,
             output: WorkerOutput::default(),
         });
         Listing {
@@ -86,6 +91,10 @@ impl Listing {
         let (mut taken, mut goes_on) = (Vec::with_capacity(count), true);
         for index in (0..count).map(|nth| if self.bounds.backwards { count - 1 - nth } else { nth }) {
             let verdict = output.verdicts[index];
+            if self.bounds.search.as_mut().is_some_and(|search| !search.admits(&output.found[index])) {
+                goes_on = false;
+                break;
+            }
             self.scanned += 1;
             if let Verdict::Listed(abort) = verdict {
                 self.listed += 1;
@@ -106,7 +115,7 @@ impl Listing {
             let texts: Vec<_> = taken.iter().map(|&index| output.copies.get(index)).collect();
             _ = copies.send(Copied { ads: texts.len(), text: texts.concat() });
         }
-        goes_on
+        goes_on && self.bounds.search.as_mut().is_none_or(Search::reads_on)
     }
 
     fn finish(&mut self, out: &mut Vec<u8>) {
@@ -121,7 +130,12 @@ impl Blocks for Listing {
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
         let Some(stream) = &mut self.stream else { return Ok(None) };
         let mut out = Vec::new();
-        if !stream.next(wait)?.is_some_and(|output| self.take(&output, &mut out)) {
+        let mut next = stream.next(wait)?;
+        while next.as_ref().is_some_and(|output| output.verdicts.is_empty()) {
+            let reads_on = self.bounds.search.as_mut().is_none_or(Search::reads_on);
+            next = if reads_on { stream.next(wait)? } else { None };
+        }
+        if !next.is_some_and(|output| self.take(&output, &mut out)) {
             self.finish(&mut out);
         }
         Ok(Some(out))
@@ -179,6 +193,8 @@ struct WorkerOutput {
     verdicts: Vec<Verdict>,
     records: Slices,
     copies: Slices,
+    /// Empty unless there is a [`Search`].
+    found: Vec<Found>,
 }
 
 enum Printer {
@@ -191,6 +207,7 @@ struct Worker {
     copier: Option<AdPrinter>,
     wanted: Option<Expr>,
     until: Option<Expr>,
+    is_search: bool,
     output: WorkerOutput,
 }
 
@@ -204,7 +221,9 @@ impl Sink for Worker {
                 condition.iter().for_each(|expr| row.evaluate(expr, &mut verdict));
                 verdict.is_true()
             };
-            let (job, WorkerOutput { verdicts, records, copies }) = (Record::of(row), &mut self.output);
+            let (job, WorkerOutput { verdicts, records, copies, found }) =
+                (Record::of(row), &mut self.output);
+            found.extend(self.is_search.then(|| search::found(row)));
             verdicts.push(if holds(&self.until, false) {
                 Verdict::Last
             } else if holds(&self.wanted, true) {
@@ -227,8 +246,17 @@ impl Sink for Worker {
     }
 
     fn flush(&mut self) -> Option<WorkerOutput> {
+        if self.is_search {
+            // A search counts the chunks that have no rows too.
+            return Some(std::mem::take(&mut self.output));
+        }
         let (records, copies) = (self.output.records.take()?, self.output.copies.take()?);
-        Some(WorkerOutput { verdicts: std::mem::take(&mut self.output.verdicts), records, copies })
+        Some(WorkerOutput {
+            verdicts: std::mem::take(&mut self.output.verdicts),
+            records,
+            copies,
+            found: Vec::new(),
+        })
     }
 }
 

@@ -6,6 +6,7 @@ pub mod history;
 pub(crate) mod job;
 mod layout;
 mod listing;
+mod search;
 pub(crate) mod selection;
 pub(crate) mod table;
 pub mod userlog;
