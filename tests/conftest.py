@@ -13,3 +13,9 @@ def pytest_configure():
     time.tzset()
     # A shell starts background jobs with Ctrl-C ignored, and the tests of Ctrl-C would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """Keeps the tests' indexes out of the user's cache."""
+    os.environ["FASTLOG_CACHE"] = str(tmp_path_factory.mktemp("cache"))

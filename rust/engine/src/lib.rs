@@ -66,6 +66,9 @@ pub trait Sources: Send + Sync {
     /// `None` means that there is nothing to read. The same worker goes on to read the first morsel, so
     /// what this leaves in `worker.buffer` is still there.
     fn open(&self, index: usize, worker: &mut WorkerContext<'_>) -> Result<Option<Arc<dyn Source>>>;
+
+    /// A stream of these sources was dropped, perhaps before its end. The process may exit before its workers do.
+    fn close(&self) {}
 }
 
 /// Records in morsels that are small enough to stay in a processor's cache.

@@ -218,6 +218,7 @@ impl<B> Drop for Stream<B> {
     fn drop(&mut self) {
         if self.process == Some(process::id()) {
             self.shared.cancel();
+            self.shared.sources.close();
         }
     }
 }

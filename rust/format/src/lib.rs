@@ -12,7 +12,7 @@ pub mod tail;
 use std::ops::Range;
 
 use classad::{Arena, Attributes};
-use record::{Batch, EachRecord, Predicate, Selection};
+use record::{Batch, EachRecord, Predicate, Selection, Statistics};
 pub use record::{Chunk, Kind, Reread};
 
 pub use self::head::longer_head;
@@ -127,6 +127,10 @@ pub trait Visitor {
     fn predicate(&self) -> Option<&Predicate> {
         None
     }
+
+    /// A record was left out for its values of the predicate's [`prefilter_fields`](Predicate::prefilter_fields).
+    /// The index must hear of each one.
+    fn prefiltered(&self, _values: &dyn Statistics) {}
 
     fn arena(&self) -> &Arena;
 }

@@ -220,6 +220,7 @@ impl Files {
             stored: stored.cloned(),
             chunk_bytes: self.options.chunk_bytes,
             prefilter,
+            was_reread: Arc::default(),
         })
     }
 }

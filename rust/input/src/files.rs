@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 
 use base::draft::Readers;
 use base::{Error, Result};
@@ -16,6 +16,8 @@ use super::copies::Copies;
 use super::entry::Entry;
 use super::failures::Tolerant;
 use super::identity::{Identity, identity, repeats};
+use super::index::Index;
+use super::ranged::Ranged;
 use super::resume::{Watched, Watcher};
 use super::storage::Storage;
 use super::twins::Repeats;
@@ -36,6 +38,8 @@ pub struct Files {
     /// Which entry reads each file, so that one which is renamed in mid-scan is not read again.
     readers: Mutex<HashMap<Identity, usize>>,
     save_pipes: AtomicBool,
+    /// Those of the files that are being read.
+    indexes: Mutex<Vec<Weak<Index>>>,
 }
 
 impl Files {
@@ -79,7 +83,7 @@ impl Files {
             newest = 0..newest.len();
         }
         let readers = Mutex::new(HashMap::with_capacity(entries.len()));
-        let (archives, copies, twins, save_pipes) = Default::default();
+        let (archives, copies, twins, save_pipes, indexes) = Default::default();
         let mut files = Files {
             entries,
             options,
@@ -91,6 +95,7 @@ impl Files {
             watched,
             readers,
             save_pipes,
+            indexes,
         };
         files.archives = files.find_archives();
         // An archive's state and its last records must come from the same version of its newest part.
@@ -163,7 +168,23 @@ impl Files {
             false => self.examine_for_copies(index, worker)?,
         };
         let left_out = self.left_out(index, &content, None, worker)?;
+        let is_whole = unread.is_none() && left_out.is_empty() && entry.part.is_none() && !entry.is_transient;
         let content = content.without(left_out);
+        let index = match &content {
+            Content::Plain { file, stored } if is_whole && file.format.has_edges() => {
+                Index::open(file, stored, worker)
+            }
+            _ => None,
+        };
+        let content = match (content, index.map(Arc::new)) {
+            (Content::Plain { file, stored }, Some(index)) => {
+                lock(&self.indexes).push(Arc::downgrade(&index));
+                return Ok(Some(Arc::new(
+                    Ranged::new(file, stored, WHOLE, self.options.backwards).indexed(index),
+                )));
+            }
+            (content, _) => content,
+        };
         let (content, range) = match unread {
             Some(unread) => content.narrowed(unread)?,
             None => (content, WHOLE),
@@ -226,5 +247,11 @@ impl Sources for Files {
         } else {
             source
         })
+    }
+
+    /// A search that stopped early keeps what it has indexed.
+    fn close(&self) {
+        let indexes = std::mem::take(&mut *lock(&self.indexes));
+        indexes.iter().filter_map(Weak::upgrade).for_each(|index| index.save());
     }
 }

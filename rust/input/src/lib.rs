@@ -11,6 +11,7 @@ mod failures;
 mod files;
 mod fingerprint;
 mod identity;
+mod index;
 mod listing;
 mod lock;
 mod parts;

@@ -1,12 +1,14 @@
 //! Plain files, which workers read at independent offsets.
 
 use std::ops::Range;
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use base::Result;
-use engine::{Buffer, Source, Wait, WorkerContext};
-use format::{Chunk, HEAD_BYTES};
+use engine::{Buffer, MAX_RECORD_BYTES, Source, Wait, WorkerContext};
+use format::HEAD_BYTES;
 
+use super::index::Index;
 use super::plain::Plain;
 use super::recognised::Recognised;
 use super::storage::Storage;
@@ -19,6 +21,7 @@ pub struct Ranged {
     backwards: bool,
     /// The file is one morsel, and opening it left all of it in the worker's buffer.
     preloaded: bool,
+    index: Option<Arc<Index>>,
 }
 
 impl Source for Ranged {
@@ -31,21 +34,11 @@ impl Source for Ranged {
         let from = self.range.start + morsel as u64 * self.file.chunk_bytes as u64;
         let to = self.range.end.min(from + self.file.chunk_bytes as u64);
         worker.context.bytes_read.fetch_add(to - from, Ordering::Relaxed);
-        worker.with_buffer(|worker, buffer| {
-            if self.preloaded && !self.file.is_truncated(worker) {
-                return self.file.read_chunk(worker, buffer.bytes(), 0, true, Some(1));
-            }
-            match (self.plain().chunk(from..to, buffer)?, self.file.is_truncated(worker)) {
-                (Some((Chunk { text, offset, last, .. }, precedes_oversized)), false) => {
-                    self.file.read_chunk(worker, text, offset, last, None)?;
-                    if precedes_oversized {
-                        self.file.skip_oversized(worker, text, offset, None);
-                    }
-                    Ok(())
-                }
-                _ => Ok(()),
-            }
-        })
+        if !self.index.as_ref().is_some_and(|index| index.rules_out(morsel, worker.arena())) {
+            self.read_range(morsel, from..to, worker)?;
+        }
+        self.index.iter().for_each(|index| index.count_visit());
+        Ok(())
     }
 
     fn line_at(&self, offset: u64, wait: Wait<'_>) -> Result<Option<u64>> {
@@ -66,7 +59,35 @@ impl Ranged {
     pub fn new(file: Recognised, stored: Storage, range: Range<u64>, backwards: bool) -> Ranged {
         let range = range.start..range.end.min(stored.len);
         let preloaded = range == (0..stored.len) && stored.len <= HEAD_BYTES.min(file.chunk_bytes) as u64;
-        Ranged { file, stored, range, backwards, preloaded }
+        Ranged { file, stored, range, backwards, preloaded, index: None }
+    }
+
+    /// The range must be the whole file.
+    pub fn indexed(self, index: Arc<Index>) -> Ranged {
+        Ranged { index: Some(index), ..self }
+    }
+
+    fn read_range(&self, morsel: usize, range: Range<u64>, worker: &mut WorkerContext<'_>) -> Result<()> {
+        worker.with_buffer(|worker, buffer| {
+            if self.preloaded && !self.file.is_truncated(worker) {
+                return self.file.read_chunk(worker, buffer.bytes(), 0, true, Some(1));
+            }
+            let (Some((chunk, precedes_oversized)), false) =
+                (self.plain().chunk(range, buffer)?, self.file.is_truncated(worker))
+            else {
+                return Ok(());
+            };
+            // The last chunk may yet grow, and a record that is too large gives a notice.
+            let is_ordinary = !chunk.last && !precedes_oversized && chunk.text.len() <= MAX_RECORD_BYTES;
+            match self.index.as_ref().filter(|_| is_ordinary) {
+                Some(index) => self.file.read_stretch(worker, &chunk, index, morsel),
+                None => self.file.read_chunk(worker, chunk.text, chunk.offset, chunk.last, None)?,
+            }
+            if precedes_oversized {
+                self.file.skip_oversized(worker, chunk.text, chunk.offset, None);
+            }
+            Ok(())
+        })
     }
 
     fn morsel_count(&self) -> usize {

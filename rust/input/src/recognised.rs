@@ -1,6 +1,7 @@
 //! A file whose format is known, however it is then read.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use base::{Error, Result};
 use classad::Arena;
@@ -9,6 +10,7 @@ use format::{Chunk, Edge, Format, Reread, Visitor};
 use record::{Batch, Origin, Predicate, Selection};
 
 use super::cutter::Cutter;
+use super::index::Index;
 use super::plain::Plain;
 use super::storage::Storage;
 use super::{RECORD_TOO_LARGE, decode};
@@ -23,6 +25,8 @@ pub struct Recognised {
     pub chunk_bytes: usize,
     /// Stands in for the query's predicate, when the text that it rules out need not be checked for damage.
     pub prefilter: Option<Predicate>,
+    /// The format has asked for the rest of the file.
+    pub was_reread: Arc<AtomicBool>,
 }
 
 impl Recognised {
@@ -40,6 +44,21 @@ impl Recognised {
         worker.begin_text(&text);
         self.format.read(&chunk, &mut ChunkVisitor { worker, text, prefilter: self.prefilter.as_ref() });
         Ok(())
+    }
+
+    /// The same for a stretch that the index may know, or else takes note of.
+    pub fn read_stretch(
+        &self,
+        worker: &mut WorkerContext<'_>,
+        chunk: &Chunk<'_>,
+        index: &Index,
+        number: usize,
+    ) {
+        let text = Text { origin: &self.origin, bytes: chunk.text, offset: chunk.offset, line: None };
+        worker.begin_text(&text);
+        let zone = &worker.context.zone;
+        let mut query = ChunkVisitor { worker, text, prefilter: self.prefilter.as_ref() };
+        index.read(number, self, chunk, zone, &mut query);
     }
 
     /// Counts the oversized record that follows `text` as damaged.
@@ -123,6 +142,7 @@ impl Visitor for ChunkVisitor<'_, '_> {
 impl Reread for Recognised {
     /// Stops at an error, which the main pass will meet and report.
     fn reread(&self, each: &mut dyn FnMut(u64, &[u8])) {
+        self.was_reread.store(true, Ordering::Release);
         let Some(Ok(text)) =
             self.stored.as_ref().map(|stored| decode::text(stored.reader_at(0), Arc::default()))
         else {
@@ -138,6 +158,7 @@ impl Reread for Recognised {
     }
 
     fn reread_part(&self, part: usize, each: &mut dyn FnMut(u64, &[u8])) -> bool {
+        self.was_reread.store(true, Ordering::Release);
         let is_plain = |stored: &&Storage| {
             let head = stored.read_range(0..decode::MAGIC_BYTES as u64);
             self.format.has_edges() && head.is_ok_and(|head| decode::is_plain(&head))

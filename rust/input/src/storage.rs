@@ -98,6 +98,11 @@ impl Storage {
         Error::io(&format!("a temporary file in {}", std::env::temp_dir().display()))(error)
     }
 
+    /// As it is now. `None` for memory.
+    pub(super) fn metadata(&self) -> Option<Metadata> {
+        if let Backing::File(file) = &self.backing { file.metadata().ok() } else { None }
+    }
+
     /// Returns 0 at the end.
     pub fn read_at(&self, offset: u64, space: &mut [u8]) -> io::Result<usize> {
         let wanted = self.len.saturating_sub(offset).min(space.len() as u64) as usize;

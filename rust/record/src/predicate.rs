@@ -1,10 +1,10 @@
 //! Rules out records from what is known of them before they are decoded: the statistics of a Parquet row
-//! group, the type of an event, or a line or two of an ad.
+//! group or of an indexed stretch of text, the type of an event, or a line or two of an ad.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use classad::{Arena, Attribute, Attributes, BinaryOp, Expr, Field, Name, Value};
+use classad::{Arena, Attribute, Attributes, BinaryOp, Expr, Field, Name, UnaryOp, Value};
 
 /// What is known of one field in a set of records.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +21,19 @@ pub enum Bounds<'a> {
 
 pub trait Statistics {
     fn bounds(&self, field: &Name) -> Bounds<'_>;
+
+    /// False if no record's field equals this value, which lies within the field's [`Bounds::Range`].
+    fn may_equal(&self, _field: &Name, _value: Value<'_>) -> bool {
+        true
+    }
+
+    fn is_always_defined(&self, _field: &Name) -> bool {
+        false
+    }
+
+    fn is_always_integer(&self, _field: &Name) -> bool {
+        false
+    }
 }
 
 /// The values of some fields of one record.
@@ -96,6 +109,20 @@ impl Predicate {
         &self.prefilter_fields
     }
 
+    /// The leading conditions that statistics of the `keys` can decide, and the fields that they need statistics of.
+    /// A key that follows another condition is of no use: that one might pass a limit, which must be reported.
+    pub fn on_keys(&self, keys: &[Name]) -> (Predicate, Vec<Name>) {
+        let is_decided = |test: &&Test| test.is_on(keys) && !matches!(test, Test::Evaluate(..));
+        let tests: Vec<_> = self.tests.iter().take_while(is_decided).cloned().collect();
+        let fields = fields_of(&tests, keys);
+        (Predicate { tests, ..self.clone() }, fields)
+    }
+
+    /// Whether each field that the query names has been seen in some record.
+    pub fn has_seen_all_fields(&self) -> bool {
+        self.unseen.as_ref().is_none_or(|unseen| unseen.lock().is_empty())
+    }
+
     /// False only if the records can be skipped: in each of them some condition is false or undefined.
     pub fn may_match(&self, known: &dyn Statistics, arena: &Arena) -> bool {
         self.tests.iter().all(|test| test.may_hold(known, arena))
@@ -107,6 +134,10 @@ impl Predicate {
 enum Test {
     All(Vec<Test>),
     Any(Vec<Test>),
+    /// One comparison for each operand of `a ?: b`, of which the first that is defined counts.
+    First(Vec<Test>),
+    /// `!isInteger(field)`.
+    NotInteger(Name),
     /// A field, compared with a literal number or string.
     Compare(Name, BinaryOp, Expr),
     /// Any other condition, with its fields. It can be decided only where each has a single value.
@@ -133,6 +164,12 @@ impl Test {
                 _ => None,
             };
         }
+        if let Expr::Unary(UnaryOp::Not, operand) = condition
+            && let Some((function, [Expr::Attr(name)])) = operand.as_call()
+            && function.matches(b"isInteger")
+        {
+            test = Some(Test::NotInteger(name.clone()));
+        }
         test.unwrap_or_else(|| match condition.is_pure() && !condition.reads_zone() {
             true => Test::Evaluate(condition.clone(), condition.references()),
             false => Test::Unknown,
@@ -155,20 +192,56 @@ impl Test {
             .into_iter()
             .map(|choice| Test::comparison(choice, op, bound))
             .collect::<Option<_>>()
-            .map(Test::Any)
+            .map(if matches!(subject, Expr::Conditional(_)) { Test::Any } else { Test::First })
+    }
+
+    fn is_on(&self, keys: &[Name]) -> bool {
+        match self {
+            Test::All(tests) | Test::Any(tests) => tests.iter().all(|test| test.is_on(keys)),
+            Test::First(tests) => tests.iter().any(|test| test.is_on(keys)),
+            Test::NotInteger(name) | Test::Compare(name, ..) => keys.contains(name),
+            Test::Evaluate(_, names) => names.iter().all(|name| keys.contains(name)),
+            Test::Unknown => false,
+        }
+    }
+
+    fn add_fields(&self, keys: &[Name], fields: &mut Vec<Name>) {
+        match self {
+            Test::All(tests) | Test::Any(tests) => {
+                tests.iter().for_each(|test| test.add_fields(keys, fields))
+            }
+            // A key is nearly always defined, so the choices after it are not worth looking up.
+            Test::First(tests) => {
+                let count = tests.iter().position(|test| test.is_on(keys)).map_or(tests.len(), |key| key + 1);
+                tests[..count].iter().for_each(|test| test.add_fields(keys, fields));
+            }
+            Test::NotInteger(name) | Test::Compare(name, ..) => fields.push(name.clone()),
+            Test::Evaluate(_, names) => fields.extend_from_slice(names),
+            Test::Unknown => {}
+        }
     }
 
     fn may_hold(&self, known: &dyn Statistics, arena: &Arena) -> bool {
         match self {
             Test::All(tests) => tests.iter().all(|test| test.may_hold(known, arena)),
             Test::Any(tests) => tests.iter().any(|test| test.may_hold(known, arena)),
+            Test::First(tests) => {
+                let is_last =
+                    |test: &Test| matches!(test, Test::Compare(name, ..) if known.is_always_defined(name));
+                let count = tests.iter().position(is_last).map_or(tests.len(), |last| last + 1);
+                tests[..count].iter().any(|test| test.may_hold(known, arena))
+            }
+            Test::NotInteger(name) => !known.is_always_integer(name),
             Test::Compare(name, op, bound) => {
                 let bound = bound.as_literal().unwrap_or(Value::Error);
                 match known.bounds(name) {
                     Bounds::Unknown => true,
                     Bounds::Absent => false,
                     Bounds::Range(least, greatest) => {
-                        range_may_hold(least, greatest, *op, bound).unwrap_or(true)
+                        let is_equality = matches!(op, BinaryOp::Eq | BinaryOp::Is);
+                        range_may_hold(least, greatest, *op, bound).is_none_or(|is_within| {
+                            is_within && (!is_equality || known.may_equal(name, bound))
+                        })
                     }
                     Bounds::OneOf(values) => values.iter().any(|&value| {
                         let mut result = [value];
@@ -184,6 +257,14 @@ impl Test {
             Test::Unknown => true,
         }
     }
+}
+
+fn fields_of(tests: &[Test], keys: &[Name]) -> Vec<Name> {
+    let mut fields = Vec::new();
+    tests.iter().for_each(|test| test.add_fields(keys, &mut fields));
+    fields.sort_by(|a, b| a.lower().cmp(b.lower()));
+    fields.dedup();
+    fields
 }
 
 /// An error does not count: the filter must see it, to tell the user.

@@ -68,7 +68,7 @@ impl Format for LongForm {
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor) {
         let prefilter = visitor.predicate().filter(|_| self.has_banners).and_then(Prefilter::new);
         let Some(prefilter) = prefilter else { return self.read_from(0, chunk, visitor) };
-        for run in prefilter.survivors(chunk.text, visitor.arena()) {
+        for run in prefilter.survivors(chunk.text, visitor) {
             self.read_from(run.start, &Chunk { text: &chunk.text[..run.end], ..*chunk }, visitor);
         }
     }

@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use base::simd::{Kernel, Simd, dispatch, push_bits, push_masks, window};
-use classad::{Arena, Name, Syntax};
+use classad::{Name, Syntax};
+use format::Visitor;
 use record::Predicate;
 
 use super::line::is_banner;
@@ -23,7 +24,7 @@ impl<'p> Prefilter<'p> {
     }
 
     /// The runs of records in `text` that must be read.
-    pub fn survivors(&self, text: &[u8], arena: &Arena) -> Vec<Range<usize>> {
+    pub fn survivors(&self, text: &[u8], visitor: &dyn Visitor) -> Vec<Range<usize>> {
         let initial =
             |name: Option<&Name>| name.and_then(|name| name.lower().first()).map_or(0, |byte| byte | 32);
         let initials = [initial(self.names.first()), initial(self.names.last())];
@@ -35,7 +36,7 @@ impl<'p> Prefilter<'p> {
             if is_banner(rest) {
                 let Some(banner) = line() else { break };
                 let end = start as usize + banner.len() + 1;
-                if !doubtful && self.rules_out(&found, arena) {
+                if !doubtful && self.rules_out(&found, visitor) {
                     runs.extend(Some(run_start..record_start).filter(|run| !run.is_empty()));
                     run_start = end;
                 }
@@ -58,14 +59,16 @@ impl<'p> Prefilter<'p> {
         runs
     }
 
-    fn rules_out(&self, found: &[Option<&[u8]>; MAX_NAMES], arena: &Arena) -> bool {
+    fn rules_out(&self, found: &[Option<&[u8]>; MAX_NAMES], visitor: &dyn Visitor) -> bool {
+        let arena = visitor.arena();
         let known: [_; MAX_NAMES] = std::array::from_fn(|at| {
             let name = &self.names[at.min(self.names.len() - 1)];
             (name, found[at].and_then(|text| arena.literal(text, Syntax::Old)))
         });
         // An ad that lacks one of the lines may be damaged, and is then read.
-        known[..self.names.len()].iter().all(|(_, value)| value.is_some())
-            && !self.predicate.may_match(&known, arena)
+        let is_ruled_out = known[..self.names.len()].iter().all(|(_, value)| value.is_some())
+            && !self.predicate.may_match(&known, arena);
+        is_ruled_out.then(|| visitor.prefiltered(&known)).is_some()
     }
 }
 
