@@ -44,9 +44,11 @@ def test_command(words, shown, folder):
     assert "-o" not in words or (folder / words[words.index("-o") + 1]).stat().st_size
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/job.md", "docs/usage.md", "docs/notebooks.md"]
+)
 def test_python(page, folder):
-    pytest.importorskip("polars")
+    pytest.importorskip("matplotlib" if "notebooks" in page else "polars")
     code = "".join(re.findall(r"```python\n(.*?)```", PAGES[ROOT / page], re.S))
     done = subprocess.run([sys.executable, "-W", "error", "-c", code], cwd=folder, capture_output=True)
     assert done.returncode == 0 and done.stdout, done.stderr.decode()

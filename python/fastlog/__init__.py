@@ -16,17 +16,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from fastlog.archiving import archive
     from fastlog.classad import ClassAd
+    from fastlog.plots.plotting import plot
+    from fastlog.reports.billing import usage
     from fastlog.reports.gather import Summary, summary
+    from fastlog.reports.story import Story, job
     from fastlog.scanning import Scan, scan
 else:
     # Each command imports only what it uses, which keeps start-up near that of a bare Python.
     _HOMES = {
         "ClassAd": "classad",
         "Scan": "scanning",
+        "Story": "reports.story",
         "Summary": "reports.gather",
         "archive": "archiving",
+        "job": "reports.story",
+        "plot": "plots.plotting",
         "scan": "scanning",
         "summary": "reports.gather",
+        "usage": "reports.billing",
     }
 
     def __getattr__(name):
@@ -48,10 +55,14 @@ __all__ = [
     "LimitError",
     "QueryError",
     "Scan",
+    "Story",
     "Summary",
     "UnreadFileWarning",
     "__version__",
     "archive",
+    "job",
+    "plot",
     "scan",
     "summary",
+    "usage",
 ]

@@ -55,6 +55,11 @@ class Section:
         return self.where and rewrite(self.where), keys, aggregates
 
 
+def keeps_runs(plan: _plan.Plan) -> bool:
+    """Whether the steps of a scan of jobs mean the same on a row for each run."""
+    return all(kind in ("where", "with_columns") for kind, _, _ in plan["steps"])
+
+
 def _as_one_run(expression: str) -> str:
     import re
 
@@ -93,7 +98,7 @@ class Answers(dict[Section, Answer]):
     def __init__(self, rows: Scan, sections: Iterable[Section]) -> None:
         wanted = [*dict.fromkeys(sections)]
         plan = rows._plan
-        has_runs = all(kind == "where" for kind, _, _ in plan["steps"])
+        has_runs = keeps_runs(plan)
         if any(section.of for section in wanted):
             plan = {**plan, "view": "report"} if has_runs else rows.where(_KEEP_UNLISTED)._plan
         specs = [section.spec(has_runs) for section in wanted]

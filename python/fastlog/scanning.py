@@ -124,6 +124,12 @@ class Scan:
             raise QueryError("select needs at least one column")
         return self._then(("select", chosen, {}))
 
+    def with_columns(self, /, *columns: Texts, **named: str) -> Scan:
+        """Adds columns, or replaces those of the same names: `with_columns(hours="wall_time / 3600")`."""
+        if not (added := _plan.columns(columns, named)):
+            raise QueryError("with_columns needs at least one column")
+        return self._then(("with_columns", added, {}))
+
     def group_by(self, /, *keys: Texts, **named: str) -> Groups:
         """Groups the rows, for `agg`."""
         return Groups(self, _plan.columns(keys, named))
@@ -147,6 +153,18 @@ class Scan:
         if rows < 0:
             raise QueryError("the limit cannot be negative")
         return self._then(("limit", min(rows, 2**63), {}))
+
+    def head(self, rows: int = 5, /) -> Scan:
+        """`limit`, under the name that data frames use."""
+        return self.limit(rows)
+
+    def count(self) -> int:
+        """The number of rows. A checkpoint stays where it is, since no row has been taken."""
+        # A checkpoint belongs to one query, so no step can be added to it.
+        if self._plan["checkpoint"] is not None:
+            return self._census()[0]
+        (row,) = self.agg(rows="count()")
+        return int(row["rows"])
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
         """The rows as dicts of evaluated values. Undefined and error are `None`."""
@@ -186,12 +204,7 @@ class Scan:
 
     def fields(self) -> list[dict[str, Any]]:
         """Each field's `name`, `type`, the `count` and `share` of rows that have it, and an `example`."""
-        query = self._query()
-        try:
-            rows, fields = query.census()
-        finally:
-            query.close()
-        _plan.warn(query)
+        rows, fields = self._census()
         return [
             {
                 "name": name,
@@ -284,6 +297,20 @@ class Scan:
         sources = [source if isinstance(source, str) else "<bytes>" for source in self._plan["sources"]]
         steps = "".join(f".{kind}({arguments!r})" for kind, arguments, _ in self._plan["steps"])
         return f"<fastlog.scan({sources!r}, view={self._plan['view']!r}){steps}>"
+
+    def _repr_html_(self) -> str:
+        from fastlog import notebook
+
+        return notebook.of_scan(self)
+
+    def _census(self) -> tuple[int, list[tuple[str, list[str], int, str | None]]]:
+        query = self._query()
+        try:
+            census = query.census()
+        finally:
+            query.close()
+        _plan.warn(query)
+        return census
 
     def _then(self, step: _plan.Step) -> Scan:
         plan = {**self._plan, "steps": [*self._plan["steps"], step]}

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 COMMANDS = {
     "summary": "How did my jobs do? One screen, no options needed",
+    "job": "What happened to my job? Its runs, holds and use, and what to do next",
+    "usage": "Who used what, by day, week or month, and what it cost",
     "query": "Filter, select, group and export",
     "fields": "Which fields are there: type, how often set, an example",
     "plot": "Chart job starts, states, usage or memory",

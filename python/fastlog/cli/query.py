@@ -23,6 +23,7 @@ EXAMPLES = """\
 
 `fastlog fields PATH` lists the names that expressions can use."""
 
+FORMATS = ["table", "csv", "jsonl", "json", "long", "parquet", "raw", "markdown"]
 # A name that ends in one of these promises something other than a table in plain text.
 _FOREIGN_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".tsv", ".xls", ".xlsx", ".xml", ".html", ".png")
 
@@ -61,7 +62,7 @@ def make_parser() -> options.Parser:
     add("--limit", type=int, metavar="N", help="only the first N rows")
     add(
         "--format",
-        choices=["table", "csv", "jsonl", "json", "long", "parquet", "raw", "markdown"],
+        choices=FORMATS,
         help="default: by the suffix of -o, else table, or long for whole records",
     )
     add("-o", "--output", metavar="FILE", help="write to a file, whole or not at all")
@@ -140,7 +141,8 @@ def _shaped(rows: Scan, args: argparse.Namespace) -> Scan:
     return rows if args.limit is None else rows.limit(args.limit)
 
 
-def _format(args: argparse.Namespace) -> str:
+def chosen_format(args: argparse.Namespace) -> str | None:
+    """That of `--format`, or else of the name after `-o`."""
     format: str | None = args.format
     if format is None and args.output:
         from fastlog._output import format_of
@@ -150,5 +152,11 @@ def _format(args: argparse.Namespace) -> str:
             raise QueryError(
                 f"{args.output}: cannot write that kind of file; use .csv, .jsonl, .json or .parquet"
             )
+    return format
+
+
+def _format(args: argparse.Namespace) -> str:
     # A table of whole records would be hundreds of columns wide.
-    return format or ("table" if args.select or args.by or args.agg or args.view != "records" else "long")
+    return chosen_format(args) or (
+        "table" if args.select or args.by or args.agg or args.view != "records" else "long"
+    )

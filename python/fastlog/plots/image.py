@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import warnings
 from operator import add
 
@@ -40,12 +41,29 @@ _SETTINGS: dict[Any, Any] = {
 }
 
 
+class Picture(Figure):
+    """A figure that a notebook shows even if pyplot has not been imported."""
+
+    def _repr_png_(self) -> bytes:
+        _save(self, file := io.BytesIO(), "png")
+        return file.getvalue()
+
+
 def write(chart: Chart, file: BinaryIO, format: str) -> None:
+    _save(figure(chart), file, format)
+
+
+def _save(picture: Figure, file: BinaryIO, format: str) -> None:
     with rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
+        picture.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
+
+
+def figure(chart: Chart) -> Figure:
+    with rc_context(_SETTINGS):
         height = 2 + 0.32 * len(chart.labels) if isinstance(chart, Bars) else 4.5
-        figure = Figure(figsize=(9, height), dpi=150, layout=ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.2))
-        axes = figure.add_subplot()
+        picture = Picture(figsize=(9, height), dpi=150, layout=ConstrainedLayoutEngine(h_pad=0.12, w_pad=0.2))
+        axes = picture.add_subplot()
         shapes = _bars(chart, axes) if isinstance(chart, Bars) else _columns(chart, axes)
         axes.set_title(cut(chart.title, 70), loc="left", fontsize=13, fontweight="bold", pad=26)
         axes.annotate(chart.note, (0, 1), (0, 10), "axes fraction", "offset points", color=_FAINT)
@@ -55,12 +73,12 @@ def write(chart: Chart, file: BinaryIO, format: str) -> None:
             across = len(names) if sum(map(len, names)) < 70 else 3
             # Before 3.10, matplotlib leaves out a label that begins with an underscore.
             blanks = [" "] * len(names)
-            legend = figure.legend(
+            legend = picture.legend(
                 shapes, blanks, loc="outside lower center", ncols=across, frameon=False, handlelength=1
             )
             for label, name in zip(legend.get_texts(), names):
                 label.set_text(name)
-        figure.savefig(file, format=format, metadata={"Date": None} if format == "svg" else None)
+    return picture
 
 
 def _columns(chart: Columns, axes: Axes) -> list[Any]:

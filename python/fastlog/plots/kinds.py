@@ -148,18 +148,21 @@ class Usage(OverTime):
             (label(key), [seconds / 3600 for seconds in _steps(timeline, axis.edges, of_area=True)])
             for key, timeline in timelines
         ]
-        hours = (
-            sorted((group for group in hours if any(group[1])), key=lambda group: -sum(group[1])) or hours[:1]
-        )
-        if len(hours) > len(PALETTE):
-            others = [values for _, values in hours[len(PALETTE) - 1 :]]
-            hours[len(PALETTE) - 1 :] = [(counted(len(others), "other"), [*map(sum, zip(*others))])]
-        series = [
-            Series(name=name, colour=colour, values=values) for (name, values), colour in zip(hours, PALETTE)
-        ]
-        by = f", by {label(groups.key_names[0])}" if len(series) > 1 else ""
-        total = counted(sum(sum(each.values) for each in series), "core hour")
-        return _columns(f"Core hours per {axis.period}{by}", total, axis, series)
+        return stacked_core_hours(hours, groups.key_names[0], axis)
+
+
+def stacked_core_hours(hours: list[tuple[str, list[float]]], key_name: str, axis: Axis) -> Columns:
+    """From each group's name and its hours in each period. The smallest groups are shown as one."""
+    hours = sorted((group for group in hours if any(group[1])), key=lambda group: -sum(group[1])) or hours[:1]
+    if len(hours) > len(PALETTE):
+        others = [values for _, values in hours[len(PALETTE) - 1 :]]
+        hours[len(PALETTE) - 1 :] = [(counted(len(others), "other"), [*map(sum, zip(*others))])]
+    series = [
+        Series(name=name, colour=colour, values=values) for (name, values), colour in zip(hours, PALETTE)
+    ]
+    by = f", by {label(key_name)}" if len(series) > 1 else ""
+    total = counted(sum(sum(each.values) for each in series), "core hour")
+    return _columns(f"Core hours per {axis.period}{by}", total, axis, series)
 
 
 class Memory(Plot):

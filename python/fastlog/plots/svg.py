@@ -15,15 +15,15 @@ if TYPE_CHECKING:
 
 MOST_COLUMNS = 100
 
-_WIDTH, _HEIGHT, _ROW = 540, 230, 26
+_HEIGHT, _ROW = 230, 26
 _TOP, _BOTTOM = 8, 22
 _CHARACTER = 7
 
 
-def figure(chart: Chart) -> str:
+def figure(chart: Chart, width: int = 540) -> str:
     """A heading, the picture and its legend."""
     height = _TOP + _ROW * len(chart.labels) + _BOTTOM if isinstance(chart, Bars) else _HEIGHT
-    shapes = "".join(_bars(chart, height) if isinstance(chart, Bars) else _columns(chart))
+    shapes = "".join(_bars(chart, width, height) if isinstance(chart, Bars) else _columns(chart, width))
     keys = "".join(
         f'<span class="key"><i style="background:{series.colour[1]}"></i>'
         f"{escape(cut(series.name, 40))}</span>"
@@ -31,18 +31,18 @@ def figure(chart: Chart) -> str:
     )
     return (
         f'<h2>{escape(chart.title)}</h2><p class="note">{escape(chart.note)}</p>'
-        f'<svg viewBox="0 0 {_WIDTH} {height}" role="img" aria-label="{escape(chart.title)}">{shapes}</svg>'
+        f'<svg viewBox="0 0 {width} {height}" role="img" aria-label="{escape(chart.title)}">{shapes}</svg>'
     ) + (f'<p class="note">{keys}</p>' if len(chart.series) > 1 else "")
 
 
-def _columns(chart: Columns) -> Iterator[str]:
+def _columns(chart: Columns, width: int) -> Iterator[str]:
     levels = scale(max(chart.totals()))
     left, floor = 8 + _CHARACTER * max(len(name) for _, name in levels), _HEIGHT - _BOTTOM
-    per_unit, pitch = (floor - _TOP) / levels[-1][0], (_WIDTH - left - 16) / len(chart.labels)
+    per_unit, pitch = (floor - _TOP) / levels[-1][0], (width - left - 16) / len(chart.labels)
     for value, name in levels:
         y = floor - value * per_unit
-        yield _line(left, y, _WIDTH - 16, y) + _text(left - 6, y + 4, name, "end")
-    for place, name in chart.ticks(7):
+        yield _line(left, y, width - 16, y) + _text(left - 6, y + 4, name, "end")
+    for place, name in chart.ticks(width // 75):
         x = left + place * pitch
         yield _line(x, floor, x, floor + 5) + _text(x, floor + 18, name, "middle")
     for column, name in enumerate(chart.labels):
@@ -54,9 +54,9 @@ def _columns(chart: Columns) -> Iterator[str]:
                 yield _box(left + (column + 0.06) * pitch, y, pitch * 0.88, value * per_unit, series, tip)
 
 
-def _bars(chart: Bars, height: int) -> Iterator[str]:
+def _bars(chart: Bars, width: int, height: int) -> Iterator[str]:
     left = 8 + _CHARACTER * max(map(len, chart.labels))
-    right, floor = _WIDTH - 8 - _CHARACTER * max(map(len, chart.captions)), height - _BOTTOM
+    right, floor = width - 8 - _CHARACTER * max(map(len, chart.captions)), height - _BOTTOM
     per_unit = (right - left) / (chart.reach() or 1)
     for value, name in scale(chart.reach(), 4):
         if value <= chart.reach():

@@ -5,19 +5,16 @@ from __future__ import annotations
 from fastlog import _sources
 from fastlog._record import plain
 from fastlog._sections import Answers, Section
-from fastlog.errors import QueryError
-from fastlog.reports import advice, findings, nodes, outcomes, resources, troubles
+from fastlog.reports import advice, findings, inputs, nodes, outcomes, resources, troubles
 from fastlog.reports.model import Figures, Group
 from fastlog.reports.resources import spread
-from fastlog.scanning import Scan, scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
+    from collections.abc import Iterator
     from typing import Any
 
     from fastlog._sections import Answer, Row
-    from fastlog.scanning import Source
 
 # Of the JSON form. It goes up only if a name goes away or changes its meaning.
 VERSION = 2
@@ -42,7 +39,7 @@ _TOTALS = Section(
     **resources.BY_REQUEST,
 )
 _USAGE = Section(of="runs", where=None, **outcomes.USAGE)
-_SECTIONS = [_TOTALS, _USAGE, outcomes.ENDINGS, nodes.SECTION, advice.CLUSTERS, *troubles.SECTIONS]
+SECTIONS = [_TOTALS, _USAGE, outcomes.ENDINGS, nodes.SECTION, advice.CLUSTERS, *troubles.SECTIONS]
 _OF_A_GROUP = {
     "jobs": "count()",
     **{status: f'sum(status =?= "{status}")' for status in ("succeeded", "failed", "removed")},
@@ -63,12 +60,18 @@ class Summary(Figures):
 
         return screen.render(self)
 
+    def _repr_html_(self) -> str:
+        from fastlog import notebook
+        from fastlog.reports import layout
+
+        return notebook.of_report([layout.chapter(self, notebook.MOST_CAUSES)])
+
 
 def summary(
-    paths: Source | Iterable[Source] | Scan,
+    paths: inputs.Input,
     *,
-    by: str | Iterable[str] | None = None,
-    where: str | Iterable[str] | None = None,
+    by: inputs.Expressions = None,
+    where: inputs.Expressions = None,
     html: _sources.Path | None = None,
     **reading: Any,
 ) -> Summary:
@@ -81,40 +84,29 @@ def summary(
         html: A file to write the summary to, as one page with charts.
         reading: The options of `fastlog.scan`, such as `since`, `until` and `tz`.
     """
-    if isinstance(paths, Scan) and reading:
-        raise QueryError(f"give {', '.join(reading)} to the scan, and not to its summary")
-    reading.setdefault("view", "jobs")
-    jobs = paths if isinstance(paths, Scan) else scan(paths, **reading)
-    if jobs._plan["view"] != "jobs":
-        raise QueryError('a summary is of a scan with view="jobs"')
-    for condition in _listed(where):
-        jobs = jobs.where(condition)
-    by = _listed(by)
+    jobs, by = inputs.jobs_of(paths, where, reading, "summary"), inputs.listed(by)
     grouped = [
         Section(*by, of=rows, where=None, **aggregates)
         for rows, aggregates in (("runs", outcomes.USAGE), ("jobs", _OF_A_GROUP))
         if by
     ]
-    sections = [*_SECTIONS, *grouped]
+    sections = [*SECTIONS, *grouped]
     if html is None:
-        return _summary(Answers(jobs, sections), grouped)
+        return of_answers(Answers(jobs, sections), grouped)
 
     from fastlog import _output
     from fastlog.reports import page
 
     plots = page.plots(by)
     answers = Answers(jobs, [*sections, *(section for plot in plots for section in plot.sections)])
-    result = _summary(answers, grouped)
+    result = of_answers(answers, grouped)
     with _output.replacing(_sources.expanded(html), answers.query) as file:
         file.write(page.render(result, plots, answers, jobs._plan).encode())
     return result
 
 
-def _listed(texts: str | Iterable[str] | None) -> list[str]:
-    return [] if texts is None else [texts] if isinstance(texts, str) else [*texts]
-
-
-def _summary(answers: Answers, grouped: list[Section]) -> Summary:
+def of_answers(answers: Answers, grouped: list[Section]) -> Summary:
+    """From the answers to `SECTIONS`, and to those of `by` if there are any."""
     totals, groups = answers[_TOTALS].only(), [answers[section] for section in grouped]
     ends = spread(totals["end_time"])
     programs, is_one_program = advice.programs(

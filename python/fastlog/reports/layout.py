@@ -10,7 +10,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator, Sequence, Sized
 
-    from fastlog.reports.model import Failure, Figures, Group, Hold, Resource, ShadowException, Spread
+    from fastlog.reports.model import (
+        Failure,
+        Figures,
+        Finding,
+        Group,
+        Hold,
+        Resource,
+        ShadowException,
+        Spread,
+    )
 
 NO_JOBS = "No jobs were found. The input holds none (ads of machines are not jobs), or the filters left none."
 SPREAD_HEADER = ("", "min", "median", "95%", "max")
@@ -40,6 +49,24 @@ class Block:
         self.phrases = [line for line in phrases if line]
         self.shares = shares
         self.messages = messages or [""] * len(rows)
+
+
+class Chapter:
+    """A headline, paragraphs of the blocks that have anything to show, and findings under their title."""
+
+    def __init__(
+        self, headline: str, paragraphs: list[list[Block]], findings_title: str, findings: list[Finding]
+    ) -> None:
+        self.headline, self.paragraphs = headline, _filled(paragraphs)
+        self.findings_title, self.findings = findings_title, findings
+
+
+def chapter(summary: Figures, most_rows: int) -> Chapter:
+    if not (summary.jobs or summary.nodes):
+        return Chapter(NO_JOBS, [], "", [])
+    if summary.by:
+        return Chapter(headline(summary), [[groups(summary)[0]]], "", [])
+    return Chapter(headline(summary), paragraphs(summary, most_rows), "Findings", summary.findings)
 
 
 def headline(summary: Figures) -> str:
@@ -91,7 +118,11 @@ def paragraphs(summary: Figures, most_rows: int) -> list[list[Block]]:
     ]
     if summary.jobs == 1:
         every = [[*map(_of_one_job, blocks)] for blocks in every]
-    shown = ([block for block in blocks if block.rows or block.phrases] for blocks in every)
+    return _filled(every)
+
+
+def _filled(paragraphs: list[list[Block]]) -> list[list[Block]]:
+    shown = ([block for block in blocks if block.rows or block.phrases] for blocks in paragraphs)
     return [blocks for blocks in shown if blocks]
 
 

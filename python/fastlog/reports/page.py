@@ -58,6 +58,9 @@ code { padding: 1px 6px; background: var(--ground); border-radius: 4px; white-sp
 .bar { height: 12px; margin-top: 5px; min-width: 1px; border-radius: 2px }
 .phrase, .key { display: inline-block; margin-right: 20px }
 .key i { display: inline-block; width: 10px; height: 10px; margin-right: 6px; border-radius: 2px }
+.total { display: inline-block; margin: 0 40px 4px 0; color: var(--faint) }
+.total b { display: block; font-size: 24px; color: var(--ink) }
+.ledger tr:last-child { font-weight: bold }
 svg { display: block; width: 100%; margin-top: 8px; font-size: 12px }
 svg text { fill: var(--faint) }
 svg line { stroke: var(--rule) }
@@ -72,9 +75,13 @@ def plots(by: list[str]) -> list[kinds.Plot]:
 
 
 def render(summary: Figures, plots: list[kinds.Plot], answers: Answers, plan: Plan) -> str:
-    title = escape(layout.headline(summary))
     is_empty = not (summary.jobs or summary.nodes)
-    cards = _card(f"<p>{layout.NO_JOBS}</p>") if is_empty else "\n".join(_cards(summary, plots, answers))
+    cards = card(f"<p>{layout.NO_JOBS}</p>") if is_empty else "\n".join(_cards(summary, plots, answers))
+    return document(layout.headline(summary), provenance(plan), cards)
+
+
+def document(title: str, subtitle: str, cards: str) -> str:
+    title = escape(title)
     return f"""<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -85,7 +92,7 @@ def render(summary: Figures, plots: list[kinds.Plot], answers: Answers, plan: Pl
 <style>{_STYLE}</style>
 </head>
 <body>
-<header><h1>{title}</h1><p>{escape(_provenance(plan))}</p></header>
+<header><h1>{title}</h1><p>{escape(subtitle)}</p></header>
 <main>
 {cards}
 </main>
@@ -95,7 +102,7 @@ def render(summary: Figures, plots: list[kinds.Plot], answers: Answers, plan: Pl
 """
 
 
-def _provenance(plan: Plan) -> str:
+def provenance(plan: Plan) -> str:
     sources = [
         label(source) if isinstance(source, str) and source != "-" else "a stream"
         for source in plan["sources"]
@@ -110,19 +117,23 @@ def _provenance(plan: Plan) -> str:
 def _cards(summary: Figures, plots: list[kinds.Plot], answers: Answers) -> Iterator[str]:
     blocks = [block for paragraph in layout.paragraphs(summary, _MOST_ROWS) for block in paragraph]
     if nodes := [block for block in blocks if block.title in ("Nodes", "Failed")]:
-        yield _card("".join(map(_block, nodes)), wide=True)
+        yield card("".join(map(of_block, nodes)), wide=True)
     if summary.findings:
-        yield _card(f"<h2>Findings</h2><ul>{''.join(map(_finding, summary.findings))}</ul>", wide=True)
+        yield card(findings("Findings", summary.findings), wide=True)
     amounts = [block for block in blocks if block.title in ("Memory", "Disk", "CPU")]
     troubles = [block for block in blocks if block.align == layout.TROUBLE_ALIGN]
     others = [block for block in blocks if block not in nodes + amounts + troubles]
-    yield from (_card("".join(map(_block, card))) for card in (others, amounts) if card)
+    yield from (card("".join(map(of_block, own))) for own in (others, amounts) if own)
     charts = (plot.chart(answers, svg.MOST_COLUMNS) for plot in plots)
-    yield from (_card(svg.figure(chart)) for chart in charts if chart)
+    yield from (card(svg.figure(chart)) for chart in charts if chart)
     if troubles:
-        yield _card("".join(map(_block, troubles)), wide=True)
+        yield card("".join(map(of_block, troubles)), wide=True)
     if summary.by:
-        yield _card(_block(layout.groups(summary)[0]), wide=True)
+        yield card(of_block(layout.groups(summary)[0]), wide=True)
+
+
+def findings(title: str, found: list[Finding]) -> str:
+    return f"<h2>{title}</h2><ul>{''.join(map(_finding, found))}</ul>"
 
 
 def _finding(finding: Finding) -> str:
@@ -130,13 +141,13 @@ def _finding(finding: Finding) -> str:
     return f"<li>{escape(finding.text.removesuffix(finding.line or ''))}{line}</li>"
 
 
-def _card(content: str, wide: bool = False) -> str:
+def card(content: str, wide: bool = False) -> str:
     return f'<section class="wide">{content}</section>' if wide else f"<section>{content}</section>"
 
 
-def _block(block: Block) -> str:
-    rows = [_cells("th", block.header, block.align)] if block.header else []
-    rows += [_cells("td", row, block.align) for row in block.rows]
+def of_block(block: Block, kind: str = "plain") -> str:
+    rows = [cells("th", block.header, block.align)] if block.header else []
+    rows += [cells("td", row, block.align) for row in block.rows]
     for place, share in enumerate(block.shares):
         colour = OF_STATUS.get(block.rows[place][0], GREY)[1]
         rows[place] += (
@@ -150,7 +161,7 @@ def _block(block: Block) -> str:
         if block.header == layout.SPREAD_HEADER
         else "trouble"
         if block.align in (layout.TROUBLE_ALIGN, layout.NODE_ALIGN)
-        else "plain"
+        else kind
     )
     table = (
         f'<table class="{kind}">' + "".join(f"<tr>{row}</tr>\n" for row in rows) + "</table>"
@@ -163,9 +174,9 @@ def _block(block: Block) -> str:
     return f"<h2>{escape(block.title)}</h2>{table}" + "".join(f"<p>{line}</p>" for line in lines)
 
 
-def _cells(tag: str, cells: Sequence[str], align: str) -> str:
+def cells(tag: str, texts: Sequence[str], align: str) -> str:
     kinds = [' class="right"' if side == ">" else "" for side in align]
     kinds[-1] = kinds[-1] or ' class="text"'
     return "".join(
-        f"<{tag}{kind}>{escape(cut(cell.strip(), 1000))}</{tag}>" for cell, kind in zip(cells, kinds)
+        f"<{tag}{kind}>{escape(cut(cell.strip(), 1000))}</{tag}>" for cell, kind in zip(texts, kinds)
     )

@@ -10,7 +10,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-    from fastlog.reports.layout import Block
+    from fastlog.reports.layout import Block, Chapter
     from fastlog.reports.model import Figures
 
 _GUTTER = 12
@@ -24,12 +24,25 @@ def render(summary: Figures, style: Style | None = None) -> str:
     style = style or Style()
     if not (summary.jobs or summary.nodes):
         return "\n".join(wrap(layout.NO_JOBS.split(), style.width))
-    parts = [[*map(style.bold, wrap(layout.headline(summary).split(), style.width))]]
     if summary.by:
-        parts.append([*_groups(summary, style)])
-    else:
-        parts += [[*_paragraph(blocks, style)] for blocks in layout.paragraphs(summary, _MOST_ROWS)]
-        parts += [[*_findings(summary, style)]] if summary.findings else []
+        return _joined([_headline(layout.headline(summary), style), [*_groups(summary, style)]])
+    return of_chapter(layout.chapter(summary, _MOST_ROWS), style)
+
+
+def of_chapter(chapter: Chapter, style: Style | None = None) -> str:
+    style = style or Style()
+    parts = [
+        _headline(chapter.headline, style),
+        *([*_paragraph(blocks, style)] for blocks in chapter.paragraphs),
+    ]
+    return _joined([*parts, [*_findings(chapter, style)]] if chapter.findings else parts)
+
+
+def _headline(text: str, style: Style) -> list[str]:
+    return [*map(style.bold, wrap(text.split(), style.width))]
+
+
+def _joined(parts: list[list[str]]) -> str:
     return "\n\n".join("\n".join(line.rstrip() for line in lines) for lines in parts)
 
 
@@ -63,9 +76,9 @@ def _message(text: str, room: int) -> list[str]:
     return lines if len(lines) <= _MOST_MESSAGE_LINES else [lines[0], "…", *lines[2 - _MOST_MESSAGE_LINES :]]
 
 
-def _findings(summary: Figures, style: Style) -> Iterator[str]:
-    yield style.bold("Findings")
-    for finding in summary.findings:
+def _findings(chapter: Chapter, style: Style) -> Iterator[str]:
+    yield style.bold(chapter.findings_title)
+    for finding in chapter.findings:
         prose = finding.text.removesuffix(finding.line or "")
         for place, line in enumerate(wrap(_words(prose), min(style.width, _WIDEST_PROSE) - 2)):
             yield ("  " if place else "• ") + line

@@ -79,6 +79,10 @@ def ending(exit_code: int | None, signal: int | None) -> str | None:
     return f"exit code {exit_code}" if exit_code else None
 
 
+def hold_cause(hold_code: int | None) -> str:
+    return _CAUSES.get(hold_code, "other") if hold_code else "not given"
+
+
 def _commonest(answer: Answer) -> list[tuple[tuple[Any, ...], Row]]:
     """Causes, each after the keys of its group."""
     causes = [(row["key"], cause) for row in answer for cause in row["causes"]]
@@ -100,7 +104,7 @@ def holds(answers: Answers) -> list[Hold]:
     return [
         Hold(
             code=code,
-            cause=_CAUSES.get(code, "other" if code else "not given"),
+            cause=hold_cause(code),
             jobs=cause["rows"],
             held_now=cause["current"],
             **_words(cause),

@@ -9,6 +9,7 @@ use fastlog_core::input::{Location, ReadOptions};
 use fastlog_core::jobs::{Site, View};
 use fastlog_core::query::cluster::Task;
 use fastlog_core::query::question::{Question, Typed};
+use fastlog_core::query::usage::{Period, Usage};
 use fastlog_core::query::{self, Plan, Step, time};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
@@ -190,6 +191,8 @@ impl StepSpec<'_> {
                     .and_then(|expr| question.step(Step::Guard(condition.bind(&expr))))
             }
             "select" => question.select(&columns(&arguments.extract::<Vec<_>>()?)),
+            "with_columns" => question.extend(&columns(&arguments.extract::<Vec<_>>()?)),
+            "usage" => arguments.extract::<UsageSpec>()?.add_to(question),
             "group" => {
                 let (keys, aggregates): (Vec<_>, Vec<_>) = arguments.extract()?;
                 question.group(&columns(&keys), &columns(&aggregates))
@@ -206,6 +209,26 @@ impl StepSpec<'_> {
             other => return invalid(format!("there is no step {other:?}")),
         };
         added.map_err(to_python)
+    }
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct UsageSpec {
+    keys: Vec<(Text, Text)>,
+    per: Option<String>,
+    since: Option<f64>,
+    until: Option<f64>,
+    rates: Vec<(String, f64)>,
+    capacity: Option<f64>,
+}
+
+impl UsageSpec {
+    fn add_to(&self, question: &mut Question) -> fastlog_core::Result<()> {
+        let mut usage = Usage::new(&self.rates)?;
+        usage.period = self.per.as_deref().map(Period::named).transpose()?;
+        (usage.since, usage.until, usage.capacity) = (self.since, self.until, self.capacity);
+        question.usage(&columns(&self.keys), usage)
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
+use classad::Name;
 use fastlog_core::engine::Wait;
 use fastlog_core::output::{self, TextFormat};
 use fastlog_core::query::Plan;
@@ -17,6 +18,7 @@ use crate::error::{QueryError, detached, to_python};
 use crate::plan::PlanSpec;
 use crate::rows::{Ads, Rows};
 use crate::stack::{Deep, with_room};
+use crate::value::Text;
 
 #[pyclass(frozen, module = "fastlog._core")]
 #[derive(Clone)]
@@ -173,6 +175,12 @@ impl Query {
     fn notices_by_duration(&self) -> (Vec<String>, Vec<String>) {
         let (happenings, states) = with_room(|| self.core.report()).by_duration();
         (happenings.other_notices(), states.other_notices())
+    }
+
+    /// Those of these columns whose numbers are epoch seconds.
+    fn time_columns(&self, names: Vec<Text>) -> Vec<String> {
+        let names = names.iter().map(|name| Name::new(&name.0));
+        names.filter(|name| self.core.is_time(name)).map(|name| name.to_string()).collect()
     }
 
     fn reads(&self, path: PathBuf) -> bool {

@@ -3,6 +3,7 @@
 pub mod aggregate;
 pub mod census;
 pub mod cluster;
+mod extend;
 mod filter;
 mod key;
 mod limit;
@@ -16,6 +17,7 @@ mod select;
 mod sort;
 pub mod table;
 pub mod time;
+pub mod usage;
 mod view;
 mod watch;
 
@@ -125,6 +127,11 @@ impl Query {
     /// The columns, unless each row has whatever fields its record has.
     pub fn headings(&self) -> Option<&[Heading]> {
         self.result.headings.as_deref()
+    }
+
+    /// Whether the numbers in a column of the result are epoch seconds.
+    pub fn is_time(&self, column: &Name) -> bool {
+        self.result.heading(column, &classad::Expr::Attr(column.clone())).is_time
     }
 
     /// Whether the plan chose the columns, rather than giving all that a record or a view has.

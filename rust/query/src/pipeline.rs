@@ -9,12 +9,13 @@ use engine::{Context, Sink, Sources, Stream};
 use format::Formats;
 use record::{Predicate, Rows};
 
+use super::extend::{self, Extend};
 use super::filter::Filter;
 use super::plan::{self, Column, Step};
 use super::select::{self, SOURCE_FILE, Select};
 use super::table::Layout;
 use super::watch::{self, FieldSearch, MissingFields};
-use super::{Heading, aggregate, limit, sort, time};
+use super::{Heading, aggregate, limit, sort, time, usage};
 
 /// Rows that can be streamed, any number of times.
 #[derive(Clone)]
@@ -36,6 +37,7 @@ pub struct Relation {
 enum Inline {
     Filter(Filter),
     Select(Select),
+    Extend(Extend),
 }
 
 impl Relation {
@@ -111,6 +113,11 @@ impl Relation {
                     self.inline.push(Inline::Select(Select::new(&columns)));
                     Relation { headings: Some(headings), closed: true, ..self }
                 }
+                Step::Extend(columns) => self.extended(columns)?,
+                Step::Usage(usage) => {
+                    let headings = distinct(usage.headings(&|name, expr| self.heading(name, expr)))?;
+                    self.above(usage::added_up(self.clone(), usage, headings.clone()), Some(headings))
+                }
                 Step::Group(grouping) => {
                     let headings = distinct(grouping.headings(&|name, expr| self.heading(name, expr)))?;
                     self.above(aggregate::grouped(self.clone(), grouping), Some(headings))
@@ -138,6 +145,16 @@ impl Relation {
                 }
             };
         }
+        Ok(self)
+    }
+
+    fn extended(mut self, columns: &[Column]) -> Result<Relation> {
+        let (added, columns) = self.selection(columns)?;
+        let merged = |old: &Arc<[Heading]>| {
+            extend::merged(old.to_vec(), added.iter().cloned(), |a, b| a.name == b.name)
+        };
+        self.headings = self.headings.as_ref().map(|old| merged(old).into());
+        self.inline.push(Inline::Extend(Extend::new(&columns)));
         Ok(self)
     }
 
@@ -170,7 +187,7 @@ impl Relation {
     }
 
     /// The column called `name` that holds the values of `expr`.
-    fn heading(&self, name: &Name, expr: &Expr) -> Heading {
+    pub(super) fn heading(&self, name: &Name, expr: &Expr) -> Heading {
         let name = name.clone();
         let Some(field) = expr.as_attr() else {
             return Heading { name, is_time: time::is_bucket(expr), fixed_type: None };
@@ -227,6 +244,7 @@ impl<S: Sink> Sink for Pipeline<S> {
         for step in &self.inline {
             match step {
                 Inline::Select(select) => rows = select.apply(&rows),
+                Inline::Extend(extend) => rows = extend.apply(&rows),
                 Inline::Filter(filter) => {
                     let notice;
                     (rows, notice) = filter.apply(&rows);

@@ -13,6 +13,7 @@ use super::Registry;
 use super::aggregate::Grouping;
 use super::cluster::Cluster;
 use super::question::Doubt;
+use super::usage::Usage;
 
 #[derive(Clone)]
 pub struct Plan {
@@ -66,7 +67,10 @@ pub enum Step {
     /// A filter that the user did not write, so nothing is said about fields that no record has.
     Guard(Expr),
     Select(Vec<Column>),
+    /// Adds columns to each row, or replaces those of the same names.
+    Extend(Vec<Column>),
     Group(Grouping),
+    Usage(Box<Usage>),
     Sort(Vec<SortKey>),
     Limit(u64),
 }
@@ -87,34 +91,24 @@ impl Step {
     pub fn expressions(&self) -> Vec<&Expr> {
         match self {
             Step::Filter(expr) | Step::Guard(expr) => vec![expr],
-            Step::Select(columns) => columns.iter().map(|column| &column.expr).collect(),
+            Step::Select(columns) | Step::Extend(columns) => {
+                columns.iter().map(|column| &column.expr).collect()
+            }
+            Step::Usage(usage) => usage.expressions().collect(),
             Step::Group(grouping) => grouping.expressions().collect(),
             Step::Sort(keys) => keys.iter().map(|key| &key.expr).collect(),
             Step::Limit(_) => Vec::new(),
         }
     }
 
-    /// The columns that the step's rows have in place of the record's fields, if it reshapes them.
-    pub fn column_names(&self) -> Option<Vec<&Name>> {
-        match self {
-            Step::Select(columns) => Some(columns.iter().map(|column| &column.name).collect()),
-            Step::Group(Grouping { keys, measures }) => Some(
-                keys.iter()
-                    .map(|key| &key.name)
-                    .chain(measures.iter().map(|measure| &measure.name))
-                    .collect(),
-            ),
-            _ => None,
-        }
-    }
-
     /// It needs to see only one row at a time.
     pub fn is_row_wise(&self) -> bool {
-        matches!(self, Step::Filter(_) | Step::Guard(_) | Step::Select(_))
+        matches!(self, Step::Filter(_) | Step::Guard(_) | Step::Select(_) | Step::Extend(_))
     }
 
+    /// Its rows have only its own columns, in place of the record's fields.
     fn reshapes(&self) -> bool {
-        self.column_names().is_some()
+        matches!(self, Step::Select(_) | Step::Group(_) | Step::Usage(_))
     }
 }
 
@@ -145,11 +139,17 @@ pub fn on_records(steps: &[Step]) -> &[Step] {
     steps.iter().position(Step::reshapes).map_or(steps, |last| &steps[..=last])
 }
 
-/// The names that `steps` refer to, in order and without repeats.
+/// The names that `steps` refer to, in order and without repeats, except those that an earlier one has added.
 pub fn references<'a>(steps: impl IntoIterator<Item = &'a Step>) -> Vec<Name> {
-    let mut seen = hashbrown::HashSet::new();
-    let names = steps.into_iter().flat_map(Step::expressions).flat_map(Expr::references);
-    names.filter(|name| seen.insert(name.clone())).collect()
+    let (mut names, mut seen) = (Vec::new(), hashbrown::HashSet::new());
+    for step in steps {
+        let referred = step.expressions().into_iter().flat_map(Expr::references);
+        names.extend(referred.filter(|name| seen.insert(name.clone())));
+        if let Step::Extend(columns) = step {
+            seen.extend(columns.iter().map(|column| column.name.clone()));
+        }
+    }
+    names
 }
 
 /// What `steps` need of each record.
