@@ -10,6 +10,7 @@ SOURCES = {
     "structured": ["htcondor/dumps/*.json", "htcondor/dumps/*.xml", "htcondor/dumps/*.new"],
     "events": ["htcondor/logs/*", "htcondor/eventlog/*", "reports/*.log"],
     "accounting": ["gridengine/*.acct", "gridengine/*.reporting", "reports/*.acct"],
+    "pbs": ["pbs/*.log", "pbs/openpbs/*"],
 }
 
 

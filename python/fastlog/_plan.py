@@ -29,7 +29,9 @@ keep_going = False
 
 def plan(sources: Iterable[Kept], steps: Iterable[Step] = (), **options: Any) -> Plan:
     """Sources are paths, `-` for standard input, or the bytes themselves."""
-    defaults = dict.fromkeys(["type", "since", "until", "tz", "year", "gpu_requests", "threads", "checkpoint", "cluster"])
+    defaults = dict.fromkeys(
+        ["type", "since", "until", "tz", "year", "gpu_requests", "threads", "checkpoint", "cluster"]
+    )
     return {
         **defaults,
         "view": "records",

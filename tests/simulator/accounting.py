@@ -26,15 +26,15 @@ TIMES = ("submission_time", "start_time", "end_time")
 DAY = 86400
 
 
-def job_id(job):
-    return f"{job.number}.{job.index + 1}"
-
-
 @dataclass(frozen=True)
 class Dialect:
     fields: int = 0  # JSON has no count.
     ticks: int = 1  # In a second.
     is_reporting: bool = False
+
+    @staticmethod
+    def job_id(job):
+        return f"{job.number}.{job.index + 1}"
 
     def write(self, workload):
         rows = [row for job in workload.jobs for row in _rows(job, self.is_reporting)]

@@ -5,7 +5,7 @@ import random
 from collections import defaultdict
 
 import pytest
-from simulator import accounting, epochs, event_log, history, htcondor, nodes_log, queue_dump, truth
+from simulator import accounting, epochs, event_log, history, htcondor, nodes_log, pbs, queue_dump, truth
 from simulator.generate import simulate
 from simulator.lives import Ending
 from views.builders import view, write
@@ -13,10 +13,10 @@ from views.builders import view, write
 import fastlog
 
 HTCONDOR = {"log": event_log, "nodes": nodes_log, "history": history, "epochs": epochs, "queue": queue_dump}
-SOURCES = HTCONDOR | accounting.DIALECTS
+SOURCES = HTCONDOR | accounting.DIALECTS | pbs.DIALECTS
 MIXES = [
     *(mix for size in range(1, 6) for mix in itertools.combinations(HTCONDOR, size)),
-    *((dialect,) for dialect in accounting.DIALECTS),
+    *((dialect,) for dialect in SOURCES if dialect not in HTCONDOR),
     ("son-of-grid-engine", "reporting"),
 ]
 NODE_MIXES = [("nodes",), ("history", "queue"), ("nodes", "history"), ("nodes", "log"), tuple(HTCONDOR)]
@@ -40,7 +40,7 @@ class Files:
 
     def recorded(self, mix):
         """By id, each job as far as the sources follow it, and the columns that none of them can tell."""
-        job_id = htcondor.job_id if mix[0] in HTCONDOR else accounting.job_id
+        job_id = htcondor.job_id if mix[0] in HTCONDOR else SOURCES[mix[0]].job_id
         found = {}
         for job in self.workload.jobs:
             known = [pair for source in mix if (pair := SOURCES[source].recorded(job, self.workload))]
@@ -138,7 +138,9 @@ def test_nodes_have_the_verdicts_of_dagman(files, mix):
         assert not differences(row, expected, jobs, mix), node
 
 
-@pytest.mark.parametrize("mix", [tuple(HTCONDOR), ("univa-8.6",), ("reporting",)], ids="+".join)
+@pytest.mark.parametrize(
+    "mix", [tuple(HTCONDOR), ("univa-8.6",), ("reporting",), ("openpbs",), ("torque",)], ids="+".join
+)
 def test_an_archive_gives_what_its_files_give(files, mix, tmp_path):
     paths, zone = [files.paths[source] for source in mix], files.workload.zone
     fastlog.archive(paths, tmp_path / "archive", tz=zone)

@@ -62,7 +62,7 @@ def add_expressions(group: argparse._ArgumentGroup, option: str, metavar: str, h
 def _expressions(text: str) -> list[str]:
     """One expression, or several plain names with commas between them."""
     names = [name.strip() for name in text.split(",")]
-    return names if all(map(str.isidentifier, names)) else [text]
+    return names if all(part.isidentifier() for name in names for part in name.split(".")) else [text]
 
 
 def add_view(parser: argparse.ArgumentParser) -> None:

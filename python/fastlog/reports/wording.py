@@ -47,6 +47,16 @@ BY_SCHEDULER = {
         # Memory is per slot, so a line that only cut the slots would starve the job.
         cores=None,
     ),
+    "pbs": Wording(
+        place="After qsub",
+        part="chunk or core",
+        stopped="killed at the memory limit",
+        units=("mb", "gb"),
+        memory="-l {resource}={amount}",
+        disk=None,
+        # Cores are part of a `select` or `nodes` list, which a line of its own would replace.
+        cores=None,
+    ),
 }
 #: For a program that ran under several schedulers.
 NEUTRAL = Wording(

@@ -9,11 +9,12 @@ pub use htcondor;
 pub use input;
 pub use jobs;
 pub use output;
+pub use pbs;
 pub use query;
 pub use record;
 
 /// The views give their jobs in this order.
-static SCHEDULERS: &[&dyn jobs::Scheduler] = &[&gridengine::GridEngine, &htcondor::HtCondor];
+static SCHEDULERS: &[&dyn jobs::Scheduler] = &[&gridengine::GridEngine, &htcondor::HtCondor, &pbs::Pbs];
 
 pub fn registry() -> query::Registry {
     query::Registry::new(SCHEDULERS, archive::reader)

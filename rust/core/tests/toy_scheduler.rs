@@ -25,6 +25,8 @@ const TOY: Kind = Kind(&RecordType {
     name: "toy",
     description: "a toy log",
     time: "ended",
+    field_groups: &[],
+    cased_fields: &[],
     has_user_fields: false,
     spreads_jobs: false,
 });

@@ -6,6 +6,7 @@
 //!    follows from them.
 
 mod batch;
+mod by_id;
 mod checks;
 mod columns;
 mod extract;
@@ -21,6 +22,7 @@ mod updates;
 mod usage;
 mod wanted;
 
+pub use self::by_id::{GatheredUpdates, UpdatesById};
 use self::columns::Column;
 pub use self::columns::ColumnType;
 pub use self::extract::Extraction;

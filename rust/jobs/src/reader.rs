@@ -18,10 +18,11 @@ pub trait Key: Copy {
     fn index(self) -> usize;
 }
 
-/// Declares `enum Key` from lines of `[facts that they serve] fields;`.
+/// Declares `enum Key` from lines of `[facts that they serve] fields;`. A field whose name is no identifier is
+/// written `key = "its.name"`.
 #[macro_export]
 macro_rules! keys {
-    ($($facts:tt $($key:ident)*;)*) => {
+    ($($facts:tt $($key:ident $(= $name:literal)?)*;)*) => {
         #[derive(Clone, Copy)]
         #[allow(non_camel_case_types)]
         pub enum Key { $($($key,)*)* }
@@ -29,7 +30,7 @@ macro_rules! keys {
         impl $crate::Key for Key {
             const ALL: &[(&str, $crate::facts::FactSet)] = {
                 use $crate::facts::{Fact::*, set};
-                &[$($((stringify!($key), set(&$facts)),)*)*]
+                &[$($(([$($name,)? stringify!($key)][0], set(&$facts)),)*)*]
             };
 
             #[inline(always)]

@@ -16,6 +16,10 @@ pub struct RecordType {
     pub leading_fields: &'static [&'static str],
     /// The fields that hold a job's id and its owner. The index notes their values.
     pub keys: &'static [&'static str],
+    /// What stands before the dot in names such as `Resource_List.mem`. A question may write those without quotes.
+    pub field_groups: &'static [&'static str],
+    /// The fields in which `a` and `A` mean different things, so that a question's `==` must mind the case.
+    pub cased_fields: &'static [&'static str],
     /// Users choose some of the fields' names, so a name does not prove what a field holds.
     pub has_user_fields: bool,
     /// A job is told in many records, so a file that lacks its beginning may mislead.
@@ -49,6 +53,8 @@ impl Default for Kind {
             time_fields: &[],
             leading_fields: &[],
             keys: &[],
+            field_groups: &[],
+            cased_fields: &[],
             has_user_fields: true,
             spreads_jobs: false,
         })

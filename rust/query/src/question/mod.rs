@@ -141,7 +141,7 @@ impl Question {
     }
 
     fn meant(&mut self, typed: Typed<'_>) -> Result<Expr> {
-        let written = syntax::parse(typed.text, &self.scope)?;
+        let written = self.scope.with_whole_names(&syntax::parse(typed.text, &self.scope)?);
         let bound = typed.bind(&written);
         Checker { scope: &self.scope, typed, doubts: &mut self.doubts }.check(&written, &bound)?;
         Ok(self.scope.rewrite(&bound))

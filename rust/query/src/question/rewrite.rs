@@ -1,6 +1,7 @@
 //! Turns an expression into one that the evaluator reads as the person meant it.
 
-use classad::{BinaryOp, Expr, Literal, Name, Value};
+use classad::{BinaryOp, Expr, Literal, Name, Step, Value};
+use record::Kind;
 
 use super::scope::{Scope, Type, comparison, is_equality, text};
 use super::syntax::bare_date;
@@ -36,6 +37,26 @@ impl Scope {
         expr
     }
 
+    /// Reads `Resource_List.mem` as one field's name, and not as an attribute of a nested ad.
+    pub fn with_whole_names(&self, expr: &Expr) -> Expr {
+        if let Expr::Path(base, steps) = expr
+            && let (Some(group), [Step::Select(member)]) = (base.as_attr(), &steps[..])
+            && self.is_declared(group, |kind| kind.field_groups)
+        {
+            return Expr::Attr(Name::new([group.as_bytes(), member.as_bytes()].join(&b'.')));
+        }
+        expr.map_children(&mut |child| self.with_whole_names(child))
+    }
+
+    fn is_cased(&self, expr: &Expr) -> bool {
+        expr.without_parens().as_attr().is_some_and(|name| self.is_declared(name, |kind| kind.cased_fields))
+    }
+
+    /// Whether any kind of record has the name in one of its lists.
+    fn is_declared(&self, name: &Name, list: fn(Kind) -> &'static [&'static str]) -> bool {
+        self.formats.kinds().into_iter().flat_map(list).any(|declared| name.matches(declared.as_bytes()))
+    }
+
     /// What rows are sorted by, to sort them by `key`.
     pub fn sortable(&self, key: Expr) -> Expr {
         if self.type_of(&key) == Type::Id { call("id_order", key) } else { key }
@@ -62,6 +83,9 @@ impl Scope {
             Expr::Binary(_, rest) if matches!(rest[0].0, BinaryOp::Add | BinaryOp::Sub) => dates_as_seconds(),
             Expr::Call(function) => match (function.name().lower(), function.args()) {
                 _ if time::is_bucket(expr) => dates_as_seconds(),
+                (b"member", arguments @ [subject, _]) if self.is_cased(subject) => {
+                    Some(Expr::call(Name::new("identicalMember"), arguments.to_vec()))
+                }
                 (b"member", [subject, list]) => {
                     let list = self.comparable(subject, list)?;
                     Some(Expr::call(function.name().clone(), vec![subject.clone(), list]))
@@ -85,6 +109,10 @@ impl Scope {
                 _ => return None,
             };
             return joined(subject.0.clone(), op, Expr::Literal(Literal::Undefined));
+        }
+        if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && (self.is_cased(left) || self.is_cased(right)) {
+            let op = if op == BinaryOp::Eq { BinaryOp::Is } else { BinaryOp::Isnt };
+            return joined(left.clone(), op, right.clone());
         }
         if !is_equality(op) && [left, right].iter().any(|side| self.type_of(side) == Type::Id) {
             return joined(call("id_order", left.clone()), op, call("id_order", right.clone()));

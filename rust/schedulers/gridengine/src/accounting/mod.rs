@@ -47,6 +47,8 @@ pub const ACCOUNTING: Kind = Kind(&RecordType {
         "qname",
     ],
     keys: &["job_number", "owner"],
+    field_groups: &[],
+    cased_fields: &[],
     has_user_fields: false,
     spreads_jobs: false,
 });

@@ -37,6 +37,8 @@ pub const ADS: Kind = Kind(&RecordType {
         "Cmd",
     ],
     keys: &["ClusterId", "ProcId", "Owner", "RoutedFromJobId", "DAGManJobId"],
+    field_groups: &[],
+    cased_fields: &[],
     has_user_fields: true,
     spreads_jobs: false,
 });

@@ -54,6 +54,8 @@ pub const EVENTS: Kind = Kind(&RecordType {
         "Reason",
     ],
     keys: &["Cluster", "Proc"],
+    field_groups: &[],
+    cased_fields: &[],
     has_user_fields: false,
     spreads_jobs: true,
 });

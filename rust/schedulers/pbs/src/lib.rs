@@ -1,0 +1,46 @@
+//! PBS: the accounting logs of OpenPBS, PBS Pro and Torque.
+
+pub mod accounting;
+mod jobs;
+
+use std::sync::Arc;
+
+use ::jobs::{Extractor, JobId, JobState, Reader, Scheduler, Wanted};
+use bumpalo::Bump;
+use classad::Name;
+use engine::Context;
+use format::FormatInfo;
+
+use self::jobs::{Key, PbsExtractor, PbsState};
+
+/// It is tried early, because a line's start tells it apart from everything else.
+pub static FORMATS: [FormatInfo; 1] =
+    [FormatInfo { kind: accounting::PBS, detect: accounting::detect, order: 15, near_miss: |_| None }];
+
+pub struct Pbs;
+
+impl Scheduler for Pbs {
+    fn name(&self) -> &'static str {
+        "pbs"
+    }
+
+    fn formats(&self) -> &'static [FormatInfo] {
+        &FORMATS
+    }
+
+    fn fields(&self, wanted: &Wanted) -> Vec<Name> {
+        Reader::<Key>::new(wanted).into_names()
+    }
+
+    fn extractor(&self, wanted: &Wanted) -> Box<dyn Extractor> {
+        Box::new(PbsExtractor::new(wanted))
+    }
+
+    fn state(&self, _: &Wanted, context: &Arc<Context>) -> Box<dyn JobState> {
+        Box::new(PbsState::new(context.zone.clone()))
+    }
+
+    fn id_text<'a>(&self, id: JobId, bump: &'a Bump) -> &'a [u8] {
+        jobs::id::text(id, bump)
+    }
+}
