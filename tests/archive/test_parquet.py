@@ -210,7 +210,7 @@ def test_only_the_columns_and_row_groups_needed_are_read(tmp_path):
     unused = [metadata.row_group(group).column(1) for group in range(metadata.num_row_groups)]
     with path.open("r+b") as file:
         for chunk in [metadata.row_group(0).column(0), *unused]:
-            file.seek(chunk.dictionary_page_offset)
+            file.seek(chunk.dictionary_page_offset or chunk.data_page_offset)
             file.write(b"\xff" * chunk.total_compressed_size)
     assert list(fastlog.scan(path, since=90_000).agg(last="max(timestamp)", n="count()")) == [
         {"last": 99_999, "n": 10_000}

@@ -2,35 +2,31 @@
 
 use std::ops::Range;
 
-use classad::{Arena, Attribute, Attributes, Field, Name, Value, name_key};
+use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 use format::duplicates::without_duplicates;
 use record::{Batch, Column, EachRecord, Selection};
 
-use super::cells::Cells;
+use super::cells::Places;
 use super::group::Group;
 use super::layout::{Fixed, OTHER, RESPELLED};
+use super::shortcuts::{RECORD_TYPE, Shortcuts};
 use super::spelling;
 
 const MAX_ARENA_BYTES: usize = 16 << 20;
 
-/// A column that the query names, and whose cells are the field's values wherever they are not null.
-pub struct Shortcut<'g> {
-    pub key: u64,
-    pub column: usize,
-    pub cells: &'g Cells,
-}
-
 pub struct Record<'g> {
     pub group: &'g Group,
-    pub shortcuts: &'g [Shortcut<'g>],
+    pub shortcuts: &'g Shortcuts<'g>,
     pub row: usize,
 }
 
 /// Consecutive rows, column by column.
 pub struct Records<'g> {
     pub group: &'g Group,
-    pub shortcuts: &'g [Shortcut<'g>],
+    pub shortcuts: &'g Shortcuts<'g>,
     pub rows: Range<usize>,
+    /// Whoever visits the records may list all of their fields.
+    pub lists_all: bool,
 }
 
 impl Batch for Records<'_> {
@@ -40,6 +36,9 @@ impl Batch for Records<'_> {
 
     /// Stops at a column that cannot be read, whose cells would all seem null.
     fn records(&self, rows: Selection<'_>, each: EachRecord<'_>) {
+        if self.lists_all {
+            self.group.load_all();
+        }
         for row in rows.iter().take_while(|_| self.group.check().is_ok()) {
             each(row, &Record { group: self.group, shortcuts: self.shortcuts, row: self.rows.start + row });
         }
@@ -47,11 +46,14 @@ impl Batch for Records<'_> {
 
     fn column<'a>(&'a self, name: &Name, rows: Selection<'_>, arena: &'a Arena) -> Option<Column<'a>> {
         let (group, shortcuts) = (self.group, self.shortcuts);
-        let Some(shortcut) = shortcuts.iter().find(|shortcut| shortcut.key == name.key()) else {
-            return (!group.file.columns.contains_key(name) && group.lacks(name))
-                .then_some(Column::UNDEFINED);
+        let Some(&column) = group.file.columns.get(name) else {
+            return group.lacks(name).then_some(Column::UNDEFINED);
         };
-        let texts = group.file.text_columns.get(shortcut.column).copied().flatten();
+        let (cells, texts) =
+            (group.has_values(column).then(|| group.cells(column))?, group.text_column(column));
+        if texts.is_none() && matches!(cells.places, Places::Nowhere) {
+            return Some(Column::UNDEFINED);
+        }
         // A null is undefined, unless it has an expression, whose value may have been an error.
         let mut needs_records = false;
         let null = |row| {
@@ -64,19 +66,19 @@ impl Batch for Records<'_> {
                 || matches!(value, Err(_) | Ok(Value::LazyList(_) | Value::LazyAd(_)));
             value.unwrap_or(Value::Undefined)
         };
-        let column = shortcut.cells.column(self.rows.clone(), rows, arena, null);
+        let column = cells.column(self.rows.clone(), rows, arena, null);
         (!needs_records).then_some(column)
     }
 }
 
 impl Attributes for Record<'_> {
     fn get<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
-        if let Some(shortcut) = self.shortcuts.iter().find(|shortcut| shortcut.key == name.key())
-            && let Some(value) = shortcut.cells.get(self.row, arena)
-        {
-            return Some(Field::Value(value));
+        let Some(shortcut) = self.shortcuts.get(name) else { return self.find(name, arena) };
+        match shortcut.cells.get(self.row, arena) {
+            Some(value) => Some(Field::Value(value)),
+            None if self.group.file.layout.is_none() => self.find(name, arena),
+            None => Some(spelling::field(self.group.cells(shortcut.texts?).text(self.row)?, arena)),
         }
-        self.find(name, arena)
     }
 
     fn definition<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
@@ -114,7 +116,6 @@ impl Attributes for Record<'_> {
 impl Record<'_> {
     #[inline(never)]
     fn find<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
-        const RECORD_TYPE: u64 = name_key(b"record_type");
         match (self.group.file.columns.get(name), &self.group.file.layout) {
             (Some(&number), Some(_)) => self.attribute(number, arena),
             (Some(&column), None) => Some(self.cell(column, arena)),

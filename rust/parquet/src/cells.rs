@@ -4,74 +4,135 @@ use std::ops::Range;
 
 use arrow_array::cast::AsArray;
 use arrow_array::types::*;
-use arrow_array::{Array, ArrayRef, BinaryArray};
-use arrow_buffer::{NullBuffer, ScalarBuffer};
+use arrow_array::{Array, ArrayRef};
+use arrow_buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow_schema::{DataType, TimeUnit};
 use classad::{Arena, Value};
 use record::{Column, Selection};
 
+use super::buffers;
+
+pub const NULL_CODE: u16 = u16::MAX;
+const MICROSECONDS: i64 = 1_000_000;
+
 pub struct Cells {
-    nulls: Option<NullBuffer>,
-    values: Values,
+    pub places: Places,
+    pub values: Values,
 }
 
-/// The types that most cells have are ready to index.
+/// Where each row's value is among the values.
+#[repr(u8)] // A plain tag is quicker to test than one hidden in a vector's capacity.
+pub enum Places {
+    /// Every row is null.
+    Nowhere,
+    /// Every row has the first value.
+    First,
+    /// There is a value for each row, which counts unless the row is null.
+    Rows(Option<NullBuffer>),
+    /// A null has [`NULL_CODE`].
+    Coded { codes: Vec<u16>, has_nulls: bool },
+}
+
+/// Numbers are little-endian, and need not be aligned.
 #[repr(u8)]
-enum Values {
+pub enum Values {
     Null,
-    Int(ScalarBuffer<i64>),
-    Real(ScalarBuffer<f64>),
-    Time(ScalarBuffer<i64>),
-    /// Keys, and the distinct values.
-    Text(ScalarBuffer<i32>, BinaryArray),
-    /// The same in every row.
-    Constant(BinaryArray),
+    Bool(BooleanBuffer),
+    Int(Buffer),
+    Real(Buffer),
+    /// In microseconds.
+    Time(Buffer),
+    /// Where each text starts and ends in the bytes.
+    Text(Vec<(u32, u32)>, Buffer),
     Other(ArrayRef),
 }
 
-impl Cells {
-    pub const NULL: Cells = Cells { nulls: None, values: Values::Null };
+impl Values {
+    /// Times in microseconds. Whole seconds are integers, which a column gives out as they are.
+    pub fn times(ticks: Buffer) -> Values {
+        let all = || ticks.as_chunks().0.iter().map(|&ticks| i64::from_le_bytes(ticks));
+        if all().any(|ticks| ticks % MICROSECONDS != 0) {
+            return Values::Time(ticks);
+        }
+        let divide = |seconds: &mut [[u8; 8]]| {
+            seconds
+                .iter_mut()
+                .zip(all())
+                .for_each(|(out, ticks)| *out = (ticks / MICROSECONDS).to_le_bytes());
+        };
+        Values::Int(buffers::numbers(all().len(), divide).into())
+    }
 
+    pub fn count(&self) -> usize {
+        match self {
+            Values::Null => 0,
+            Values::Bool(values) => values.len(),
+            Values::Int(bytes) | Values::Real(bytes) | Values::Time(bytes) => bytes.len() / 8,
+            Values::Text(spans, _) => spans.len(),
+            Values::Other(array) => array.len(),
+        }
+    }
+
+    #[inline(always)]
+    pub fn get<'a>(&'a self, place: usize, arena: &'a Arena) -> Value<'a> {
+        let word = |bytes: &Buffer| bytes.as_chunks::<8>().0[place];
+        match self {
+            Values::Null => Value::Undefined,
+            Values::Bool(values) => Value::Bool(values.value(place)),
+            Values::Int(bytes) => Value::Int(i64::from_le_bytes(word(bytes))),
+            Values::Real(bytes) => Value::Real(f64::from_le_bytes(word(bytes))),
+            Values::Time(bytes) => seconds(i64::from_le_bytes(word(bytes)), MICROSECONDS),
+            Values::Text(spans, bytes) => Value::Str(text(spans[place], bytes)),
+            Values::Other(array) => any_value(array, place, arena),
+        }
+    }
+}
+
+#[inline(always)]
+fn text((start, end): (u32, u32), bytes: &[u8]) -> &[u8] {
+    &bytes[start as usize..end as usize]
+}
+
+impl Cells {
+    pub const NULL: Cells = Cells { places: Places::Nowhere, values: Values::Null };
+
+    /// A column that the library has decoded.
     pub fn new(array: ArrayRef) -> Cells {
+        let buffer = |index: usize| array.to_data().buffers()[index].clone();
+        let texts = |offsets: &[i32]| {
+            Values::Text(offsets.windows(2).map(|span| (span[0] as u32, span[1] as u32)).collect(), buffer(1))
+        };
         let values = match array.data_type() {
-            DataType::Null => Values::Null,
-            DataType::Int64 => Values::Int(array.as_primitive::<Int64Type>().values().clone()),
-            DataType::Float64 => Values::Real(array.as_primitive::<Float64Type>().values().clone()),
-            DataType::Timestamp(TimeUnit::Microsecond, _) => {
-                Values::Time(array.as_primitive::<TimestampMicrosecondType>().values().clone())
-            }
-            DataType::Dictionary(..) => {
-                let array = array.as_dictionary::<Int32Type>();
-                let strings = array.values().as_string_opt().cloned().map(BinaryArray::from);
-                Values::Text(
-                    array.keys().values().clone(),
-                    strings.unwrap_or_else(|| array.values().as_binary().clone()),
-                )
-            }
+            DataType::Null => return Cells::NULL,
+            DataType::Int64 => Values::Int(buffer(0)),
+            DataType::Float64 => Values::Real(buffer(0)),
+            DataType::Timestamp(TimeUnit::Microsecond, _) => Values::Time(buffer(0)),
+            DataType::Utf8 => texts(array.as_string().value_offsets()),
+            DataType::Binary => texts(array.as_binary().value_offsets()),
             _ => Values::Other(array.clone()),
         };
-        Cells { nulls: array.nulls().filter(|nulls| nulls.null_count() > 0).cloned(), values }
+        Cells { places: Places::Rows(array.nulls().filter(|nulls| nulls.null_count() > 0).cloned()), values }
     }
 
     pub fn constant(text: &[u8]) -> Cells {
-        Cells { nulls: None, values: Values::Constant(BinaryArray::from_vec(vec![text])) }
+        Cells { places: Places::First, values: Values::Text(vec![(0, text.len() as u32)], text.into()) }
+    }
+
+    /// `None` is null.
+    #[inline(always)]
+    fn place(&self, row: usize) -> Option<usize> {
+        match &self.places {
+            Places::Nowhere => None,
+            Places::First => Some(0),
+            Places::Rows(nulls) => nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row)).then_some(row),
+            Places::Coded { codes, .. } => (codes[row] != NULL_CODE).then_some(codes[row].into()),
+        }
     }
 
     /// `None` is null.
     #[inline(always)]
     pub fn get<'a>(&'a self, row: usize, arena: &'a Arena) -> Option<Value<'a>> {
-        if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
-            return None;
-        }
-        Some(match &self.values {
-            Values::Null => return None,
-            Values::Int(values) => Value::Int(values[row]),
-            Values::Real(values) => Value::Real(values[row]),
-            Values::Time(ticks) => seconds(ticks[row], 1_000_000),
-            Values::Text(keys, texts) => Value::Str(texts.value(keys[row] as usize)),
-            Values::Constant(texts) => Value::Str(texts.value(0)),
-            Values::Other(array) => any_value(array, row, arena),
-        })
+        Some(self.values.get(self.place(row)?, arena))
     }
 
     /// The selected cells of a range of rows, with `null` asked for the value of each that is.
@@ -82,54 +143,80 @@ impl Cells {
         arena: &'a Arena,
         mut null: impl FnMut(usize) -> Value<'a>,
     ) -> Column<'a> {
-        let (start, len) = (range.start, range.len());
-        let column = match &self.values {
-            Values::Int(values) => Column::Int(rows.pick(&values[range], arena)),
-            Values::Real(values) => Column::Real(rows.pick(&values[range], arena)),
-            Values::Constant(texts) => Column::Constant(Value::Str(texts.value(0))),
-            Values::Text(keys, texts) if self.nulls.is_none() => {
-                let keys = &keys[range];
-                Column::Values(rows.map(arena, |row| Value::Str(texts.value(keys[row] as usize))))
+        let start = range.start;
+        let typed = match &self.places {
+            Places::First => Some(Column::Constant(self.values.get(0, arena))),
+            Places::Rows(None) if rows.len() == range.len() => self.gather(range, arena),
+            Places::Rows(None) => self.gather(rows.iter().map(|row| start + row), arena),
+            Places::Coded { codes, has_nulls } => {
+                let codes = rows.pick(&codes[range], arena);
+                let is_full = !has_nulls || !codes.contains(&NULL_CODE);
+                is_full.then(|| self.gather(codes.iter().map(|&code| code.into()), arena)).flatten()
             }
-            _ => {
-                let cell = |row| self.get(start + row, arena).unwrap_or_else(|| null(start + row));
-                return Column::Values(rows.map(arena, cell));
-            }
+            Places::Nowhere | Places::Rows(Some(_)) => None,
         };
-        let Some(nulls) = &self.nulls else { return column };
-        let values = column.to_values(rows.len(), arena);
-        if rows.len() == len {
-            (!&nulls.inner().slice(start, len)).set_indices().for_each(|row| values[row] = null(start + row));
-        } else {
-            let cells = values.iter_mut().zip(rows.iter()).filter(|(_, row)| nulls.is_null(start + row));
-            cells.for_each(|(value, row)| *value = null(start + row));
+        typed.unwrap_or_else(|| {
+            Column::Values(rows.map(
+                arena,
+                #[inline(always)]
+                |row| self.get(start + row, arena).unwrap_or_else(|| null(start + row)),
+            ))
+        })
+    }
+
+    /// The values at these places, if they are of a type that has a loop of its own.
+    #[inline(always)]
+    fn gather<'a>(
+        &'a self,
+        places: impl ExactSizeIterator<Item = usize>,
+        arena: &'a Arena,
+    ) -> Option<Column<'a>> {
+        #[inline(always)]
+        fn fill<T: Copy>(blank: T, items: impl ExactSizeIterator<Item = T>, arena: &Arena) -> &[T] {
+            let all = arena.bump().alloc_slice_fill_copy(items.len(), blank);
+            all.iter_mut().zip(items).for_each(|(out, item)| *out = item);
+            all
         }
-        Column::Values(values)
+        Some(match &self.values {
+            Values::Int(bytes) => {
+                let words = bytes.as_chunks().0;
+                Column::Int(fill(0, places.map(|place| i64::from_le_bytes(words[place])), arena))
+            }
+            Values::Real(bytes) => {
+                let words = bytes.as_chunks().0;
+                Column::Real(fill(0.0, places.map(|place| f64::from_le_bytes(words[place])), arena))
+            }
+            Values::Text(spans, bytes) => {
+                let (spans, bytes) = (&spans[..], &bytes[..]);
+                let texts = places.map(|place| Value::Str(text(spans[place], bytes)));
+                Column::Values(arena.bump().alloc_slice_fill_iter(texts))
+            }
+            _ => return None,
+        })
     }
 
     #[inline]
     pub fn text(&self, row: usize) -> Option<&[u8]> {
-        match &self.values {
-            _ if self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row)) => None,
-            Values::Text(keys, texts) => Some(texts.value(keys[row] as usize)),
-            Values::Constant(texts) => Some(texts.value(0)),
-            _ => None,
-        }
+        let Values::Text(spans, bytes) = &self.values else { return None };
+        Some(text(spans[self.place(row)?], bytes))
     }
 
     /// The end of the run of rows from `row` that have its text, or `end` if that is sooner.
     pub fn run_end(&self, row: usize, end: usize) -> usize {
-        let Values::Text(keys, _) = &self.values else { return end };
-        (row..end).find(|&later| keys[later] != keys[row]).unwrap_or(end)
+        let differs =
+            |&later: &usize| self.place(later) != self.place(row) && self.text(later) != self.text(row);
+        if let Places::Nowhere | Places::First = self.places {
+            end
+        } else {
+            (row..end).find(differs).unwrap_or(end)
+        }
     }
 
+    /// Each text at least once.
     pub fn distinct_texts(&self) -> impl Iterator<Item = &[u8]> {
-        let texts = if let Values::Text(_, texts) | Values::Constant(texts) = &self.values {
-            Some(texts)
-        } else {
-            None
-        };
-        texts.into_iter().flatten().flatten()
+        let (spans, bytes): (&[_], &[u8]) =
+            if let Values::Text(spans, bytes) = &self.values { (spans, bytes) } else { (&[], &[]) };
+        spans.iter().map(|&span| text(span, bytes))
     }
 }
 

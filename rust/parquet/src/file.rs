@@ -3,8 +3,7 @@
 use std::io::{Cursor, Read};
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, new_null_array};
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_schema::SchemaRef;
 use base::{Error, Result};
 use bytes::Bytes;
 use classad::Name;
@@ -20,12 +19,14 @@ use parquet::file::metadata::{
     RowGroupMetaData,
 };
 use parquet::file::reader::{ChunkReader, Length};
+use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::file::statistics::Statistics;
 use parquet::schema::types::SchemaDescriptor;
 use record::ScanRequest;
 
-use super::checksums;
+use super::cells::Cells;
 use super::layout::{self, Layout};
+use super::{buffers, checksums, chunk};
 
 pub struct ParquetFile {
     pub path: Arc<str>,
@@ -61,11 +62,7 @@ impl ParquetFile {
         };
         let records = layout.and_then(|layout| {
             let schema = is_intact(&layout)?;
-            Some((
-                open(ArrowReaderOptions::new().with_schema(with_dictionaries(&schema))).ok()?,
-                schema,
-                Some(layout),
-            ))
+            Some((open(ArrowReaderOptions::new().with_schema(schema.clone())).ok()?, schema, Some(layout)))
         });
         let table = || {
             let reader = open(ArrowReaderOptions::new().with_skip_arrow_metadata(true))?;
@@ -110,26 +107,36 @@ impl ParquetFile {
         self.row_groups()[group].column(self.leaves[column]?).statistics()
     }
 
-    pub(super) fn read_column(&self, group: usize, column: usize) -> Result<ArrayRef> {
+    pub(super) fn read_column(&self, group: usize, column: usize) -> Result<Cells> {
         let rows = self.rows(group);
         if self.statistics(group, column).and_then(Statistics::null_count_opt) == Some(rows as u64) {
-            return Ok(new_null_array(&DataType::Null, rows));
+            return Ok(Cells::NULL);
         }
         decode(&self.path, || {
             let written = self.reader.parquet_schema();
-            let leaves =
-                (0..written.num_columns()).filter(|&leaf| written.get_column_root_idx(leaf) == column);
-            let mut batches = ParquetRecordBatchReaderBuilder::new_with_metadata(
-                self.load(group, leaves)?,
-                self.reader.clone(),
-            )
-            .with_projection(ProjectionMask::roots(written, [column]))
-            .with_row_groups(vec![group])
-            .with_batch_size(rows)
-            .build()?;
+            let loaded = match self.leaves[column] {
+                Some(leaf) => {
+                    let (loaded, chunk) = (self.load(group, [leaf])?, self.row_groups()[group].column(leaf));
+                    let pages = SerializedPageReader::new(Arc::new(loaded.clone()), chunk, rows, None)?;
+                    let data_type = self.schema.field(column).data_type();
+                    match chunk::decode(pages, chunk.column_descr(), data_type, rows) {
+                        Some(cells) => return Ok(cells),
+                        None => loaded,
+                    }
+                }
+                None => {
+                    let is_own = |leaf: &usize| written.get_column_root_idx(*leaf) == column;
+                    self.load(group, (0..written.num_columns()).filter(is_own))?
+                }
+            };
+            let mut batches = ParquetRecordBatchReaderBuilder::new_with_metadata(loaded, self.reader.clone())
+                .with_projection(ProjectionMask::roots(written, [column]))
+                .with_row_groups(vec![group])
+                .with_batch_size(rows)
+                .build()?;
             let batch = batches.next().transpose()?.filter(|batch| batch.num_rows() == rows);
-            let array = batch.and_then(|batch| batch.columns().first().cloned());
-            array.ok_or_else(|| ParquetError::General("a column is shorter than its row group".into()))
+            let cells = batch.and_then(|batch| batch.columns().first().cloned()).map(Cells::new);
+            cells.ok_or_else(|| ParquetError::General("a column is shorter than its row group".into()))
         })
     }
 
@@ -235,17 +242,6 @@ fn value<'m>(metadata: &'m ParquetMetaData, key: &str) -> Option<&'m str> {
     metadata.file_metadata().key_value_metadata()?.iter().find(|entry| entry.key == key)?.value.as_deref()
 }
 
-/// Text mostly repeats, so each value is decoded once.
-fn with_dictionaries(schema: &Schema) -> SchemaRef {
-    let field = |field: &Arc<Field>| match field.data_type() {
-        text @ (DataType::Utf8 | DataType::Binary) => {
-            Arc::new(Field::new_dictionary(field.name(), DataType::Int32, text.clone(), true))
-        }
-        _ => field.clone(),
-    };
-    Arc::new(Schema::new(schema.fields().iter().map(field).collect::<Vec<_>>()))
-}
-
 /// Runs the library on bytes that may be corrupt, which can make it panic.
 fn decode<T>(path: &str, work: impl FnOnce() -> Result<T, ParquetError>) -> Result<T> {
     Error::catching(|| work().map_err(failure(path))).map_err(|error| match error {
@@ -275,13 +271,12 @@ fn read(stored: &Storage, start: u64, len: u64) -> Result<Bytes, ParquetError> {
     if start.saturating_add(len) > stored.len {
         return Err(cut_short());
     }
-    let mut bytes = vec![0; len as usize];
-    stored.reader_at(start).read_exact(&mut bytes)?;
-    Ok(bytes.into())
+    Ok(buffers::filled(len as usize, |bytes| stored.reader_at(start).read_exact(bytes))?)
 }
 
 /// Column chunks in memory, each with its offset in the file. The library reads them as it would the file.
-pub(super) struct Loaded(Vec<(u64, Bytes)>);
+#[derive(Clone)]
+pub(super) struct Loaded(pub Vec<(u64, Bytes)>);
 
 impl Loaded {
     /// From `offset` to the end of the chunk that it is in.

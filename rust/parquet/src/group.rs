@@ -18,15 +18,19 @@ pub struct Group {
     pub file: Arc<ParquetFile>,
     pub index: usize,
     columns: Vec<OnceLock<Box<Cells>>>,
-    /// How far the workers that share the group have got through the columns that they will need.
-    loaded: AtomicUsize,
+    has_values: Vec<OnceLock<bool>>,
+    /// How far the workers that share the group have got through the columns that the query names, and through all.
+    loaded_named: AtomicUsize,
+    loaded_all: AtomicUsize,
     failure: OnceLock<Error>,
 }
 
 impl Group {
     pub fn new(file: Arc<ParquetFile>, index: usize) -> Group {
         let columns = file.schema.fields().iter().map(|_| OnceLock::new()).collect();
-        Group { file, index, columns, loaded: AtomicUsize::new(0), failure: OnceLock::new() }
+        let has_values = file.text_columns.iter().map(|_| OnceLock::new()).collect();
+        let (loaded_named, loaded_all, failure) = Default::default();
+        Group { file, index, columns, has_values, loaded_named, loaded_all, failure }
     }
 
     /// A column that cannot be read is null, and fails the next [`Group::check`].
@@ -35,7 +39,7 @@ impl Group {
         self.columns[column].get_or_init(|| {
             Box::new(match self.only_text(column).filter(|&(_, nulls)| nulls == 0) {
                 Some((text, _)) => Cells::constant(text),
-                None => self.file.read_column(self.index, column).map(Cells::new).unwrap_or_else(|error| {
+                None => self.file.read_column(self.index, column).unwrap_or_else(|error| {
                     self.failure.get_or_init(|| error);
                     Cells::NULL
                 }),
@@ -48,13 +52,35 @@ impl Group {
         self.cells(fixed.among(self.columns.len()))
     }
 
-    /// Decodes these columns, sharing the work with any worker that asks for the same.
-    pub fn load(&self, columns: &[usize]) -> Result<()> {
-        while let Some(&column) = columns.get(self.loaded.fetch_add(1, Ordering::Relaxed)) {
-            self.cells(column);
-        }
-        columns.iter().for_each(|&column| _ = self.cells(column));
+    /// Decodes the columns that the query names, sharing the work with the other workers.
+    pub fn load(&self, named: &[usize]) -> Result<()> {
+        self.share(&self.loaded_named, named.len(), |at| named[at]);
         self.check()
+    }
+
+    /// The same for every column.
+    pub fn load_all(&self) {
+        self.share(&self.loaded_all, self.columns.len(), |column| column);
+    }
+
+    fn share(&self, next: &AtomicUsize, count: usize, column: impl Fn(usize) -> usize) {
+        let claimed =
+            std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&at| at < count);
+        // The second round waits for the columns that others have claimed.
+        claimed.chain(0..count).for_each(|at| _ = self.cells(column(at)));
+    }
+
+    /// The column of a field's source text, if it has one.
+    #[inline]
+    pub fn text_column(&self, column: usize) -> Option<usize> {
+        self.file.text_columns.get(column).copied().flatten()
+    }
+
+    /// Whether the cells of a field's column are its values wherever they are not null.
+    pub fn has_values(&self, column: usize) -> bool {
+        let (Some(layout), Some(_)) = (&self.file.layout, self.text_column(column)) else { return true };
+        let check = || layout.attributes[column].is_exact() && self.is_settled(column, &Arena::default());
+        *self.has_values[column].get_or_init(check)
     }
 
     #[inline]

@@ -4,14 +4,18 @@
 
 pub mod archive;
 mod batch;
+mod buffers;
 mod cells;
 mod checksums;
+mod chunk;
+mod columns;
 mod encode;
 mod export;
 mod file;
 mod group;
 mod layout;
 mod prune;
+mod shortcuts;
 mod source;
 mod spelling;
 mod writer;
@@ -50,5 +54,5 @@ pub fn open(
     }
     let file = Arc::new(ParquetFile::open(path, stored, Some(demand))?);
     let groups = 0..file.row_groups().len();
-    Ok(Some(Arc::new(RowGroups::new(file, groups, formats, hints.kind, demand)?)))
+    Ok(Some(Arc::new(RowGroups::new(file, groups, formats, hints.kind, demand, worker.context.threads)?)))
 }

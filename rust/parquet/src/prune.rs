@@ -1,11 +1,12 @@
-//! What a row group's statistics say of its fields, for skipping the groups that cannot match.
+//! What a row group's statistics say of its fields, and what its dictionaries say of its rows, for skipping
+//! those that cannot match.
 
 use arrow_schema::{DataType, TimeUnit};
 use classad::{Arena, Name, Value};
 use parquet::file::statistics::Statistics as Stored;
-use record::{Bounds, Statistics};
+use record::{Bounds, Predicate, Selection, Statistics};
 
-use super::cells::seconds;
+use super::cells::{Cells, Places, seconds};
 use super::group::Group;
 use super::layout;
 
@@ -66,5 +67,64 @@ impl Group {
             _ => return None,
         };
         Some(Bounds::Range(least, greatest))
+    }
+}
+
+/// Testing a value costs about as much as filtering this many rows.
+const ROWS_PER_TEST: usize = 16;
+
+/// Rules rows out by their dictionary codes, having tested each distinct value once.
+pub struct CodeFilter {
+    /// Columns, each with whether a row of each code may match. The last entry is for null.
+    columns: Vec<(usize, Vec<bool>)>,
+}
+
+impl CodeFilter {
+    /// `None` if the statistics rule out the whole group. `names` are those that the query has.
+    pub fn new(group: &Group, names: &[Name], predicate: &Predicate) -> Option<CodeFilter> {
+        let arena = Arena::default();
+        predicate.may_match(group, &arena).then_some(())?;
+        let (predicate, fields) = predicate.on_keys(names);
+        let verdicts = |field: Name| {
+            let column =
+                group.file.columns.get(&field).copied().filter(|&column| group.has_values(column))?;
+            let Cells { places: Places::Coded { .. }, values } = group.cells(column) else { return None };
+            (values.count() * ROWS_PER_TEST <= group.file.rows(group.index)).then_some(())?;
+            let may_match = |bounds| predicate.may_match(&Narrowed { group, field: &field, bounds }, &arena);
+            let values: Vec<_> = (0..values.count()).map(|code| [values.get(code, &arena)]).collect();
+            let mut verdicts: Vec<_> = values.iter().map(|value| may_match(Bounds::OneOf(value))).collect();
+            // A null that has the text of an expression may stand for an error.
+            verdicts.push(group.text_column(column).is_some() || may_match(Bounds::Absent));
+            verdicts.contains(&false).then_some((column, verdicts))
+        };
+        Some(CodeFilter { columns: fields.into_iter().filter_map(verdicts).collect() })
+    }
+
+    /// Those of `rows` that may match. They count from row `start` of the group.
+    pub fn apply<'a>(
+        &self,
+        group: &Group,
+        start: usize,
+        rows: Selection<'a>,
+        arena: &'a Arena,
+    ) -> Selection<'a> {
+        self.columns.iter().fold(rows, |rows, (column, verdicts)| {
+            let Places::Coded { codes, .. } = &group.cells(*column).places else { return rows };
+            let (codes, null) = (&codes[start..], verdicts.len() - 1);
+            rows.filter(arena, |index| verdicts[usize::from(codes[rows.get(index)]).min(null)])
+        })
+    }
+}
+
+/// The rows of a group in which one field has these bounds.
+struct Narrowed<'a> {
+    group: &'a Group,
+    field: &'a Name,
+    bounds: Bounds<'a>,
+}
+
+impl Statistics for Narrowed<'_> {
+    fn bounds(&self, field: &Name) -> Bounds<'_> {
+        if field == self.field { self.bounds } else { self.group.bounds(field) }
     }
 }

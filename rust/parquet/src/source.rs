@@ -5,25 +5,29 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use base::Result;
-use classad::Arena;
-use engine::{Source, Sources, WorkerContext};
+use classad::{Arena, Name};
+use engine::{Source, Sources, Text, WorkerContext};
 use format::{Formats, Kind};
-use record::{Origin, Predicate, ScanRequest};
+use record::{Origin, ScanRequest, Selection};
 
-use super::batch::{Records, Shortcut};
+use super::batch::Records;
 use super::file::ParquetFile;
 use super::group::Group;
 use super::layout::Fixed;
+use super::prune::CodeFilter;
+use super::shortcuts::Shortcuts;
 
 /// A morsel has about this many of the cells that the query needs.
 const MORSEL_CELLS: usize = 1 << 16;
+/// Workers that share a row group wait for each other. Where they are few, their morsels can be whole groups and
+/// still have no more than this many cells together.
+const CELLS_AT_ONCE: usize = 1 << 20;
 /// A batch's values stay in the processor's cache.
 const BATCH_ROWS: usize = 512;
 
 pub struct RowGroups {
     file: Arc<ParquetFile>,
-    /// The columns that the query names.
-    named: Vec<(u64, usize)>,
+    names: Vec<Name>,
     lists_all: bool,
     /// The query may look at how a field is written, so a stored value cannot stand in for an expression.
     needs_expressions: bool,
@@ -46,8 +50,8 @@ struct Slot {
 
 struct Reading {
     group: Group,
-    /// The named columns that need no evaluation. `None` if no row can match.
-    shortcuts: OnceLock<Option<Vec<(u64, usize)>>>,
+    /// `None` if no row can match.
+    filter: OnceLock<Option<CodeFilter>>,
 }
 
 impl RowGroups {
@@ -58,15 +62,20 @@ impl RowGroups {
         formats: &Formats,
         kind: Option<Kind>,
         demand: &ScanRequest,
+        threads: usize,
     ) -> Result<RowGroups> {
-        let named: Vec<_> =
-            demand.names.iter().filter_map(|name| Some((name.key(), *file.columns.get(name)?))).collect();
-        let width = if demand.lists_all { file.schema.fields().len() } else { named.len() };
+        let (width, cells) = match demand.lists_all {
+            true => (file.schema.fields().len(), MORSEL_CELLS),
+            false => {
+                let named = demand.names.iter().filter(|&name| file.columns.contains_key(name));
+                (named.count(), MORSEL_CELLS.max(CELLS_AT_ONCE / threads.max(2)))
+            }
+        };
         let (mut morsels, mut first_row) = (Vec::new(), 0);
         for index in groups {
             let mut parts = Vec::new();
             for (origin, run) in origins(&file, index, formats, kind)? {
-                let count = run.len().div_ceil(MORSEL_CELLS.div_ceil(width.max(1)));
+                let count = run.len().div_ceil(cells.div_ceil(width.max(1)));
                 let bound = |at: usize| run.start + at * run.len() / count;
                 parts.extend((0..count).map(|at| (origin.clone(), bound(at)..bound(at + 1))));
             }
@@ -78,8 +87,14 @@ impl RowGroups {
             }));
             first_row += file.rows(index) as u64;
         }
-        let (lists_all, needs_expressions) = (demand.lists_all, demand.lists_all || demand.unpredictable);
-        Ok(RowGroups { file, named, lists_all, needs_expressions, morsels })
+        let needs_expressions = demand.lists_all || demand.unpredictable;
+        Ok(RowGroups {
+            file,
+            names: demand.names.clone(),
+            lists_all: demand.lists_all,
+            needs_expressions,
+            morsels,
+        })
     }
 
     /// Every record of these row groups, as a source of its own.
@@ -90,7 +105,7 @@ impl RowGroups {
     fn begin(&self, slot: &Slot) -> Arc<Reading> {
         let (held, remaining) = &mut *slot.reading.lock().unwrap_or_else(PoisonError::into_inner);
         let new = || {
-            Arc::new(Reading { group: Group::new(self.file.clone(), slot.index), shortcuts: OnceLock::new() })
+            Arc::new(Reading { group: Group::new(self.file.clone(), slot.index), filter: OnceLock::new() })
         };
         let reading = held.take().unwrap_or_else(new);
         *remaining = remaining.saturating_sub(1);
@@ -98,17 +113,14 @@ impl RowGroups {
         reading
     }
 
-    fn shortcuts(&self, group: &Group, predicate: &Predicate) -> Option<Vec<(u64, usize)>> {
-        let arena = Arena::default();
-        let has_values = |&(_, number): &(u64, usize)| match &self.file.layout {
-            Some(layout) if self.file.text_columns[number].is_some() => {
-                !self.needs_expressions
-                    && layout.attributes[number].is_exact()
-                    && group.is_settled(number, &arena)
-            }
-            _ => true,
+    /// Decodes the named columns from which a record can answer without evaluating.
+    fn shortcuts<'g>(&self, group: &'g Group) -> Result<Shortcuts<'g>> {
+        let named = self.names.iter().filter_map(|name| self.file.columns.get(name).copied());
+        let answers = |&column: &usize| {
+            group.text_column(column).is_none() || (!self.needs_expressions && group.has_values(column))
         };
-        predicate.may_match(group, &arena).then(|| self.named.iter().copied().filter(has_values).collect())
+        let columns: Vec<_> = named.filter(answers).collect();
+        group.load(&columns).map(|()| Shortcuts::new(group, &self.names, &columns))
     }
 }
 
@@ -158,23 +170,32 @@ impl Source for RowGroups {
         let Some(RowRange { slot, origin, rows }) = self.morsels.get(morsel) else { return Ok(()) };
         let reading = self.begin(slot);
         let group = &reading.group;
-        let Some(named) = reading.shortcuts.get_or_init(|| self.shortcuts(group, worker.predicate)) else {
+        let Some(filter) =
+            reading.filter.get_or_init(|| CodeFilter::new(group, &self.names, worker.predicate))
+        else {
             return group.check();
         };
-        // A filter may leave no row whose other columns are needed.
-        match self.lists_all && worker.predicate.is_empty() {
-            true => group.load(&(0..self.file.schema.fields().len()).collect::<Vec<_>>())?,
-            false => group.load(&named.iter().map(|&(_, column)| column).collect::<Vec<_>>())?,
-        }
-        let shortcuts: Vec<_> =
-            named.iter().map(|&(key, column)| Shortcut { key, column, cells: group.cells(column) }).collect();
-        let shortcuts = &shortcuts[..];
+        let (mut shortcuts, mut arena) = (None, Arena::default());
         for start in rows.clone().step_by(BATCH_ROWS) {
             let rows = start..rows.end.min(start + BATCH_ROWS);
-            worker.push(origin, slot.first_row + start as u64, &Records { group, shortcuts, rows });
+            arena.reset();
+            let selection = filter.apply(group, rows.start, Selection::all(rows.len()), &arena);
+            if selection.is_empty() {
+                continue;
+            }
+            let shortcuts = match &mut shortcuts {
+                Some(shortcuts) => shortcuts,
+                none => none.insert(self.shortcuts(group)?),
+            };
+            let place = Text { origin, bytes: &[], offset: slot.first_row + start as u64, line: None };
+            worker.push_text(
+                &place,
+                &Records { group, shortcuts, rows, lists_all: self.lists_all },
+                selection,
+            );
             group.check()?;
         }
-        Ok(())
+        group.check()
     }
 }
 
@@ -187,7 +208,7 @@ impl Sources for Whole {
 
     fn open(&self, _: usize, _: &mut WorkerContext<'_>) -> Result<Option<Arc<dyn Source>>> {
         let demand = ScanRequest { lists_all: true, ..ScanRequest::default() };
-        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), &self.2, None, &demand)?)))
+        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), &self.2, None, &demand, 1)?)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Writes Arrow batches as row groups, encoding their columns in parallel.
 
 use std::io::{self, Write};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use arrow_array::{RecordBatch, new_null_array};
 use arrow_schema::{DataType, SchemaRef};
@@ -10,52 +10,41 @@ use engine::Stream;
 use hashbrown::HashMap;
 use output::arrow::{Batches, PartialBatch};
 use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_writer::{
-    ArrowColumnChunk, ArrowColumnWriter, ArrowRowGroupWriterFactory, ArrowWriterOptions, compute_leaves,
-};
-use parquet::basic::{Compression, ZstdLevel};
-use parquet::column::writer::ColumnCloseResult;
+use parquet::arrow::arrow_writer::ArrowWriterOptions;
 use parquet::errors::ParquetError;
 use parquet::file::FOOTER_SIZE;
-use parquet::file::metadata::{ColumnChunkMetaData, KeyValue, RowGroupMetaData};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::metadata::{KeyValue, RowGroupMetaData};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::ColumnDescPtr;
+use zstd::bulk::Compressor;
 
 use super::checksums::{self, Summing};
-use super::file::{Loaded, ParquetFile, failure};
+use super::columns::{self, Chunk, ColumnWriter};
+use super::file::{ParquetFile, failure};
 use super::layout::{self, Layout};
 
 /// A row group is full at any of these. A reader decodes whole columns of one at a time.
 const GROUP_ROWS: usize = 1 << 15;
-const GROUP_CELLS: usize = 6 << 20;
-const GROUP_BYTES: usize = 128 << 20;
+const GROUP_CELLS: usize = 3 << 20;
+const GROUP_BYTES: usize = 16 << 20;
 
-/// Each thread that makes or encodes rows holds about 10 MB, and the whole must stay under 100 MB.
-const MOST_WORKERS: usize = 3;
-
-/// Enough to encode at full speed. Joining larger pieces would only hold their rows twice.
-const BATCH_ROWS: usize = 1024;
-
-/// Long enough for most paths and expressions, so that statistics show when a column has only one.
-const STATISTIC_BYTES: usize = 200;
+/// Each thread that makes or encodes rows holds about 5 MB, and the whole must stay under 100 MB.
+const MOST_WORKERS: usize = 6;
 
 /// The batches to push to a [`Writer`], made by no more workers than its memory allows.
 pub fn batches(pieces: Stream<Result<PartialBatch>>) -> Batches {
-    Batches::joining(pieces.with_most_workers(MOST_WORKERS)).full_at(BATCH_ROWS)
+    Batches::joining(pieces.with_most_workers(MOST_WORKERS)).full_at(1)
 }
 
 pub struct Writer<W: Write + Send> {
     file: SerializedFileWriter<Summing<W>>,
-    encoders: ArrowRowGroupWriterFactory,
     schema: SchemaRef,
     /// For messages.
     path: String,
     threads: usize,
     /// The next row group so far.
-    batches: Vec<RecordBatch>,
+    columns: Vec<ColumnWriter>,
     rows: usize,
-    bytes: usize,
 }
 
 impl<W: Write + Send> Writer<W> {
@@ -68,13 +57,8 @@ impl<W: Write + Send> Writer<W> {
     }
 
     fn new(out: W, path: &str, schema: SchemaRef, layout: Option<&Layout>, threads: usize) -> Result<Self> {
-        let properties = WriterProperties::builder()
+        let properties = columns::properties()
             .set_created_by(format!("{}{}", checksums::CREATOR, env!("CARGO_PKG_VERSION")))
-            .set_compression(Compression::ZSTD(ZstdLevel::try_new(3).unwrap_or_default()))
-            .set_statistics_enabled(EnabledStatistics::Chunk)
-            .set_statistics_truncate_length(Some(STATISTIC_BYTES))
-            .set_offset_index_disabled(true)
-            .set_data_page_row_count_limit(2 * GROUP_ROWS)
             .set_key_value_metadata(
                 layout.map(|layout| vec![KeyValue::new(layout::KEY.into(), layout.to_json())]),
             );
@@ -82,17 +66,9 @@ impl<W: Write + Send> Writer<W> {
             .with_properties(properties.build())
             .with_skip_arrow_metadata(layout.is_some());
         let writer = ArrowWriter::try_new_with_options(Summing::new(out), schema.clone(), options);
-        let (file, encoders) = writer.and_then(ArrowWriter::into_serialized_writer).map_err(failure(path))?;
-        Ok(Writer {
-            file,
-            encoders,
-            schema,
-            path: path.into(),
-            threads,
-            batches: Vec::new(),
-            rows: 0,
-            bytes: 0,
-        })
+        let (file, _) = writer.and_then(ArrowWriter::into_serialized_writer).map_err(failure(path))?;
+        let columns = schema.fields().iter().map(ColumnWriter::new).collect();
+        Ok(Writer { file, schema, path: path.into(), threads, columns, rows: 0 })
     }
 
     pub fn is_full(&self, group: &RowGroupMetaData) -> bool {
@@ -109,84 +85,59 @@ impl<W: Write + Send> Writer<W> {
     }
 
     pub fn is_between_groups(&self) -> bool {
-        self.batches.is_empty()
+        self.rows == 0
     }
 
     pub fn push(&mut self, batch: RecordBatch) -> Result<()> {
         self.rows += batch.num_rows();
-        self.bytes += batch.get_array_memory_size();
-        self.batches.push(batch);
-        if self.is_full_group(self.rows, self.bytes) { self.end_group() } else { Ok(()) }
+        self.columns.iter_mut().zip(batch.columns()).for_each(|(column, array)| column.push(array));
+        let bytes = self.columns.iter().map(ColumnWriter::memory).sum();
+        if self.is_full_group(self.rows, bytes) { self.end_group() } else { Ok(()) }
     }
 
     fn end_group(&mut self) -> Result<()> {
-        let batches = std::mem::take(&mut self.batches);
-        (self.rows, self.bytes) = (0, 0);
-        if batches.is_empty() {
+        let rows = std::mem::take(&mut self.rows);
+        if rows == 0 {
             return Ok(());
         }
-        let mut write = || {
-            let chunks = self.encode(|column, encoders| {
-                let mut arrays = batches.iter().map(|batch| batch.column(column));
-                arrays.try_for_each(|array| feed(encoders, self.schema.field(column), array)).map(|()| true)
-            })?;
-            self.write_group(chunks.into_iter().flatten().map(|chunk| Chunk::Encoded(chunk.into())).collect())
-        };
-        write().map_err(failure(&self.path))
+        let chunks = self.encode(|_| true).map(|chunks| chunks.into_iter().flatten().collect());
+        chunks.and_then(|chunks| self.write_group(chunks, rows as u64)).map_err(failure(&self.path))
     }
 
-    fn write_group(&mut self, chunks: Vec<Chunk<'_>>) -> Result<(), ParquetError> {
+    fn write_group(&mut self, chunks: Vec<Chunk>, rows: u64) -> Result<(), ParquetError> {
         self.file.flush()?;
         self.file.inner_mut().expected.extend(chunks.iter().map(Chunk::len));
         let mut group = self.file.next_row_group()?;
-        for chunk in chunks {
-            match chunk {
-                Chunk::Encoded(chunk) => chunk.append_to_row_group(&mut group)?,
-                Chunk::Copied { metadata, rows, bytes } => {
-                    let closed = ColumnCloseResult {
-                        bytes_written: metadata.compressed_size() as u64,
-                        rows_written: rows,
-                        metadata: metadata.clone(),
-                        bloom_filter: None,
-                        column_index: None,
-                        offset_index: None,
-                    };
-                    group.append_column(&bytes, closed)?;
-                }
-            }
-        }
+        chunks.into_iter().try_for_each(|chunk| chunk.append_to(&mut group, rows))?;
         group.close().map(drop)
     }
 
-    /// The chunks of each column: one for each of its leaves, or none if `fill` says false.
-    fn encode(
-        &self,
-        fill: impl Fn(usize, &mut [ArrowColumnWriter]) -> Result<bool, ParquetError> + Sync,
-    ) -> Result<Vec<Vec<ArrowColumnChunk>>, ParquetError> {
-        let mut columns: Vec<_> = self.schema.fields().iter().map(|_| (Vec::new(), Vec::new())).collect();
-        let encoders = self.encoders.create_column_writers(self.file.flushed_row_groups().len())?;
-        for (leaf, encoder) in encoders.into_iter().enumerate() {
-            columns[self.file.schema_descr().get_column_root_idx(leaf)].0.push(encoder);
-        }
-        let queue = Mutex::new(columns.iter_mut().enumerate());
+    /// The chunks of each column: one for each of its leaves, or none if it is not `wanted`.
+    fn encode(&mut self, wanted: impl Fn(usize) -> bool) -> Result<Vec<Vec<Chunk>>, ParquetError> {
+        let (written, mut chunks) = (self.file.schema_descr(), Vec::new());
+        chunks.resize_with(self.columns.len(), Vec::new);
+        let mut first_leaves: Vec<_> = (0..written.num_columns()).collect();
+        first_leaves.dedup_by_key(|leaf| written.get_column_root_idx(*leaf));
+        let columns = self.columns.iter_mut().zip(first_leaves).zip(&mut chunks).enumerate();
+        let tasks: Vec<_> = columns.filter(|(column, _)| wanted(*column)).map(|(_, task)| task).collect();
+        let threads = self.threads.min(MOST_WORKERS).min(tasks.len());
+        let queue = Mutex::new(tasks.into_iter());
         let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
         let work = || {
-            std::iter::from_fn(next).try_for_each(|(column, (encoders, chunks))| {
-                if fill(column, encoders)? {
-                    *chunks = encoders.drain(..).map(ArrowColumnWriter::close).collect::<Result<_, _>>()?;
-                }
-                Ok::<_, ParquetError>(())
+            let mut zstd = Compressor::new(columns::ZSTD_LEVEL)?;
+            std::iter::from_fn(next).try_for_each(|((column, leaf), chunks)| {
+                column.take(written.column(leaf), &mut zstd).map(|taken| *chunks = taken)
             })
         };
         std::thread::scope(|scope| {
             let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-            let threads: Vec<_> = (1..self.threads.min(MOST_WORKERS)).filter_map(spawn).collect();
+            let threads: Vec<_> = (1..threads).filter_map(spawn).collect();
             work()?;
             threads
                 .into_iter()
                 .try_for_each(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
         })?;
-        Ok(columns.into_iter().map(|(_, chunks)| chunks).collect())
+        Ok(chunks)
     }
 
     /// Whether the row groups of `source` can be copied, because no column that has values changes its type.
@@ -207,31 +158,27 @@ impl<W: Write + Send> Writer<W> {
             old.columns().iter().enumerate().map(|(leaf, chunk)| (chunk.column_path(), leaf)).collect();
         let old_fields: HashMap<_, _> =
             source.schema.fields().iter().map(|field| (field.name(), field)).collect();
+        let is_new =
+            |column: usize| old_fields.get(schema.field(column).name()) != Some(&&schema.fields()[column]);
+        for column in (0..self.columns.len()).filter(|&column| is_new(column)) {
+            self.columns[column].push(&new_null_array(schema.field(column).data_type(), source.rows(index)));
+        }
         let mut write = || {
-            let nulls = self.encode(|column, encoders| {
-                let field = &schema.fields()[column];
-                let is_new = old_fields.get(field.name()) != Some(&field);
-                if is_new {
-                    feed(encoders, field, &new_null_array(field.data_type(), old.num_rows() as usize))?;
-                }
-                Ok(is_new)
-            })?;
+            let nulls = self.encode(is_new)?;
             let leaves = self.file.schema_descr().clone();
             let mut nulls: Vec<_> = nulls.into_iter().map(Vec::into_iter).collect();
             let chunk = |(leaf, column): (usize, &ColumnDescPtr)| {
                 match (nulls[leaves.get_column_root_idx(leaf)].next(), old_chunks.get(column.path())) {
-                    (Some(chunk), _) => Ok(Chunk::Encoded(chunk.into())),
-                    (None, Some(&leaf)) => Ok(Chunk::Copied {
-                        metadata: old.column(leaf),
-                        rows: old.num_rows() as u64,
-                        // Checked first, or damage would get a new checksum.
-                        bytes: source.load(index, [leaf])?,
-                    }),
+                    (Some(chunk), _) => Ok(chunk),
+                    // Checked first, or damage would get a new checksum.
+                    (None, Some(&leaf)) => {
+                        Ok(Chunk::Pages(old.column(leaf).clone().into(), source.load(index, [leaf])?))
+                    }
                     (None, None) => Err(ParquetError::General(format!("no column {}", column.path()))),
                 }
             };
             let chunks = leaves.columns().iter().enumerate().map(chunk).collect::<Result<_, _>>()?;
-            self.write_group(chunks)
+            self.write_group(chunks, old.num_rows() as u64)
         };
         write().map_err(failure(&self.path))
     }
@@ -274,21 +221,6 @@ impl<W: Write + Send> Writer<W> {
     }
 }
 
-/// One leaf column of a row group.
-enum Chunk<'a> {
-    Encoded(Box<ArrowColumnChunk>),
-    Copied { metadata: &'a ColumnChunkMetaData, rows: u64, bytes: Loaded },
-}
-
-impl Chunk<'_> {
-    fn len(&self) -> usize {
-        match self {
-            Chunk::Encoded(chunk) => chunk.close().metadata.compressed_size() as usize,
-            Chunk::Copied { metadata, .. } => metadata.compressed_size() as usize,
-        }
-    }
-}
-
 /// The library has no option but to declare reals to be in IEEE 754 total order, and Polars up to 1.42 refuses
 /// such a file. The statistics hold for the older, type-defined order too, since they leave out NaN.
 ///
@@ -299,15 +231,4 @@ fn use_type_defined_orders(footer: &mut [u8], leaves: usize) {
     let end = footer.len() - 1;
     let orders = footer[end - 3 * leaves..end].as_chunks_mut().0.iter_mut();
     orders.filter(|order| **order == TOTAL_ORDER).for_each(|order| *order = TYPE_DEFINED);
-}
-
-fn feed(
-    encoders: &mut [ArrowColumnWriter],
-    field: &arrow_schema::Field,
-    array: &Arc<dyn arrow_array::Array>,
-) -> Result<(), ParquetError> {
-    encoders
-        .iter_mut()
-        .zip(compute_leaves(field, array)?)
-        .try_for_each(|(encoder, leaf)| encoder.write(&leaf))
 }
