@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from random import Random
 
-from bench.generate import accounting, events, job_ads, slots
+from bench.generate import accounting, events, job_ads, pbs, slots
 from bench.generate.site import HOSTS, OWNERS, START
 from bench.generate.syntax import Ad, long_form
 from bench.generate.workload import OUT_OF_MEMORY, Cluster, Hold, Job, Run, submissions
@@ -109,6 +109,12 @@ def history(jobs: list[tuple[Job, Ad]]) -> Iterator[str]:
         yield body + banner
 
 
+def pbs_log(rng: Random) -> Iterator[str]:
+    """A few jobs from each of some submissions, up to the end of the third day."""
+    chosen = ((cluster, jobs[:3]) for cluster, jobs in islice(submissions(rng), 0, None, 50))
+    return takewhile(lambda line: not line.startswith("01/01/"), pbs.lines(chosen))
+
+
 def main() -> None:
     jobs = pool_jobs(Random(3))
     first_ad = jobs[0][1]
@@ -118,6 +124,7 @@ def main() -> None:
         "jobs.log": event_log(Random(5)),
         "history": history(jobs),
         "accounting": [accounting.HEADER, *islice(rows, 0, 27_000, 60)],
+        "pbs": pbs_log(Random(2)),
         "slots.ads": islice(slots.slots(Random(1)), 3),
         "before.ad": [long_form(first_ad)],
         "after.ad": [

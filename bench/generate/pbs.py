@@ -40,7 +40,7 @@ def _submission(cluster: Cluster, jobs: list[Job], numbers: Iterator[int]) -> It
         f"Resource_List.select=1:ncpus={cluster.cpus}:mem={cluster.memory_mb}mb{gpus} "
         f"Resource_List.walltime={hours:02}:00:00"
     )
-    array = next(numbers) if cluster.size >= _LEAST_ARRAY else None
+    array = next(numbers) if len(jobs) >= _LEAST_ARRAY else None
     if array:
         yield created, f"Q;{array}[].pbs01;{who} array_indices=0-{cluster.size - 1} {request} "
     for job in jobs:

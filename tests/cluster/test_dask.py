@@ -22,6 +22,7 @@ INPUTS = {
     "small logs": DATA / "htcondor/logs",
     "accounting": DATA / "gridengine/synthetic.acct",
     "reporting": [DATA / "gridengine" / name for name in ("real.reporting", "real.acct")],
+    "pbs": [DATA / "pbs/openpbs", DATA / "pbs/torque.log"],
     "dumps": [DATA / "htcondor/dumps" / name for name in ("queue.json", "queue.xml", "slots.ads")],
 }
 

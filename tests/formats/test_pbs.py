@@ -150,6 +150,12 @@ def test_advice_is_a_line_that_qsub_takes(tmp_path, request_, status, line):
     assert re.fullmatch(line, finding.get("line") or "")
 
 
+def test_a_host_that_cannot_start_jobs_is_blamed_in_the_words_of_pbs(tmp_path):
+    log = write(tmp_path / "log", started(10), record(11, "R", "Exit_status=-3"))
+    assert runs(log, columns=["host_failed"]) == [{"host_failed": True}]
+    assert "could not start" in output("summary", log)
+
+
 def test_a_checkpoint_waits_for_the_rest_of_a_line(tmp_path):
     text, log, seen = LOGS[3].read_text(), tmp_path / "log", []
     for end in [*range(10, len(text), 997), len(text)]:

@@ -24,7 +24,8 @@ class Dialect:
         records = [(*record, job) for job in jobs for record in self._records(job)]
         zone = ZoneInfo(workload.zone)
         return "".join(
-            f"{datetime.fromtimestamp(time, zone):%m/%d/%Y %H:%M:%S};{code};{self.job_id(job)}.pbs01;{message}\n"
+            f"{datetime.fromtimestamp(time, zone):%m/%d/%Y %H:%M:%S};"
+            f"{code};{self.job_id(job)}.pbs01;{message}\n"
             for time, code, message, job in sorted(records, key=lambda record: record[0])
         )
 

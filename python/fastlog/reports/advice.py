@@ -188,7 +188,9 @@ def _wording(program: Row) -> wording.Wording:
 
 
 def _each(program: Row) -> str:
-    return f" per {_wording(program).part}" if program["multiplier"][1] > 1 else ""
+    words = _wording(program)
+    part = "core" if program["memory_resource"] in words.per_core else words.part
+    return f" per {part}" if program["multiplier"][1] > 1 else ""
 
 
 def _sizes(bounds: list[float]) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fastlog import _core
 from fastlog.display.words import counted, cut, duration, label, number, percent, size
-from fastlog.reports import troubles
+from fastlog.reports import troubles, wording
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -247,9 +247,11 @@ def _holds(summary: Figures, most: int) -> Block:
 
 
 def _exceptions(summary: Figures, most: int) -> Block:
-    return _causes(
-        "Exceptions", "run", [(each.runs, "shadow exception", each) for each in summary.exceptions], most
-    )
+    causes = [
+        (each.runs, wording.BY_SCHEDULER.get(each.scheduler, wording.NEUTRAL).fault, each)
+        for each in summary.exceptions
+    ]
+    return _causes("Exceptions", "run", causes, most)
 
 
 def _restarts(summary: Figures, most: int) -> Block:

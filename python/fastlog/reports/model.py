@@ -87,8 +87,9 @@ class Hold(Record):
 
 
 class ShadowException(Record):
-    """The runs that a shadow exception ended for one reason, as in `Failure`."""
+    """The runs that a shadow exception, or another scheduler's like fault, ended for one reason."""
 
+    scheduler: str
     runs: int
     message: str | None
     example: str | None

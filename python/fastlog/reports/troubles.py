@@ -20,7 +20,7 @@ _HOLDS = Section(
     "hold_code", of="jobs", where="holds > 0", causes='by_cause({hold_reason, job_id, status =?= "held"})'
 )
 _EXCEPTIONS = Section(
-    of="runs", where="exception =!= undefined", causes="by_cause({exception, job_id, false})"
+    "scheduler", of="runs", where="exception =!= undefined", causes="by_cause({exception, job_id, false})"
 )
 _RESTARTS = Section("starts", of="jobs", where="starts > 1", jobs="count()", example="min(job_id)")
 _HOSTS = Section("host", of="runs", runs="count(host_failed)", failed="sum(host_failed)")
@@ -115,7 +115,8 @@ def holds(answers: Answers) -> list[Hold]:
 
 def exceptions(answers: Answers) -> list[ShadowException]:
     return [
-        ShadowException(runs=cause["rows"], **_words(cause)) for _, cause in _commonest(answers[_EXCEPTIONS])
+        ShadowException(scheduler=scheduler, runs=cause["rows"], **_words(cause))
+        for (scheduler,), cause in _commonest(answers[_EXCEPTIONS])
     ]
 
 

@@ -14,6 +14,10 @@ class Wording(Record):
     place: str
     #: What a request is for, when a job has several of them.
     part: str
+    #: The requests that are for each core instead.
+    per_core: tuple[str, ...]
+    #: What it is called when the scheduler loses a run on its host.
+    fault: str
     #: What befalls a job that runs out of memory.
     stopped: str
     #: The suffixes for 2^20 and 2^30 bytes.
@@ -31,6 +35,8 @@ BY_SCHEDULER = {
     "htcondor": Wording(
         place="In the submit file",
         part="node",
+        per_core=(),
+        fault="shadow exception",
         stopped="held for lack of memory",
         units=("MB", "GB"),
         memory="request_memory = {amount}",
@@ -40,6 +46,8 @@ BY_SCHEDULER = {
     "gridengine": Wording(
         place="After qsub",
         part="slot",
+        per_core=(),
+        fault="lost on its host",
         stopped="killed at the memory limit",
         units=("M", "G"),
         memory="-l {resource}={amount}",
@@ -49,7 +57,9 @@ BY_SCHEDULER = {
     ),
     "pbs": Wording(
         place="After qsub",
-        part="chunk or core",
+        part="chunk",
+        per_core=("pmem",),
+        fault="could not start",
         stopped="killed at the memory limit",
         units=("mb", "gb"),
         memory="-l {resource}={amount}",
@@ -62,6 +72,8 @@ BY_SCHEDULER = {
 NEUTRAL = Wording(
     place="",
     part="slot or node",
+    per_core=(),
+    fault="lost on its host",
     stopped="stopped for lack of memory",
     units=("", ""),
     memory=None,
