@@ -127,11 +127,6 @@ TARGETS = [
         Peer("zcat alone", Command("gzip -dc <file>"), 6),
         Peer("fastlog on the text", query(BY_OWNER, "<text>")),
     )),
-    Row("13", "Row 1 on the archive, in process", "history",
-        Command("with_fastlog.py timed_by_owner <archive>", json_groups, self_timed=True), (
-        Peer("fastlog on the text",
-             Command("with_fastlog.py timed_by_owner <file>", json_groups, self_timed=True), 15),
-    )),
     Row("14", "history -file F -limit 10", "history", history("-limit 10"), (
         Peer("python -c pass", Command("python -c pass"), 1 / 1.5),
         condor_history("-limit 10", None),
@@ -156,7 +151,6 @@ def _context(kind: str, file: str, options: str, read_target: float | None = Non
             query(f"{options} --threads 2"),
             (one_thread,),
         ),
-        Row(f"archive-{kind}", f"archive {kind}", file, Command("fastlog archive <file> --to <out>")),
     ]
 
 

@@ -55,7 +55,9 @@ def write(blocks: Iterable[bytes]) -> None:
     """Passes bytes to standard output as they come."""
     sys.stdout.flush()
     shares_screen = sys.stdout.isatty()
-    for block in blocks:
+    for number, block in enumerate(blocks):
+        if number == 2:
+            _widen_pipe()
         if shares_screen:
             _progress_line.clear()
         # Unlike one large write, a loop notices a pipe that closes or a disk that fills part of the way.
@@ -63,6 +65,17 @@ def write(blocks: Iterable[bytes]) -> None:
         while rest:
             rest = rest[sys.stdout.buffer.write(rest) :]
         sys.stdout.buffer.flush()
+
+
+def _widen_pipe() -> None:
+    """A Linux pipe holds 64 KB unless asked for more, and the reader is woken each time that it fills."""
+    if sys.platform == "linux":
+        import contextlib
+        import fcntl
+
+        set_pipe_size = 1031  # Python 3.9 has no name for it.
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(sys.stdout, set_pipe_size, 1 << 20)
 
 
 def show(text: str) -> None:

@@ -8,16 +8,20 @@ pub fn without_duplicates<'a>(all: &'a mut [Attribute<'a>], arena: &'a Arena) ->
     let places = arena.bump().alloc_slice_fill_copy((all.len() * 2).next_power_of_two(), EMPTY);
     let mut kept = 0;
     for index in 0..all.len() {
-        let (name, field) = all[index];
+        let name = all[index].0;
         let mut slot = name_key(name) as usize & (places.len() - 1);
         while places[slot] != EMPTY && !all[places[slot] as usize].0.eq_ignore_ascii_case(name) {
             slot = (slot + 1) & (places.len() - 1);
         }
-        if places[slot] == EMPTY {
-            (places[slot], all[kept].0) = (kept as u32, name);
-            kept += 1;
+        if places[slot] != EMPTY {
+            all[places[slot] as usize].1 = all[index].1;
+            continue;
         }
-        all[places[slot] as usize].1 = field;
+        places[slot] = kept as u32;
+        if kept < index {
+            all[kept] = all[index];
+        }
+        kept += 1;
     }
     &all[..kept]
 }

@@ -41,5 +41,7 @@ fn is_header(format: &dyn Format, text: &[u8]) -> bool {
                 | [b'[' | b']' | b'{' | b'}']
         )
     };
-    text.split(|&byte| byte == b'\n').all(is_frame) || format.is_header(text)
+    // Most records show by their first byte that they are no frame.
+    let may_be_frame = !text.first().is_some_and(u8::is_ascii_alphanumeric);
+    (may_be_frame && text.split(|&byte| byte == b'\n').all(is_frame)) || format.is_header(text)
 }

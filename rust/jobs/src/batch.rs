@@ -5,7 +5,7 @@ use classad::{Arena, Attribute, Attributes, Field, Name, Value};
 use record::{Batch, EachRecord, Selection};
 
 use super::columns::Column;
-use super::facts::{Fact, FactSet, own_fields, set};
+use super::facts::{Fact, FactSet, own_fields};
 use super::row::Row;
 use super::{Scheduler, Wanted};
 
@@ -13,14 +13,18 @@ pub struct RowBatch<'r> {
     rows: &'r [Row<'r>],
     /// The facts that any of the rows has.
     known: FactSet,
+    /// The facts that all of them have.
+    known_in_all: FactSet,
     scheduler: &'static dyn Scheduler,
     wanted: &'r Wanted,
 }
 
 impl<'r> RowBatch<'r> {
     pub fn new(rows: &'r [Row<'r>], scheduler: &'static dyn Scheduler, wanted: &'r Wanted) -> Self {
-        let known = rows.iter().fold(0, |known, row| known | row.facts.known());
-        RowBatch { rows, known, scheduler, wanted }
+        let each = rows.iter().map(|row| row.facts.known());
+        let (known, known_in_all) =
+            each.fold((0, FactSet::MAX), |(any, all), known| (any | known, all & known));
+        RowBatch { rows, known, known_in_all, scheduler, wanted }
     }
 
     #[inline(always)]
@@ -61,9 +65,17 @@ impl Batch for RowBatch<'_> {
                 _ => Value::Undefined,
             }),
             Some(Column::Amount(fact) | Column::Count(fact) | Column::Text(fact))
-                if self.known & set(&[fact]) == 0 =>
+                if self.known & 1 << fact as u8 == 0 =>
             {
                 return Some(record::Column::UNDEFINED);
+            }
+            Some(Column::Amount(fact)) if self.known_in_all & 1 << fact as u8 != 0 => {
+                return Some(record::Column::Real(
+                    rows.map(arena, |row| self.rows[row].facts.get(fact).unwrap_or(0.0)),
+                ));
+            }
+            Some(Column::Scheduler) => {
+                return Some(record::Column::Constant(Value::Str(self.scheduler.name().as_bytes())));
             }
             Some(Column::Amount(fact)) => self.cells(Column::Amount(fact), rows, arena),
             Some(Column::Count(fact) | Column::Time(fact)) => self.cells(Column::Count(fact), rows, arena),

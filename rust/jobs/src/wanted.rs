@@ -22,6 +22,8 @@ pub struct Site {
 pub struct Wanted {
     pub view: View,
     pub facts: FactSet,
+    /// The cores are among the facts only to check that a CPU time is possible.
+    pub cores_only_check_cpu: bool,
     /// The names that are not columns, and so are looked for in the records.
     pub own: Vec<Name>,
     pub site: Site,
@@ -35,9 +37,11 @@ impl Wanted {
         site: Site,
         schedulers: &'static [&'static dyn Scheduler],
     ) -> Wanted {
-        let mut wanted = Wanted { view, facts: ALWAYS, own: Vec::new(), site, schedulers };
+        let mut wanted =
+            Wanted { view, facts: ALWAYS, cores_only_check_cpu: false, own: Vec::new(), site, schedulers };
         for name in &demand.names {
             match Column::named(name, view) {
+                Some(Column::Amount(Cpu)) => wanted.facts |= set(&[Cpu]),
                 Some(column) => wanted.facts |= column.needs(),
                 None => wanted.own.push(name.clone()),
             }
@@ -51,6 +55,10 @@ impl Wanted {
         }
         if demand.lists_all || demand.unpredictable {
             wanted.facts |= !SPANS;
+        }
+        wanted.cores_only_check_cpu = wanted.facts & set(&[Cpu, Cpus]) == set(&[Cpu]);
+        if wanted.cores_only_check_cpu {
+            wanted.facts |= Column::Amount(Cpu).needs();
         }
         wanted
     }

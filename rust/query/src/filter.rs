@@ -1,7 +1,7 @@
 //! Narrows a selection to the rows that meet some conditions.
 
 use classad::{Expr, Value};
-use record::{Expressions, Rows};
+use record::{Column, Expressions, Rows};
 
 /// Each conjunct is evaluated only in the rows that those before it have left.
 #[derive(Clone, Default)]
@@ -24,7 +24,13 @@ impl Filter {
     pub fn apply<'a>(&'a self, rows: &Rows<'a>) -> (Rows<'a>, Option<&'a str>) {
         let (mut rows, mut invalid) = (*rows, Vec::new());
         for (conjunct, notice) in &self.conjuncts {
-            let verdicts = conjunct.evaluate(&rows)[0].values(rows.len(), rows.arena);
+            let verdicts = match conjunct.evaluate(&rows)[0] {
+                Column::Constant(Value::Bool(true)) => continue,
+                Column::Constant(Value::Bool(false) | Value::Undefined) => {
+                    return (rows.selecting(rows.selection.first(0)), None);
+                }
+                verdicts => verdicts.values(rows.len(), rows.arena),
+            };
             rows.selection = rows.selection.filter(rows.arena, |index| match verdicts[index] {
                 Value::Bool(truth) => truth,
                 Value::Undefined => false,

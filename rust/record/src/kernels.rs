@@ -1,7 +1,6 @@
 //! Computes an expression from the columns of its fields.
 
-use bumpalo::collections::Vec as BumpVec;
-use classad::{Arena, Attribute, Attributes, BinaryOp, Expr, Field, Name, UnaryOp, Value};
+use classad::{Arena, Attribute, Attributes, BinaryOp, Expr, Field, Name, UnaryOp, Value, same_bytes};
 
 use super::Column;
 
@@ -82,13 +81,60 @@ impl<'a> Kernels<'a> {
                 break;
             }
             let right = self.column(operand, &|index| is_open(index) && reached(index))?;
-            left = self.real_arithmetic(*op, left, right).map(Column::Real).unwrap_or_else(|| {
-                let values = left.to_values(self.len, self.arena);
-                op.apply_to_each(values, right.values(self.len, self.arena));
-                Column::Values(values)
-            });
+            left = match (self.real_arithmetic(*op, left, right), right) {
+                (Some(numbers), _) => Column::Real(numbers),
+                (_, Column::Constant(constant)) => match left {
+                    Column::Constant(left) => Column::Constant(applied(*op, left, constant)),
+                    _ => Column::Values(self.with_constant(*op, left, constant)),
+                },
+                _ => {
+                    let values = left.to_values(self.len, self.arena);
+                    op.apply_to_each(values, right.values(self.len, self.arena));
+                    Column::Values(values)
+                }
+            };
         }
         Some(left)
+    }
+
+    /// The commonest conditions compare a column with a literal, and get loops of their own.
+    fn with_constant(&self, op: BinaryOp, left: Column<'a>, constant: Value<'a>) -> &'a [Value<'a>] {
+        use BinaryOp::{Eq, Is, Isnt, Ne};
+        let (lefts, wanted) = (left.values(self.len, self.arena), matches!(op, Eq | Is));
+        match (op, constant) {
+            (Is | Isnt, Value::Undefined) => {
+                self.test_each(lefts, op, constant, |left| Some(left.is_undefined() == wanted))
+            }
+            (Is | Isnt, Value::Str(text)) => self.test_each(lefts, op, constant, |left| {
+                Some(left.as_str().is_some_and(|left| same_bytes(left, text)) == wanted)
+            }),
+            (Eq | Ne, Value::Str(text)) => self.test_each(lefts, op, constant, |left| {
+                Some(left.as_str()?.eq_ignore_ascii_case(text) == wanted)
+            }),
+            (Eq | Ne | Is | Isnt, Value::Int(number)) => self.test_each(lefts, op, constant, |left| {
+                if let Value::Int(left) = *left { Some((left == number) == wanted) } else { None }
+            }),
+            _ => {
+                let values = self.arena.bump().alloc_slice_copy(lefts);
+                op.apply_to_each(values, Column::Constant(constant).values(self.len, self.arena));
+                values
+            }
+        }
+    }
+
+    /// `left op constant` for each value: from `test`, or from the operator itself where that gives `None`.
+    #[inline(always)]
+    fn test_each(
+        &self,
+        lefts: &[Value<'a>],
+        op: BinaryOp,
+        constant: Value<'a>,
+        test: impl Fn(&Value<'a>) -> Option<bool>,
+    ) -> &'a [Value<'a>] {
+        self.arena.bump().alloc_slice_fill_with(lefts.len(), |index| match test(&lefts[index]) {
+            Some(truth) => Value::Bool(truth),
+            None => applied(op, lefts[index], constant),
+        })
     }
 
     /// Arithmetic on numbers whose results are all finite reals, in loops that the compiler vectorizes.
@@ -149,13 +195,18 @@ impl<'a> Kernels<'a> {
     }
 
     fn list(&self, items: &'a [Expr], reached: Reached<'_>) -> Option<Column<'a>> {
-        let bump = self.arena.bump();
-        let mut columns = BumpVec::with_capacity_in(items.len(), bump);
-        for item in items {
-            columns.push(self.column(item, reached)?.values(self.len, self.arena));
+        let (bump, width) = (self.arena.bump(), items.len());
+        let all = bump.alloc_slice_fill_copy(self.len * width, Value::Undefined);
+        for (place, item) in items.iter().enumerate() {
+            match self.column(item, reached)? {
+                Column::Constant(Value::Undefined) => {}
+                column => column.for_each(self.len, |index, value| all[index * width + place] = *value),
+            }
         }
-        let list = |index| Value::List(bump.alloc_slice_fill_iter(columns.iter().map(|items| items[index])));
-        Some(Column::Values(bump.alloc_slice_fill_with(self.len, list)))
+        let all = &*all;
+        Some(Column::Values(
+            bump.alloc_slice_fill_with(self.len, |index| Value::List(&all[index * width..][..width])),
+        ))
     }
 
     fn negated(&self, column: Column<'a>) -> Option<Column<'a>> {
@@ -206,6 +257,12 @@ impl<'a> Kernels<'a> {
         }
         Some(Column::Values(values))
     }
+}
+
+fn applied<'a>(op: BinaryOp, left: Value<'a>, right: Value<'a>) -> Value<'a> {
+    let mut result = [left];
+    op.apply_to_each(&mut result, &[right]);
+    result[0]
 }
 
 /// One row of the columns, as a record.

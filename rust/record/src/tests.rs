@@ -134,7 +134,7 @@ proptest! {
 
     #[test]
     fn columns_have_the_values_that_each_record_gives(
-        texts in prop::collection::vec(prop_oneof![any_expression(), r"-?[abc]( [-+*/] ([abc02]|0\.5|1e308)){1,2}"], 1..4),
+        texts in prop::collection::vec(prop_oneof![any_expression(), r#"[abc] (==|!=|=\?=|=!=) ([12]|"[aA]"|undefined)"#, r"-?[abc]( [-+*/] ([abc02]|0\.5|1e308)){1,2}"], 1..4),
         true_division in any::<bool>(),
         ads in any_ads(),
         as_columns in prop::sample::subsequence(&FIELDS[..], 0..=3),

@@ -1,7 +1,7 @@
 //! Sorts each ad's attributes by name. Names repeat from ad to ad, so each gets a rank when first seen, and
 //! the sort compares no strings.
 
-use classad::{Attribute, Field, Name};
+use classad::{Attribute, Field, Name, same_bytes};
 use hashbrown::HashMap;
 
 use super::AdSyntax;
@@ -67,8 +67,9 @@ impl Order {
         self.met.clear();
         for &(spelling, _) in attributes {
             let expected = self.names.get(previous).map(|name| name.follower);
-            previous =
-                expected.filter(|&next| *self.names[next].spelling == *spelling).unwrap_or_else(|| {
+            previous = expected
+                .filter(|&next| same_bytes(&self.names[next].spelling, spelling))
+                .unwrap_or_else(|| {
                     let number = self.numbers.get(spelling).copied().unwrap_or_else(|| self.learn(spelling));
                     self.names[previous].follower = number;
                     number

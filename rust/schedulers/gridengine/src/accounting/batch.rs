@@ -5,6 +5,7 @@ use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use base::simd::bits::Detected;
+use base::simd::{Kernel, Simd, dispatch};
 use classad::{Arena, Name, Value};
 use format::Visitor;
 use record::{Batch, Chunk, Column, EachRecord, Selection};
@@ -68,42 +69,53 @@ impl RowTable {
         }
     }
 
+    #[inline(always)]
     fn starts(&self) -> &[Starts; ROWS] {
         self.starts.get_or_init(|| {
             let mut all = self.spare_starts.take().unwrap_or_else(|| Box::new([[0; WIDTH]; ROWS]));
-            all.iter_mut()
-                .zip(&self.masks[..self.spans.len()])
-                .for_each(|(starts, masks)| list(masks, starts));
+            dispatch(Lister { masks: &self.masks[..self.spans.len()], starts: &mut all });
             all
         })
     }
 }
 
+struct Lister<'a> {
+    masks: &'a [Masks],
+    starts: &'a mut [Starts; ROWS],
+}
+
+impl Kernel for Lister<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<S: Simd>(self, _: S) {
+        for (masks, starts) in self.masks.iter().zip(self.starts) {
+            list(masks, starts);
+        }
+    }
+}
+
 #[inline(always)]
 fn list(masks: &Masks, starts: &mut Starts) {
-    /// For each byte of a mask, the places after its set bits, and how many those are.
-    static AFTER: ([[u16; 8]; 256], [u8; 256]) = {
-        let (mut table, mut counts, mut entry) = ([[0; 8]; 256], [0; 256], 0);
+    /// For each byte of a mask, the places after its set bits.
+    static AFTER: [[u16; 8]; 256] = {
+        let (mut table, mut entry) = ([[0; 8]; 256], 0);
         while entry < 256 * 8 {
             let (byte, bit) = (entry / 8, entry % 8);
             table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u16 + 1;
-            counts[byte] = byte.count_ones() as u8;
             entry += 1;
         }
-        (table, counts)
+        table
     };
     let (mut count, mut base) = (1, [0; 8]);
     for &mask in masks.separators() {
         // Shifts keep the mask in a register: loading its bytes would wait for each store before them.
         for shift in (0..64).step_by(8) {
-            let byte = usize::from((mask >> shift) as u8);
-            let mut places = AFTER.0[byte];
-            for at in 0..8 {
-                places[at] += base[at];
-                base[at] += 8;
-            }
+            let byte = (mask >> shift) as u8;
+            let after = &AFTER[usize::from(byte)];
+            let places: [u16; 8] = std::array::from_fn(|at| base[at] + after[at]);
             starts[count..][..8].copy_from_slice(&places);
-            count += usize::from(AFTER.1[byte]);
+            (count, base) = (count + byte.count_ones() as usize, base.map(|base| base + 8));
         }
     }
 }
@@ -142,11 +154,16 @@ impl<'t> Rows<'t> {
         Some(Rows { chunk, table: table.downcast_ref()? })
     }
 
-    /// A field of a row, unless the row is too short. Where `index` is a constant, all that is left of this
-    /// is the code for that field's type.
+    /// A field of a row, unless the row is too short, for a caller that reads many of each row. Where `index` is
+    /// a constant, all that is left of this is the code for that field's type.
     #[inline(always)]
     pub fn value<'a>(&'a self, row: usize, index: usize, arena: &'a Arena) -> Option<Value<'a>> {
-        Some(FIELDS[index].1.decode(self.chunk.text, self.cell(row, index)?, arena))
+        let (start, count) = (self.table.spans[row].start, self.table.masks[row].count());
+        if index >= count {
+            return None;
+        }
+        let cell = Started(&self.table.starts()[row % ROWS], count).cell(index);
+        Some(FIELDS[index].1.decode(self.chunk.text, start + cell.start..start + cell.end, arena))
     }
 
     pub fn index(&self, name: &Name) -> Option<usize> {

@@ -1,29 +1,35 @@
 //! One ad, as lines of an indexed chunk.
 
+use std::cell::{Cell, OnceCell};
 use std::ops::Range;
 
 use base::simd::set_bits;
-use classad::{Arena, Attribute, Attributes, Field, Name, Syntax, Value, name_key};
+use classad::{Arena, Attribute, Attributes, Field, Name, Syntax, Value, name_key, same_bytes};
 use format::duplicates::without_duplicates;
 use memchr::memmem;
 
 use super::line::banner_type;
-use super::line_table::{Index, Outline};
+use super::line_table::{Index, NameTable, Outline};
 
 /// Two different values of either in one record mean that it holds two jobs.
 pub const IDENTITY: [&[u8]; 2] = [b"ClusterId", b"ProcId"];
+
+/// A search of an ad takes about a tenth of the time of making a table of its names.
+const SEARCHES_BEFORE_TABLE: u32 = 12;
 
 pub struct LongAd<'a> {
     text: &'a [u8],
     index: &'a Index,
     lines: Range<usize>,
     banner: Option<&'a [u8]>,
+    searches: Cell<u32>,
+    names: OnceCell<Box<NameTable>>,
 }
 
 impl<'a> LongAd<'a> {
     #[inline]
     pub fn new(text: &'a [u8], index: &'a Index, lines: Range<usize>, banner: Option<&'a [u8]>) -> Self {
-        LongAd { text, index, lines, banner }
+        LongAd { text, index, lines, banner, searches: Cell::new(0), names: OnceCell::new() }
     }
 
     /// Whether these lines may be more than one ad, as a torn write or a lost separator leaves them.
@@ -63,6 +69,14 @@ impl<'a> LongAd<'a> {
         self.index.attribute(self.text, line)
     }
 
+    /// The line's value, if it defines `name`.
+    #[inline(always)]
+    fn value_if_named(&self, line: usize, name: &Name) -> Option<Field<'a>> {
+        let (spelling, value) = self.line(line);
+        (same_bytes(name.as_bytes(), spelling) || name.matches(spelling))
+            .then_some(Field::Text(value, Syntax::Old))
+    }
+
     fn alike(&self, outline: Outline) -> impl Iterator<Item = usize> {
         let starts = self.lines.clone().step_by(64);
         starts.flat_map(move |start| {
@@ -72,6 +86,7 @@ impl<'a> LongAd<'a> {
 }
 
 /// The banner's type answers by name, but is not one of the ad's attributes.
+#[inline]
 pub fn banner_field<'a>(banner: Option<&'a [u8]>, name: &Name) -> Option<Field<'a>> {
     const RECORD_TYPE: u64 = name_key(b"record_type");
     banner.filter(|_| name.key() == RECORD_TYPE).map(|banner| Field::Value(Value::Str(banner_type(banner))))
@@ -81,13 +96,21 @@ impl Attributes for LongAd<'_> {
     fn get<'a>(&'a self, name: &Name, _: &'a Arena) -> Option<Field<'a>> {
         // From the end, because the last definition wins.
         let (outline, mut end) = (Outline::of(name.as_bytes()), self.lines.end);
+        self.searches.update(|searches| searches.saturating_add(1));
+        if self.searches.get() > SEARCHES_BEFORE_TABLE && self.lines.len() <= NameTable::MAX_LINES {
+            let names = self.names.get_or_init(|| Box::new(NameTable::of(self.index, self.lines.clone())));
+            let mut lines = names.candidates(outline).map(|line| self.lines.start + line);
+            let found = lines.find_map(|line| {
+                (self.index.outline(line) == outline).then(|| self.value_if_named(line, name))?
+            });
+            return found.or_else(|| banner_field(self.banner, name));
+        }
         while end > self.lines.start {
             let start = end.saturating_sub(64).max(self.lines.start);
             let mut alike = self.index.alike(outline, start..end);
             while let Some(bit) = alike.checked_ilog2() {
-                let (spelling, value) = self.line(start + bit as usize);
-                if name.matches(spelling) {
-                    return Some(Field::Text(value, Syntax::Old));
+                if let Some(field) = self.value_if_named(start + bit as usize, name) {
+                    return Some(field);
                 }
                 alike ^= 1 << bit;
             }

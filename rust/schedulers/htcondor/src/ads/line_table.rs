@@ -35,6 +35,42 @@ impl Outline {
         let [first, last] = [name.first(), name.last()].map(|byte| byte.copied().unwrap_or(0));
         Outline(tag(first, last), u8::try_from(name.len()).unwrap_or(u8::MAX))
     }
+
+    #[inline(always)]
+    fn bucket(self) -> usize {
+        (usize::from(self.0) + usize::from(self.1) * 167) % NameTable::BUCKETS
+    }
+}
+
+/// One ad's lines, chained by their outlines. Lines count from 1 at the ad's first, and 0 ends a chain.
+pub struct NameTable {
+    last: [u16; Self::BUCKETS],
+    earlier: [u16; Self::MAX_LINES + 1],
+}
+
+impl NameTable {
+    const BUCKETS: usize = 512;
+    pub const MAX_LINES: usize = 511;
+
+    pub fn of(index: &Index, lines: Range<usize>) -> NameTable {
+        let mut table = NameTable { last: [0; _], earlier: [0; _] };
+        let outlines = index.tags[lines.clone()].iter().zip(&index.name_lens[lines]);
+        for ((&tag, &len), (number, earlier)) in outlines.zip((1..).zip(&mut table.earlier[1..])) {
+            *earlier = std::mem::replace(&mut table.last[Outline(tag, len).bucket()], number);
+        }
+        table
+    }
+
+    /// The lines that may have this outline, last first, counted from 0 at the ad's first.
+    #[inline(always)]
+    pub fn candidates(&self, outline: Outline) -> impl Iterator<Item = usize> {
+        let mut next = self.last[outline.bucket()];
+        std::iter::from_fn(move || {
+            let line = usize::from(next).checked_sub(1)?;
+            next = self.earlier[usize::from(next) % self.earlier.len()];
+            Some(line)
+        })
+    }
 }
 
 impl Index {
@@ -62,8 +98,9 @@ impl Index {
     /// A bit for each of the first 64 of `lines` that has this outline.
     #[inline(always)]
     pub fn alike(&self, Outline(tag, len): Outline, lines: Range<usize>) -> u64 {
-        BASELINE.equal(&window(&self.tags, lines.start), tag)
-            & BASELINE.equal(&window(&self.name_lens, lines.start), len)
+        let (tags, lens) =
+            (window::<64>(&self.tags, lines.start), window::<64>(&self.name_lens, lines.start));
+        BASELINE.equal(&std::array::from_fn(|at| (tags[at] ^ tag) | (lens[at] ^ len)), 0)
             & !u64::MAX.unbounded_shl(lines.len().min(64) as u32)
     }
 

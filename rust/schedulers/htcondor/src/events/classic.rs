@@ -37,7 +37,8 @@ impl Format for ClassicLog {
     }
 
     fn is_header(&self, record: &[u8]) -> bool {
-        super::is_global_header(record)
+        // Most logs begin with a submit event, which spares a search.
+        !record.starts_with(b"000 (") && super::is_global_header(record)
     }
 
     fn edge(&self, line: &[u8]) -> Option<Edge> {

@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 use jobs::facts::Fact::{self, *};
-use jobs::facts::{Facts, State};
+use jobs::facts::{Facts, State, set};
 use jobs::{Fields, JobId, Record, Updates};
 use memchr::{memchr, memchr_iter, memchr2, memchr3, memmem};
 
@@ -107,15 +107,12 @@ fn read<'a>(event: &Record<'a, Key, impl Fields<Key>>, code: i64, facts: &mut Fa
         0 | 35 => {
             let address = event.text(Key::SubmitHost);
             facts.set_text(Queue, address.and_then(host_at));
-            facts.set(
-                ADDRESS,
-                address.filter(|_| event.name(Key::ExecuteHost).is_some()).and_then(plain_address),
-            );
+            facts.set(ADDRESS, address.filter(|_| needs_slot(event)).and_then(plain_address));
             if let Some(notes) = event.text(Key::LogNotes) {
                 name_from_notes(notes, facts, bump);
             }
         }
-        1 => execution(event, facts),
+        1 if needs_slot(event) => execution(event, facts),
         2 | 7 | 24 => {
             bytes(event, facts);
             facts.set_text(Reason, event.text(if code == 7 { Key::Message } else { Key::Reason }));
@@ -149,7 +146,7 @@ fn read<'a>(event: &Record<'a, Key, impl Fields<Key>>, code: i64, facts: &mut Fa
         14 => {
             let node = event.amount(Key::Subproc).unwrap_or(0.0);
             facts.set(Multiplier, node + 1.0);
-            if node == 0.0 {
+            if node == 0.0 && needs_slot(event) {
                 execution(event, facts);
             }
         }
@@ -170,6 +167,14 @@ fn read<'a>(event: &Record<'a, Key, impl Fields<Key>>, code: i64, facts: &mut Fa
         40 => facts.set_text(Host, event.text(Key::Host).and_then(host_at)),
         _ => {}
     }
+}
+
+/// Whether to read where a run began. A CPU time is logged with the table of its run's cores, which is enough to
+/// check it.
+#[inline(always)]
+fn needs_slot(event: &Record<'_, Key, impl Fields<Key>>) -> bool {
+    let cores = if event.wanted.cores_only_check_cpu { 0 } else { set(&[Cpus]) };
+    event.wanted.wants(cores | const { set(&[Host, Universe, Gpus, MemoryAllocated, DiskAllocated]) })
 }
 
 fn execution<'a>(event: &Record<'a, Key, impl Fields<Key>>, facts: &mut Facts<'a>) {
