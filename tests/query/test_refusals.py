@@ -141,6 +141,21 @@ def test_a_command_line_is_refused(words, message):
     assert (done.returncode, done.stdout) == (2, b"") and message in done.stderr.decode()
 
 
+@pytest.mark.parametrize(
+    ("typed", "same"),
+    [
+        ('EventTime > "2026-01-05 12:00"', 'timestamp > "2026-01-05 12:00"'),
+        ('EventTime >= "202601051200"', 'timestamp >= "2026-01-05 12:00"'),
+        ("EventTime == 2026-01-05", "day(timestamp) == 2026-01-05"),
+        ("hour_of_day(EventTime)", "hour_of_day(timestamp)"),
+    ],
+)
+def test_a_time_in_text_is_not_taken_for_a_number(typed, same):
+    events = fastlog.scan(EXAMPLES / "jobs.log", tz="Asia/Tokyo")
+    meant = suggestion(lambda: events.where(typed))
+    assert list(events.select(value=meant)) == list(events.select(value=same))
+
+
 def test_a_field_with_the_name_of_a_time_is_judged_by_what_it_holds():
     words = ["query", "-", "--where", "end_time > 9", "--select", "end_time", "--format", "csv"]
     assert run(*words, stdin=history([{"end_time": 5}, {"end_time": 47}])).stdout == b"end_time\n47\n"

@@ -77,9 +77,18 @@ impl Checker<'_> {
                     _ => 3600,
                 };
                 Err(refusal(
-                    format!("{name}() takes a time, and {} is none", shown(length)),
+                    format!("{name}() takes a time, and {} is not one", shown(length)),
                     format!("floor({} / {seconds})", shown(length)),
                 ))
+            }
+            (b"hour" | b"day" | b"week" | b"month" | b"year" | b"hour_of_day" | b"day_of_week", [field])
+                if field.as_attr().is_some_and(|field| self.scope.is_field(field))
+                    && self.scope.type_of(field) == Type::Unknown =>
+            {
+                let why = format!("{name}() takes epoch seconds, and {} is text", shown(field));
+                let meant = format!("{name}(int(absTime({})))", shown(field));
+                self.doubt(call("isString", field.clone()), refusal(why, meant));
+                Ok(())
             }
             (b"member", [Expr::List(_), value]) if !matches!(value, Expr::List(_)) => {
                 swapped("the list comes second")

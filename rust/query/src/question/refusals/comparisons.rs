@@ -92,9 +92,9 @@ impl Checker<'_> {
                 {
                     self.doubt(super::calls::is_number(name), error);
                 } else if sides.subject.as_attr().is_some_and(|name| self.scope.is_field(name))
-                    && let Some((matches_another, error)) = self.wildcard(sides)
+                    && let Some((evidence, error)) = self.wildcard(sides).or_else(|| self.time_as_text(sides))
                 {
-                    self.doubt(matches_another, error);
+                    self.doubt(evidence, error);
                 }
                 None
             }
@@ -119,6 +119,31 @@ impl Checker<'_> {
         let why =
             format!("{} knows no wildcards; to compare with this very text, use `is`", sides.op.symbol());
         Some((evidence, refusal(why, format!("{not}{meant}"))))
+    }
+
+    /// `EventTime > "2026-10-15 08:00"` is true of the whole day, since that field has a `T` for the space. The
+    /// expression is true of a record whose field is written so.
+    fn time_as_text(&self, sides: &Sides<'_>) -> Option<(Expr, Error)> {
+        let written =
+            str::from_utf8(bare_date(sides.other).or(text(sides.other).map(str::as_bytes))?).ok()?;
+        let seconds = time::instant(written, &self.scope.zone).ok()?;
+        let subject = shown(sides.subject);
+        let sorts_as_iso =
+            matches!(written.as_bytes(), [_, _, _, _] | [_, _, _, _, b'-', ..]) && !written.contains(' ');
+        let meant = match sorts_as_iso {
+            true if !matches!(sides.op, BinaryOp::Eq | BinaryOp::Ne) || written.len() >= 19 => return None,
+            true => sides.with(&format!("substr({subject}, 0, {})", written.len()), &shown(sides.other)),
+            false => {
+                let local = self.scope.zone.to_datetime(jiff::Timestamp::from_second(seconds as i64).ok()?);
+                sides.with_other(&format!("\"{local}\""))
+            }
+        };
+        let evidence =
+            plan::parse(format!(r#"regexp("^\d{{4}}-\d\d-\d\dT\d\d:", {subject})"#).as_bytes()).ok()?;
+        Some((
+            evidence,
+            refusal(format!("{subject} is a time in text, which is compared letter by letter"), meant),
+        ))
     }
 
     /// `"owner" == "ida"`, with a name quoted as in SQL.
