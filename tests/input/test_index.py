@@ -186,6 +186,13 @@ def test_an_edit_is_seen_though_the_file_keeps_its_size_and_time(tmp_path):
         assert len(check(path, f"ClusterId == {new}")[0]) == 1
 
 
+def test_qacct_periods_count_a_missing_time_as_zero(tmp_path):
+    times = [0 if n == 500 else START + n for n in range(1000)]
+    path = write(tmp_path / "accounting", (row(n, when, "ann") for n, when in enumerate(times)))
+    assert len(check(path, f"(start_time ?: 0) >= {START + 990}", ["job_number"])[0]) == 10
+    assert check(path, f"(start_time ?: 0) < {START}", ["job_number"])[0] == [{"job_number": 500}]
+
+
 def test_notices_of_fields_and_types_stay(tmp_path):
     records = [ad(1000 + n, START, "ann") for n in range(1000)]
     records[600] = b"RareField = 1\n" + records[600]

@@ -16,7 +16,7 @@ mod threads;
 mod worker;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 pub use base::Place;
 use base::Result;
@@ -50,6 +50,17 @@ impl Context {
             report: SharedReport::default(),
             numbers_damaged_lines: AtomicBool::new(true),
             bytes_read: Arc::default(),
+        })
+    }
+
+    /// For a pass whose notices may not be wanted.
+    pub fn with_own_report(&self) -> Arc<Context> {
+        Arc::new(Context {
+            zone: self.zone.clone(),
+            report: SharedReport::default(),
+            numbers_damaged_lines: self.numbers_damaged_lines.load(Ordering::Relaxed).into(),
+            bytes_read: self.bytes_read.clone(),
+            ..*self
         })
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use base::{Error, Result};
-use engine::{Source, WorkerContext};
-use format::{HEAD_BYTES, Hints, tail};
+use engine::{Context, Source, Wait, WorkerContext};
+use format::{HEAD_BYTES, Hints, Kind, tail};
 use record::{Origin, Predicate};
 
 use super::decode::{self, Reader};
@@ -50,6 +50,26 @@ impl Content {
 }
 
 impl Files {
+    /// The kind of all the records, if the files are text, can be read twice, and are few enough to be open already.
+    pub fn only_kind(self: &Arc<Self>, context: &Context, wait: Wait<'_>) -> Result<Option<Kind>> {
+        if !self.entries.iter().all(|entry| entry.stored.get().is_some()) {
+            return Ok(None);
+        }
+        // `None` for a file without records, and `Some(None)` for one whose kind this cannot tell.
+        let files = self.clone();
+        let kind_of = move |index: usize, worker: &mut WorkerContext<'_>| {
+            let entry = &files.entries[index];
+            Ok(match entry.stored.get().map(|stored| files.examine(entry, stored.clone(), worker)) {
+                Some(Ok(Content::Empty | Content::Unrecognised(_))) => None,
+                Some(Ok(content)) => Some(content.file().map(|file| file.origin.kind)),
+                _ => Some(None),
+            })
+        };
+        let context = Context::new(Some(context.threads), context.zone.clone(), false);
+        let kinds = engine::each(&context, self.entries.len(), kind_of, wait)?;
+        Ok(kinds.into_iter().flatten().reduce(|a, b| a.filter(|_| a == b)).flatten())
+    }
+
     pub(super) fn examine(
         &self,
         entry: &Entry,

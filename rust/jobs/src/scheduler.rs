@@ -7,7 +7,7 @@ use bumpalo::Bump;
 use classad::Name;
 use engine::{Context, Wait};
 use format::FormatInfo;
-use record::Rows;
+use record::{Kind, Rows};
 
 use super::{FileUpdates, JobId, JobRows, Updates, Wanted};
 
@@ -25,7 +25,18 @@ pub trait Scheduler: Sync {
 
     fn state(&self, wanted: &Wanted, context: &Arc<Context>) -> Box<dyn JobState>;
 
-    /// The value of the `job_id` column.
+    /// A condition that is true of each record of this kind that gives an update to a job with this
+    /// [number](JobId::job). Without one, a search for a job builds all jobs.
+    fn records_of_job(&self, _kind: Kind, _number: u32) -> Option<String> {
+        None
+    }
+
+    /// Whether these updates, which are all that some jobs have, give the rows that they would among the others.
+    fn is_self_contained(&self, _files: &[FileUpdates], _context: &Context) -> bool {
+        false
+    }
+
+    /// The value of the `job_id` column. It begins with the job's [number](JobId::job).
     fn id_text<'a>(&self, id: JobId, bump: &'a Bump) -> &'a [u8];
 }
 

@@ -55,6 +55,19 @@ impl Updates {
         self.index[index].1..self.index.get(index + 1).map_or(self.bytes.len(), |&(_, next)| next)
     }
 
+    /// Drops the updates of other jobs.
+    pub fn retain(&mut self, is_kept: impl Fn(JobId) -> bool) {
+        let all = Updates {
+            index: std::mem::take(&mut self.index),
+            bytes: std::mem::take(&mut self.bytes),
+            ..Updates::default()
+        };
+        for index in (0..all.len()).filter(|&index| is_kept(all.id(index))) {
+            self.index.push((all.id(index), self.bytes.len()));
+            self.bytes.extend_from_slice(all.get(index));
+        }
+    }
+
     /// The updates so far, in no more memory than they need. The larger buffers stay, for the next stretch.
     pub(super) fn take(&mut self) -> Updates {
         let taken = self.clone();

@@ -182,6 +182,9 @@ impl Test {
             Expr::Attr(name) if subject.is_pure() && !subject.references().is_empty() => {
                 return Some(Test::Compare(name.clone(), op, bound.clone()));
             }
+            Expr::Literal(_) => {
+                return Some(Test::Evaluate(Expr::binary(op, subject.clone(), bound.clone()), Vec::new()));
+            }
             Expr::Conditional(parts) => parts[1..].iter().collect::<Vec<_>>(),
             Expr::Binary(first, rest) if rest.iter().all(|(op, _)| *op == BinaryOp::Elvis) => {
                 [&**first].into_iter().chain(rest.iter().map(|(_, choice)| choice)).collect()
@@ -200,7 +203,7 @@ impl Test {
             Test::All(tests) | Test::Any(tests) => tests.iter().all(|test| test.is_on(keys)),
             Test::First(tests) => tests.iter().any(|test| test.is_on(keys)),
             Test::NotInteger(name) | Test::Compare(name, ..) => keys.contains(name),
-            Test::Evaluate(_, names) => names.iter().all(|name| keys.contains(name)),
+            Test::Evaluate(_, names) => !names.is_empty() && names.iter().all(|name| keys.contains(name)),
             Test::Unknown => false,
         }
     }

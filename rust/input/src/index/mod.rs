@@ -170,10 +170,12 @@ impl Index {
     }
 }
 
-/// The fields that hold a record's job, its owner and its time.
+/// The fields that hold a record's job, its owner and its times.
 fn indexed_fields(kind: Kind) -> Vec<Name> {
     let times = classad::parse(kind.time.as_bytes(), Syntax::Old).map(|time| time.references());
-    kind.keys.iter().map(Name::new).chain(times.unwrap_or_default()).collect()
+    // Where users name the fields, most records lack those that merely have the name of a time.
+    let other_times = if kind.has_user_fields { &[] } else { kind.time_fields };
+    kind.keys.iter().chain(other_times).map(Name::new).chain(times.unwrap_or_default()).collect()
 }
 
 /// A zone's offsets from 1970 on, each with when it begins. Local times in a text mean something else with others.

@@ -6,11 +6,11 @@ mod jobs;
 
 use std::sync::Arc;
 
-use ::jobs::{Extractor, JobId, JobState, Reader, Scheduler, Wanted};
+use ::jobs::{Extractor, FileUpdates, JobId, JobState, Reader, Scheduler, Wanted};
 use bumpalo::Bump;
 use classad::Name;
 use engine::Context;
-use format::FormatInfo;
+use format::{FormatInfo, Kind};
 
 use self::jobs::{GridEngineExtractor, Key, PendingJobs};
 
@@ -42,6 +42,14 @@ impl Scheduler for GridEngine {
 
     fn state(&self, _: &Wanted, _: &Arc<Context>) -> Box<dyn JobState> {
         Box::new(PendingJobs::default())
+    }
+
+    fn records_of_job(&self, _: Kind, number: u32) -> Option<String> {
+        Some(format!("!isInteger(job_number) || job_number == {number}"))
+    }
+
+    fn is_self_contained(&self, files: &[FileUpdates], _: &Context) -> bool {
+        jobs::search::is_self_contained(files)
     }
 
     /// `41`, or `41.7` for a task of an array.

@@ -7,11 +7,11 @@ pub mod structured;
 
 use std::sync::Arc;
 
-use ::jobs::{Extractor, JobId, JobState, Reader, Scheduler, Wanted};
+use ::jobs::{Extractor, FileUpdates, JobId, JobState, Reader, Scheduler, Wanted};
 use bumpalo::Bump;
 use classad::Name;
 use engine::Context;
-use format::FormatInfo;
+use format::{FormatInfo, Kind};
 
 use self::jobs::{HtCondorExtractor, HtCondorState, Key};
 
@@ -43,6 +43,14 @@ impl Scheduler for HtCondor {
 
     fn state(&self, wanted: &Wanted, context: &Arc<Context>) -> Box<dyn JobState> {
         Box::new(HtCondorState::new(wanted, context))
+    }
+
+    fn records_of_job(&self, kind: Kind, cluster: u32) -> Option<String> {
+        Some(jobs::search::records_of_cluster(kind, cluster))
+    }
+
+    fn is_self_contained(&self, files: &[FileUpdates], context: &Context) -> bool {
+        jobs::search::is_self_contained(files, &context.zone)
     }
 
     fn id_text<'a>(&self, id: JobId, bump: &'a Bump) -> &'a [u8] {

@@ -5,6 +5,7 @@ mod finished;
 mod pending;
 mod repeats;
 mod request;
+pub mod search;
 mod update;
 mod waiting;
 

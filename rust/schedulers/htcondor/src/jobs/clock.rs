@@ -37,6 +37,11 @@ impl LogClock {
     }
 }
 
+/// Whether the clocks showed this time again later.
+pub fn is_repeated(time: f64, zone: &TimeZone) -> bool {
+    LogClock { previous: f64::NEG_INFINITY }.after_going_back(time, zone).is_some_and(|later| later > time)
+}
+
 /// By how many years a logged time is early, if it has the date and time of day of a `recorded` one.
 pub fn years_between(logged: f64, recorded: f64, zone: &TimeZone) -> Option<i16> {
     let years = ((recorded - logged) / YEAR).round() as i16;

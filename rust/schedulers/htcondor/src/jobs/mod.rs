@@ -15,6 +15,7 @@ mod nodes;
 mod partition;
 mod reconcile;
 mod replay;
+pub mod search;
 mod state;
 mod timeline;
 mod update;
