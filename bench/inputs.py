@@ -17,6 +17,8 @@ REPLACES = {
 _SAMPLE_BYTES = 50_000_000
 _OWNER = re.compile(rb'^Owner = "([\w.@-]+)"', re.MULTILINE)
 _PROJECT = re.compile(rb'^(?:[^:\n]*:){31}([\w.-]+):|"project":"([\w.-]+)"', re.MULTILINE)
+_JOB = re.compile(rb"^\*\*\* .*ClusterId = (\d+) ProcId = (\d+)|^000 \(0*(\d+)\.0*(\d+)\.", re.MULTILINE)
+_COMPLETION = re.compile(rb"^CompletionDate = ([1-9]\d+)", re.MULTILINE)
 
 
 class InputError(Exception):
@@ -51,6 +53,22 @@ class Inputs:
 
     def project(self, name: str) -> str:
         return self._typical(self.text(name), _PROJECT, "project")
+
+    def job_at(self, name: str, share: float) -> str:
+        """The id of the first job that leaves the queue, or is submitted, after this share of the file."""
+        return ".".join(self._first_after(name, share, _JOB, "job"))
+
+    def time_at(self, name: str, share: float) -> str:
+        return self._first_after(name, share, _COMPLETION, "completed job")[0]
+
+    def _first_after(self, name: str, share: float, pattern: re.Pattern, what: str) -> list[str]:
+        path = self.text(name)
+        with path.open("rb") as file:
+            file.seek(int(size_of(path) * share))
+            match = pattern.search(file.read(4 << 20))
+        if match is None:
+            raise InputError(f"found no {what} to search for in {path}")
+        return [group.decode() for group in match.groups() if group]
 
     def _typical(self, path: Path, pattern: re.Pattern, what: str) -> str:
         """The value whose share of the records is nearest the average."""

@@ -20,6 +20,7 @@ class Command:
     answer: Callable[[Path], object] | None = None  # Reads stdout into a form that can be compared.
     modules: tuple[str, ...] = ()
     self_timed: bool = False  # Its last line on stderr is the seconds that count.
+    indexed: bool = False  # It may use the index, which is off for all others.
 
     @property
     def stages(self) -> list[list[str]]:

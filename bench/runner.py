@@ -50,9 +50,10 @@ class Runner:
         if row.cold_cache:
             _evict(self.inputs.path(row.file))
         check = check and command.answer is not None
+        cache = str(self._scratch / "cache") if command.indexed else "off"
         request = (
             stages,
-            self.tools.environment,
+            {**self.tools.environment, "FASTLOG_CACHE": cache},
             self._timeout,
             str(stdout) if check else os.devnull,
             str(stderr),
@@ -80,6 +81,9 @@ class Runner:
             "text": self.inputs.text,
             "owner": self.inputs.owner,
             "project": self.inputs.project,
+            "recent_job": lambda file: self.inputs.job_at(file, 0.999),
+            "old_job": lambda file: self.inputs.job_at(file, 0.1),
+            "last_day": lambda file: self.inputs.time_at(file, 29 / 30),
             "archive": self._archive,
             "out": lambda _: out,
         }
