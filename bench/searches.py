@@ -9,7 +9,7 @@ _PYTHON = Command("python -c pass")
 
 
 def _indexed(key: str, work: str, file: str, line: str) -> Row:
-    """The run that gives the answer makes the index, so the command is also checked once the index is there."""
+    """The first run makes the index, so the answer is checked once more when the index is there."""
     ours = Command(line, exact_bytes, indexed=True)
     peers = (
         Peer("the same again", ours),

@@ -14,6 +14,7 @@ from .answers import (
 )
 from .model import Command, Peer, Row
 from .programs.accounting_columns import SUMMED
+from .searches import SEARCHES
 
 BY_OWNER = "--by Owner --agg 'jobs=count()' --agg 'wall=sum(RemoteWallClockTime)' --agg 'mb=max(MemoryUsage)'"
 BY_ACCOUNT = """--where 'project == "<project>"' --by account """ + " ".join(
@@ -135,6 +136,7 @@ TARGETS = [
     summary("accounting", "accounting", 2, BY_ACCOUNT),
     summary("events", "events-0.4g.log", 8, JOB_TOTALS, json_job_count),
     *(computed_sum(way, place) for place in ("file", "archive") for way in ("selected", "real", "negated")),
+    *SEARCHES,
 ]
 # fmt: on
 
