@@ -31,8 +31,11 @@ _MOST_BYTES = 100_000_000
 _STYLE = """
 & { overflow-x: auto; font-variant-numeric: tabular-nums }
 & h1 { margin: 8px 0; font-size: 1.2em; font-weight: bold }
-& h2 { margin: 14px 0 2px; font-size: 1em; font-weight: bold }
-& p, & ul { margin: 4px 0 }
+& h2 { position: absolute; left: 0; width: 7.5em; margin: 0; overflow-wrap: anywhere;
+  font-size: 1em; line-height: inherit; font-weight: bold }
+& .part { position: relative; margin: 10px 0; padding-left: 8em }
+& code { white-space: nowrap }
+& p, & ul { margin: 0 0 4px; padding-left: 4px }
 & table { margin: 0; border-collapse: collapse; table-layout: auto }
 & td, & th { padding: 2px 16px 2px 4px; max-width: none; text-align: left; vertical-align: top;
   white-space: pre }
@@ -52,8 +55,9 @@ def of_report(chapters: Iterable[Chapter]) -> str:
     parts = []
     for chapter in chapters:
         parts.append(f"<h1>{escape(chapter.headline)}</h1>")
-        parts += [page.of_block(block) for blocks in chapter.paragraphs for block in blocks]
-        parts += [page.findings(chapter.findings_title, chapter.findings)] if chapter.findings else []
+        titled = [page.of_block(block) for blocks in chapter.paragraphs for block in blocks]
+        titled += [page.findings(chapter.findings_title, chapter.findings)] if chapter.findings else []
+        parts += [f'<div class="part">{part}</div>' for part in titled]
     return _framed("".join(parts))
 
 

@@ -69,7 +69,7 @@ About       queue ap1.example.org   times in UTC
             22:26:20  held       still on hold: output transfer (code 12)
                       reason 12
 
-Time        10 min   10 min of work lost
+Time        ran for 10 min   10 min of work lost
 
 Next step
 • Check that it writes each output file that it names, and that their folder
@@ -183,3 +183,19 @@ def test_users_text_stays_text():
     )
     assert "\x1b" not in repr(told) and "<img>" in repr(told)
     assert "<script>" not in told._repr_html_() and "&lt;img&gt;" in told._repr_html_()
+
+
+@pytest.mark.parametrize(
+    ("text", "step"),
+    [
+        (submit(0), "condor_q -better-analyze 1.0"),
+        (submit(0) + hold(5, code=13) + event(9, 50), "Then submit it again."),
+        (submit(0) + hold(5, code=13) + event(13, 20) + event(9, 50), None),
+        (submit(0) + execute(5) + terminate(9, code=127), "what n1 has installed"),
+        (submit(0) + execute(5) + terminate(9), None),
+        (row(job=1, failed=37, status=137, category="-l h_rt=60"), "time"),
+    ],
+)
+def test_the_next_step_is_given_only_where_it_is_clear(text, step):
+    advice = " ".join(story(1, text).partition("Next step")[2].split())
+    assert step in advice if step else not advice

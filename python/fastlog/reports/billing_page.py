@@ -9,7 +9,7 @@ from fastlog import _core, _output, _plan
 from fastlog.display.style import BLUE
 from fastlog.display.words import counted, cut, label, number
 from fastlog.plots import kinds, svg
-from fastlog.plots.charts import Bars, Series
+from fastlog.plots.charts import Bars, Series, thinned
 from fastlog.plots.periods import Axis
 from fastlog.reports import page
 from fastlog.reports.layout import Block
@@ -64,9 +64,12 @@ def _render(rows: list[Row], plan: _plan.Plan, notices: list[str], time_keys: li
     if chart := _over_time(rows, keys, step["per"], clock) if step["per"] else _by_key(rows, keys):
         cards.append(page.card(svg.figure(chart, _WIDE_CHART), wide=True))
     if rows:
-        cards.append(page.card(page.of_block(_table(rows, keys), "ledger"), wide=True))
+        cards.append(page.card(page.of_block(_table(rows, keys if keys and not step["per"] else ["period", *keys]), "ledger"), wide=True))
     periods = [row["period"] for row in rows if row["period"]]
-    title = ", ".join(["Usage", *filter(None, [" to ".join(dict.fromkeys(periods[:1] + periods[-1:]))])])
+    title = "Usage"
+    if periods:
+        weeks = "weeks from " if step["per"] == "week" else ""
+        title += f", {weeks}{' to '.join(dict.fromkeys([periods[0], periods[-1]]))}"
     bounds = {name: step[name] and clock.format(step[name], "%F %H:%M %Z") for name in ("since", "until")}
     zone = f"; periods in {label(plan['tz'])} time" if plan["tz"] else ""
     return page.document(title, page.provenance({**plan, **bounds}) + zone, "\n".join(cards))
@@ -80,7 +83,7 @@ def _total(rows: list[Row], name: str) -> float | None:
 def _totals(rows: list[Row], step: dict[str, Any]) -> str:
     totals = {name: _total(rows, name) for name in _FIGURES if name not in _NOT_ADDED}
     tiles = "".join(
-        f'<span class="total"><b>{total:{_FIGURES[name][1]}}</b>{_FIGURES[name][0]}</span>'
+        f'<span class="total"><b>{escape(_written(name, total))}</b>{_FIGURES[name][0]}</span>'
         for name, total in totals.items()
         if total or (total is not None and name in ("core_hours", "cost"))
     )
@@ -89,16 +92,23 @@ def _totals(rows: list[Row], step: dict[str, Any]) -> str:
     return tiles + (f'<p class="note">At {", ".join(terms)}.</p>' if terms else "")
 
 
-def _table(rows: list[Row], keys: list[str]) -> Block:
-    names = ["period", *keys]
+def _written(name: str, value: float | None) -> str:
+    """Some use is never rounded down to none."""
+    if value is None:
+        return "-"
+    text = f"{value:{_FIGURES[name][1]}}"
+    return "<0.1" if value and text == "0.0" else text
+
+
+def _table(rows: list[Row], names: list[str]) -> Block:
     figures = [name for name in _FIGURES if any(row.get(name) is not None for row in rows)]
 
     def cells(row: Row) -> list[str]:
-        return ["-" if row[name] is None else f"{row[name]:{_FIGURES[name][1]}}" for name in figures]
+        return [_written(name, row[name]) for name in figures]
 
     body = [[*(label(row[name]) for name in names), *cells(row)] for row in rows]
     totals = cells({name: None if name in _NOT_ADDED else _total(rows, name) for name in figures})
-    body.append(["Total", *[""] * len(keys), *("" if cell == "-" else cell for cell in totals)])
+    body.append(["Total", *[""] * (len(names) - 1), *("" if cell == "-" else cell for cell in totals)])
     header = [*map(label, names), *(_FIGURES[name][0] for name in figures)]
     return Block(f"By {', '.join(header[: len(names)])}", body, "<" * len(names) + ">" * len(figures), header)
 
@@ -116,7 +126,10 @@ def _over_time(rows: list[Row], keys: list[str], per: str, clock: _core.Clock) -
         if name not in hours:
             hours[name] = [0.0] * len(places)
         hours[name][places[row["period"]]] += row["core_hours"]
-    return kinds.stacked_core_hours([*hours.items()], keys[0] if keys else "", axis)
+    chart = kinds.stacked_core_hours([*hours.items()], keys[0] if keys else "", axis)
+    # Each bar has its period under its middle, as the table names it.
+    chart.ticks = lambda most: thinned([(place + 0.5, period) for period, place in places.items()], most - 2)
+    return chart
 
 
 def _by_key(rows: list[Row], keys: list[str]) -> Chart | None:

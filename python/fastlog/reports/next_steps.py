@@ -59,6 +59,10 @@ def requests(summary: Figures) -> list[Finding]:
     return [finding for finding in summary.findings if finding.kind.endswith("_exceeded")]
 
 
+def _was_removed_on_hold(job: Row) -> bool:
+    return any(hold["end_time"] == job["end_time"] for hold in job["hold_list"])
+
+
 def _steps(job: Row) -> Iterator[tuple[str, str | None]]:
     release, analyse = (command.format(label(job["job_id"])) for command in _COMMANDS[job["scheduler"]])
     status, code = job["status"], job["hold_code"]
@@ -76,6 +80,8 @@ def _steps(job: Row) -> Iterator[tuple[str, str | None]]:
         yield "If it is released as it is, it is likely to be held again.", None
     elif status == "held":
         yield "Deal with the reason for the hold. Then:", release
+    elif status == "removed" and code in _BEFORE_RELEASE and _was_removed_on_hold(job):
+        yield f"{_BEFORE_RELEASE[code]}. Then submit it again.", None
     elif status == "idle" and not job["runs"]:
         yield "It has not started. If it is still waiting, this says why:", analyse
     elif status == "failed":

@@ -98,7 +98,7 @@ def _use(job: Row) -> Iterator[Block]:
     if len(runs) > 1 and job["wall_time"] is not None:
         times.append(f"{duration(job['wall_time'])} over all runs")
     elif job["wall_time"] and not times:
-        times.append(duration(job["wall_time"]))
+        times.append(f"ran for {duration(job['wall_time'])}")
     lost = [f"{duration(job['wasted_time'])} of work lost"] if job["wasted_time"] else []
     yield Block("Time", phrases=[times + lost])
 

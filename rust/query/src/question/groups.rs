@@ -6,26 +6,8 @@ use classad::{Expr, Name};
 use super::refusals::shown;
 use super::rewrite::call;
 use super::scope::{Scope, Type};
-use super::{Question, Typed};
 use crate::aggregate::{self, Grouping, Measure};
-use crate::usage::Usage;
 use crate::{Column, SortKey, Step, watch};
-
-impl Question {
-    pub fn extend(&mut self, columns: &[(Name, Typed<'_>)]) -> Result<()> {
-        self.close_grouping()?;
-        let columns = self.columns(columns)?;
-        self.name(&columns);
-        self.step(Step::Extend(columns))
-    }
-
-    pub fn usage(&mut self, keys: &[(Name, Typed<'_>)], mut usage: Usage) -> Result<()> {
-        usage.keys = self.keys(keys)?;
-        self.name(&usage.keys);
-        self.scope.columns.push((Name::new("period"), Type::Text));
-        self.step(Step::Usage(Box::new(usage)))
-    }
-}
 
 /// A grouping to which filters and sorts can still add the aggregates that they need.
 pub struct OpenGrouping {

@@ -23,9 +23,10 @@ use groups::OpenGrouping;
 use jiff::tz::TimeZone;
 use jobs::View;
 use refusals::{Checker, refusal, shown};
-use scope::Scope;
+use scope::{Scope, Type};
 
 use super::aggregate::{Grouping, Measure, Section};
+use super::usage::Usage;
 use super::{Column, SortKey, Step};
 
 /// An expression's text, and the values bound to names in it.
@@ -81,6 +82,20 @@ impl Question {
         let columns = self.columns(columns)?;
         self.name(&columns);
         self.step(Step::Select(columns))
+    }
+
+    pub fn extend(&mut self, columns: &[(Name, Typed<'_>)]) -> Result<()> {
+        self.close_grouping()?;
+        let columns = self.columns(columns)?;
+        self.name(&columns);
+        self.step(Step::Extend(columns))
+    }
+
+    pub fn usage(&mut self, keys: &[(Name, Typed<'_>)], mut usage: Usage) -> Result<()> {
+        usage.keys = self.keys(keys)?;
+        self.name(&usage.keys);
+        self.scope.columns.push((Name::new("period"), Type::Text));
+        self.step(Step::Usage(Box::new(usage)))
     }
 
     pub fn group(&mut self, keys: &[(Name, Typed<'_>)], aggregates: &[(Name, Typed<'_>)]) -> Result<()> {
