@@ -72,9 +72,11 @@ def test_a_scan_shows_its_first_rows_as_text():
 def test_showing_a_scan_stops_reading(monkeypatch, tmp_path):
     (tmp_path / "history").write_bytes(ADS * 20_000)
     monkeypatch.setattr(notebook, "_MOST_BYTES", 0)
-    scan = fastlog.scan(tmp_path / "history", threads=1).group_by("Owner").agg(rows="count()")
-    assert "Stopped after reading" in scan._repr_html_()
-    assert "600000" in scan.head()._repr_html_()
+    scan = fastlog.scan(tmp_path / "history", threads=1)
+    # To the end, this would take far longer than the engine goes between its reports of progress.
+    slow = scan.where('size(split(join(" ", {n, n, n, n, n, n, n, n, n, n, n, n, random()}))) < 0')
+    assert "Stopped after reading" in slow._repr_html_()
+    assert "12 rows" in scan.head(12)._repr_html_()
 
 
 def test_showing_and_counting_use_nothing_up(tmp_path):

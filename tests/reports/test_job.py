@@ -126,6 +126,14 @@ def test_each_job_of_a_reused_id_is_shown():
     assert (later["exit_code"], len(later["runs"])) == (3, 1)
 
 
+def test_clusters_that_shared_a_number_are_told_apart():
+    first = [ad(0, ProcId=proc, GlobalJobId=None) for proc in range(3)]
+    second = [ad(10**7, 10**7 + 9, ProcId=proc, GlobalJobId=None, Owner='"kit"') for proc in range(2)]
+    assert "Reused id" not in story(1, *first)
+    assert "3 jobs  submitted 2023-11-14 22:13  by wren" in (text := story(1, *first, *second))
+    assert "2 jobs  submitted 2024-03-09 16:00  by kit" in text
+
+
 def test_a_long_life_still_fits_a_screen_or_two():
     log = submit(0) + "".join(
         execute(at) + hold(at + 10) + event(13, at + 20) for at in range(100, 30_000, 100)

@@ -64,7 +64,8 @@ def _render(rows: list[Row], plan: _plan.Plan, notices: list[str], time_keys: li
     if chart := _over_time(rows, keys, step["per"], clock) if step["per"] else _by_key(rows, keys):
         cards.append(page.card(svg.figure(chart, _WIDE_CHART), wide=True))
     if rows:
-        cards.append(page.card(page.of_block(_table(rows, keys if keys and not step["per"] else ["period", *keys]), "ledger"), wide=True))
+        names = keys if keys and not step["per"] else ["period", *keys]
+        cards.append(page.card(page.of_block(_table(rows, names), "ledger"), wide=True))
     periods = [row["period"] for row in rows if row["period"]]
     title = "Usage"
     if periods:

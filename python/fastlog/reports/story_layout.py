@@ -17,16 +17,18 @@ if TYPE_CHECKING:
     from fastlog.reports.model import Figures
 
 _MOST_ROWS = 4
+_MOST_SUBMISSIONS = 10
 _LONGEST_TEXT = 200
+# The jobs of one cluster or array follow each other within this many seconds.
+_LONGEST_SUBMISSION = 86_400
 # The odd ones out say the same, with the ids of the jobs.
 _TOLD_BY_JOB = ("Exit codes", "Signals", "Transfer", "Failures", "Holds", "Restarts")
 
 
 def chapters(jobs: list[Row], summary: Figures) -> list[Chapter]:
-    ids = {job["job_id"] for job in jobs}
-    # Jobs of different schedulers can share a number without belonging together.
-    if len({(job["scheduler"], job["job_id"]) for job in jobs}) > len({job["scheduler"] for job in jobs}):
-        return [_of_many(jobs, summary, is_reused=len(ids) < len(jobs))]
+    submissions = _submissions(jobs)
+    if len(submissions) < len(jobs):
+        return [_of_many(jobs, summary, submissions)]
     clock = _core.Clock(summary.tz)
     found = [
         _of_one(job, clock, f" ({place} of {len(jobs)} with this id)" * (len(jobs) > 1))
@@ -96,39 +98,59 @@ def _use(job: Row) -> Iterator[Block]:
         against(job["last_wall_time"], job["time_limit"], duration, "allowed") if job["time_limit"] else []
     )
     if len(runs) > 1 and job["wall_time"] is not None:
-        times.append(f"{duration(job['wall_time'])} over all runs")
+        which = (
+            "all runs"
+            if all(run["wall_time"] is not None or run["starts"] == 0 for run in runs)
+            else "the runs of known length"
+        )
+        times.append(f"{duration(job['wall_time'])} over {which}")
     elif job["wall_time"] and not times:
         times.append(f"ran for {duration(job['wall_time'])}")
     lost = [f"{duration(job['wasted_time'])} of work lost"] if job["wasted_time"] else []
     yield Block("Time", phrases=[times + lost])
 
 
-def _of_many(jobs: list[Row], summary: Figures, is_reused: bool) -> Chapter:
+def _of_many(jobs: list[Row], summary: Figures, submissions: list[list[Row]]) -> Chapter:
     first = jobs[0]["job_id"]
     paragraphs = [
         [block for block in blocks if block.title not in _TOLD_BY_JOB]
         for blocks in layout.paragraphs(summary, _MOST_ROWS)
     ]
     paragraphs.insert(1, [odd_jobs.block(jobs, summary)])
-    if is_reused:
-        paragraphs.insert(0, [_submissions(jobs, _core.Clock(summary.tz))])
+    if len(submissions) > 1:
+        paragraphs.insert(0, [_reuse(submissions, _core.Clock(summary.tz))])
     headline = f"{label(first)} to {label(jobs[-1]['job_id'])}: {layout.headline(summary)}"
     return Chapter(headline, paragraphs, "Findings", summary.findings)
 
 
-def _submissions(jobs: list[Row], clock: _core.Clock) -> Block:
-    """The clusters or arrays that had the same number, by their owners and the days of their submission."""
+def _submissions(jobs: list[Row]) -> list[list[Row]]:
+    """The jobs, clusters and arrays that have had the same number, in order of time for each scheduler."""
+    found: list[list[Row]] = []
+    ids: set[str] = set()
+    for job in sorted(jobs, key=lambda job: (job["scheduler"], job["submit_time"] or 0)):
+        if not found or job["job_id"] in ids or _are_strangers(found[-1][-1], job):
+            found.append([])
+            ids.clear()
+        found[-1].append(job)
+        ids.add(job["job_id"])
+    return found
 
-    def origin(job: Row) -> tuple[str, str]:
-        return (
-            clock.format(job["submit_time"], "%Y-%m-%d") if job["submit_time"] else "on an unknown day",
-            job["owner"] or "",
-        )
 
-    rows = [
-        (counted(len([*own]), "job"), f"submitted {day}", owner and f"by {label(owner)}")
-        for (day, owner), own in groupby(sorted(jobs, key=origin), key=origin)
-    ]
+def _are_strangers(earlier: Row, later: Row) -> bool:
+    """A fact that one of them lacks proves nothing."""
+    if any(earlier[name] and later[name] and earlier[name] != later[name] for name in ("scheduler", "owner")):
+        return True
+    return (
+        bool(earlier["submit_time"]) and later["submit_time"] - earlier["submit_time"] > _LONGEST_SUBMISSION
+    )
+
+
+def _reuse(submissions: list[list[Row]], clock: _core.Clock) -> Block:
+    rows = []
+    for jobs in submissions[:_MOST_SUBMISSIONS]:
+        time, owner = jobs[0]["submit_time"], jobs[0]["owner"]
+        when = clock.format(time, "%Y-%m-%d %H:%M") if time else "at an unknown time"
+        rows.append((counted(len(jobs), "job"), f"submitted {when}", f"by {label(owner)}" if owner else ""))
+    others = [f"and {number(len(submissions) - len(rows))} more"] if len(submissions) > len(rows) else []
     note = "The totals are of all of these. Choose one with --since, --until or --where."
-    others = [f"and {number(len(rows) - 10)} more"] if len(rows) > 10 else []
-    return Block("Reused id", rows[:10], layout.TROUBLE_ALIGN, phrases=[others, [note]])
+    return Block("Reused id", rows, layout.TROUBLE_ALIGN, phrases=[others, [note]])

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 # A longer timeline loses its middle.
 _MOST_EVENTS = 30
 _FIRST_EVENTS = 8
+_ENDS = ("succeeded", "failed", "removed")
 
 
 class Event(Record):
@@ -112,7 +113,7 @@ def _run(run: Row, job: Row, held: list[Row]) -> Event:
         ending += f", with {how}"
     # A hold, and the end of the job, have lines of their own for the reason.
     is_told = any(hold["reason"] == run["reason"] for hold in held) or (
-        job["end_time"] and run["reason"] == job["reason"] and run is job["runs"][-1]
+        job["status"] in _ENDS and run["reason"] == job["reason"] and run is job["runs"][-1]
     )
     if run["reason"] and not is_told:
         ending += f": {label(run['reason'])}"
@@ -139,7 +140,7 @@ def _hold(hold: Row, job: Row, is_last: bool) -> Event:
 
 
 def _end(job: Row) -> Iterator[Event]:
-    if job["status"] in ("succeeded", "failed", "removed"):
+    if job["status"] in _ENDS:
         how = troubles.ending(job["exit_code"], job["signal"])
         message = label(job["reason"]) if job["reason"] else ""
         yield Event(
