@@ -21,9 +21,10 @@ MAY_IMPORT = {
     "schedulers": ["jobs"],
     "input": ["engine", "format"],
     "query": ["input", "jobs"],
+    "tracker": ["query"],
     "output": ["query"],
     "parquet": ["output"],
-    "core": ["parquet", "schedulers"],
+    "core": ["parquet", "schedulers", "tracker"],
     "dropins": ["core"],
     "bindings": ["dropins"],
 }

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from fastlog.reports.gather import Summary, summary
     from fastlog.reports.story import Story, job
     from fastlog.scanning import Scan, scan
+    from fastlog.tracking import Tracker
 else:
     # Each command imports only what it uses, which keeps start-up near that of a bare Python.
     _HOMES = {
@@ -28,6 +29,7 @@ else:
         "Scan": "scanning",
         "Story": "reports.story",
         "Summary": "reports.gather",
+        "Tracker": "tracking",
         "archive": "archiving",
         "job": "reports.story",
         "plot": "plots.plotting",
@@ -57,6 +59,7 @@ __all__ = [
     "Scan",
     "Story",
     "Summary",
+    "Tracker",
     "UnreadFileWarning",
     "__version__",
     "archive",

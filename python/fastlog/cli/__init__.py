@@ -17,6 +17,7 @@ COMMANDS = {
     "summary": "How did my jobs do? One screen, no options needed",
     "job": "What happened to my job? Its runs, holds and use, and what to do next",
     "usage": "Who used what, by day, week or month, and what it cost",
+    "watch": "How are they doing now? A live table, or wait for the end",
     "query": "Filter, select, group and export",
     "fields": "Which fields are there: type, how often set, an example",
     "plot": "Chart job starts, states, usage or memory",

@@ -16,6 +16,7 @@ mod queue;
 mod rows;
 mod sections;
 mod stack;
+mod tracker;
 mod value;
 
 #[pyo3::pymodule]
@@ -35,6 +36,7 @@ mod _core {
         query::{Blocks, Query},
         rows::{Ads, Rows},
         sections::{Groups, sections},
+        tracker::{TrackedRecords, Tracker},
         value::printable,
     };
 

@@ -18,6 +18,7 @@ use crate::checkpoint::Checkpoint;
 use crate::cluster::Remote;
 use crate::error::{QueryError, to_python};
 use crate::stack::with_room;
+use crate::tracker::TrackedRecords;
 use crate::value::{Text, to_constant};
 
 pub struct PlanSpec<'py> {
@@ -56,6 +57,8 @@ struct Items<'py> {
     checkpoint: Option<Bound<'py, PyAny>>,
     #[pyo3(default)]
     cluster: Option<Bound<'py, PyAny>>,
+    #[pyo3(default)]
+    tracked: Option<Bound<'py, TrackedRecords>>,
     /// The part of the input that a worker has.
     #[pyo3(default)]
     task: Option<Bound<'py, PyBytes>>,
@@ -160,6 +163,7 @@ impl Items<'_> {
             threads: self.threads.map(|threads| threads as usize),
             strict: self.strict,
             cluster: None,
+            tracked: self.tracked.as_ref().map(|records| records.get().0.clone() as _),
         })
     }
 }

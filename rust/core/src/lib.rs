@@ -12,6 +12,7 @@ pub use output;
 pub use pbs;
 pub use query;
 pub use record;
+pub use tracker;
 
 /// The views give their jobs in this order.
 static SCHEDULERS: &[&dyn jobs::Scheduler] = &[&gridengine::GridEngine, &htcondor::HtCondor, &pbs::Pbs];

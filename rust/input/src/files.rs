@@ -61,6 +61,7 @@ impl Files {
                     entries.push(Entry::holding(Storage::open(path).map_err(Storage::temporary_error)?.0))
                 }
                 Location::Part(part) => entries.push(Entry::part(part)),
+                Location::Listed(file) => entries.push(Entry::listed(file.clone())),
                 Location::Path(path) => {
                     let mut found = Vec::new();
                     match &mut watcher {

@@ -31,9 +31,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 pub use files::Files;
 use format::Kind;
+pub use listing::Listed;
 pub use lock::try_lock;
 pub use parts::Part;
-pub use resume::{Checkpoint, ReadState, Resumed};
+pub use resume::{Changes, Checkpoint, FileRead, Follower, ReadState, Resumed};
 pub use storage::{Cursor, Storage};
 pub use tables::TableFormat;
 
@@ -43,6 +44,8 @@ pub(crate) const RECORD_TOO_LARGE: &str = "a record is larger than the limit of 
 pub enum Location {
     /// A file, a folder or a glob.
     Path(PathBuf),
+    /// A file that has been found already. Its rotations are not looked for.
+    Listed(Listed),
     Stdin,
     Bytes(Arc<[u8]>),
     /// Bytes that were too many to keep in memory, in a temporary file.

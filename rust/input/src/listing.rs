@@ -12,6 +12,7 @@ use super::identity;
 
 const WILDCARDS: [char; 3] = ['*', '?', '['];
 
+#[derive(Clone, Debug)]
 pub struct Listed {
     pub path: PathBuf,
     /// The user named this very file, rather than a folder or a glob that has it.

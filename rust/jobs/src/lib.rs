@@ -30,7 +30,7 @@ pub use self::fold::{Supply, sources};
 pub use self::job_id::JobId;
 pub use self::reader::{ByName, Fields, Key, Reader, Record};
 pub use self::rows::JobRows;
-pub use self::scheduler::{Extractor, FinishedJobs, JobState, Scheduler};
+pub use self::scheduler::{Extractor, FinishedJobs, JobState, Scheduler, UpdateRole};
 pub use self::updates::{Extract, FileUpdates, Updates};
 pub use self::usage::Gap;
 pub use self::wanted::{Site, Wanted};

@@ -38,6 +38,27 @@ pub trait Scheduler: Sync {
 
     /// The value of the `job_id` column. It begins with the job's [number](JobId::job).
     fn id_text<'a>(&self, id: JobId, bump: &'a Bump) -> &'a [u8];
+
+    /// The id of the updates that are about the job's whole group, such as its cluster. A job's row needs them too.
+    fn group_of(&self, _id: JobId) -> Option<JobId> {
+        None
+    }
+
+    fn role(&self, _update: &[u8]) -> UpdateRole {
+        UpdateRole::ShowsJob
+    }
+}
+
+/// What an update means to a tracker, which forgets jobs and must know whether more will come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UpdateRole {
+    /// It may be the first that is heard of a job.
+    ShowsJob,
+    /// It only adds to a job's earlier updates.
+    FollowsJob,
+    /// The group will make jobs until an update closes it.
+    OpensGroup,
+    ClosesGroup,
 }
 
 /// Turns records into updates. Each worker has one.

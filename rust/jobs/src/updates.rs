@@ -82,7 +82,7 @@ impl Updates {
 #[derive(Serialize, Deserialize)]
 pub struct FileUpdates {
     /// The scheduler's place in the list of all.
-    pub(super) scheduler: usize,
+    pub scheduler: usize,
     pub path: String,
     /// The input has no other file, which could repeat these records.
     pub is_only_file: bool,

@@ -17,6 +17,7 @@ mod select;
 mod sort;
 pub mod table;
 pub mod time;
+mod tracked;
 pub mod usage;
 mod view;
 mod watch;
@@ -34,6 +35,7 @@ pub use plan::{Column, Plan, SortKey, Step, parse};
 use record::ScanRequest;
 pub use registry::Registry;
 use resume::Resumption;
+pub use tracked::Tracked;
 use watch::MissingFields;
 
 /// A column of a result.
@@ -58,6 +60,7 @@ pub struct Query {
     result: Relation,
     watch: Arc<MissingFields>,
     resumption: Option<Resumption>,
+    tracked: Option<Arc<dyn Tracked>>,
 }
 
 /// What every way of running a plan begins with.
@@ -107,13 +110,22 @@ impl Query {
                 Some(resumption) => resumption.records.clone(),
                 None => prepared.files.clone(),
             };
-            let rows = view::apply(&prepared.wanted, Relation::of(prepared.context.clone(), records));
+            let rows = match &plan.tracked {
+                Some(tracked) => tracked::rows(tracked, &prepared.wanted, &prepared.context),
+                None => view::apply(&prepared.wanted, Relation::of(prepared.context.clone(), records)),
+            };
             if let Some(resumption) = &mut resumption {
                 resumption.follow(&rows, &prepared.steps)?;
             }
             prepared.attend(rows).then(&prepared.steps)?
         };
-        Ok(Query { files: prepared.files, result, watch: prepared.watch, resumption })
+        Ok(Query {
+            files: prepared.files,
+            result,
+            watch: prepared.watch,
+            resumption,
+            tracked: plan.tracked.clone(),
+        })
     }
 
     pub fn context(&self) -> &Arc<Context> {
@@ -151,12 +163,12 @@ impl Query {
 
     /// Whether the file at `path` is part of the input, and so must not be overwritten.
     pub fn reads(&self, path: &std::path::Path) -> bool {
-        self.files.includes(path)
+        self.files.includes(path) || self.tracked.as_ref().is_some_and(|tracked| tracked.includes(path))
     }
 
     /// Those who can read all of the input, and so may read an output at `output`.
     pub fn readers(&self, output: &std::path::Path) -> base::draft::Readers {
-        self.files.readers(output)
+        self.tracked.as_ref().map_or_else(|| self.files.readers(output), |tracked| tracked.readers(output))
     }
 
     /// What the user should be told about the input read so far.

@@ -13,6 +13,7 @@ use super::Registry;
 use super::aggregate::Grouping;
 use super::cluster::Cluster;
 use super::question::Doubt;
+use super::tracked::Tracked;
 use super::usage::Usage;
 
 #[derive(Clone)]
@@ -31,6 +32,8 @@ pub struct Plan {
     pub strict: bool,
     /// Where to read the files, if not here.
     pub cluster: Option<Arc<dyn Cluster>>,
+    /// Records in memory, which the view is made of in place of files.
+    pub tracked: Option<Arc<dyn Tracked>>,
 }
 
 impl Plan {
@@ -49,6 +52,7 @@ impl Plan {
             threads: None,
             strict: false,
             cluster,
+            tracked: None,
         }
     }
 

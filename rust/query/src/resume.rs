@@ -123,6 +123,11 @@ impl Query {
         self.resumption()?.records.state(Some(end), self.context(), wait)
     }
 
+    /// The unread records that are its input. The plan must have had a state.
+    pub fn resumed(&self) -> Result<&Resumed> {
+        Ok(&self.resumption()?.records)
+    }
+
     fn resumption(&self) -> Result<&Resumption> {
         self.resumption.as_ref().ok_or_else(|| Error::Internal("the plan has no state".into()))
     }

@@ -6,6 +6,7 @@
 //! records.
 
 mod checkpoint;
+mod follower;
 mod lookup;
 mod overlap;
 mod repeats;
@@ -26,6 +27,7 @@ use engine::{Context, Source, Sources, Wait, WorkerContext};
 use record::Position;
 
 pub use self::checkpoint::Checkpoint;
+pub use self::follower::{Changes, FileRead, Follower};
 pub(super) use self::lookup::Lookup;
 pub(super) use self::overlap::without;
 pub use self::state::ReadState;

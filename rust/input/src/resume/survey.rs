@@ -22,7 +22,7 @@ use crate::fingerprint::Fingerprint;
 use crate::{Storage, decode, storage};
 
 /// A file that has not been written for this long is not in the middle of a record.
-const QUIET_SECONDS: i64 = 60;
+pub const QUIET_SECONDS: i64 = 60;
 
 #[derive(Default)]
 pub struct Finding {

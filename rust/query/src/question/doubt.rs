@@ -27,7 +27,7 @@ pub(crate) fn settle(plan: &Plan, files: &Arc<Files>, watch: &Arc<MissingFields>
         let records = Relation::of(Context::new(Some(1), plan.zone.clone(), false), files.clone());
         let steps = [Step::Limit(RECORDS_LOOKED_AT), Step::Guard(doubt.evidence.clone()), Step::Limit(1)];
         let (files, watch) = (files.clone(), watch.clone());
-        let look = Query { files, result: records.then(&steps)?, watch, resumption: None };
+        let look = Query { files, result: records.then(&steps)?, watch, resumption: None, tracked: None };
         // Input that cannot be read is for the query itself to report.
         if look.census(false, &mut || Ok(())).is_ok_and(|census| census.rows > 0) {
             return Err(doubt.error.clone());

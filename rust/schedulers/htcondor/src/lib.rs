@@ -7,7 +7,7 @@ pub mod structured;
 
 use std::sync::Arc;
 
-use ::jobs::{Extractor, FileUpdates, JobId, JobState, Reader, Scheduler, Wanted};
+use ::jobs::{Extractor, FileUpdates, JobId, JobState, Reader, Scheduler, UpdateRole, Wanted};
 use bumpalo::Bump;
 use classad::Name;
 use engine::Context;
@@ -55,5 +55,14 @@ impl Scheduler for HtCondor {
 
     fn id_text<'a>(&self, id: JobId, bump: &'a Bump) -> &'a [u8] {
         id.dotted(bump)
+    }
+
+    /// The events of a cluster's factory have the last proc.
+    fn group_of(&self, id: JobId) -> Option<JobId> {
+        JobId::new(id.job().into(), u32::MAX.into()).filter(|_| id != JobId::UNKNOWN)
+    }
+
+    fn role(&self, update: &[u8]) -> UpdateRole {
+        jobs::role(update)
     }
 }

@@ -25,6 +25,7 @@ use jobs::facts::{Fact, FactSet, Facts, set};
 
 pub use self::extract::{HtCondorExtractor, Key};
 pub use self::state::HtCondorState;
+pub use self::update::role;
 
 /// The records that one change of state leaves are at most this many seconds apart.
 const SAME_MOMENT: f64 = 2.0;

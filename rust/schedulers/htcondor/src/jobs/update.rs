@@ -1,5 +1,6 @@
 //! What is kept of one event or ad.
 
+use jobs::UpdateRole;
 use jobs::facts::{take, take_bytes};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +82,16 @@ impl UpdateKind {
     #[inline]
     pub fn ends_job(self) -> bool {
         (UpdateKind::Terminate..=UpdateKind::PostScript).contains(&self)
+    }
+}
+
+pub fn role(update: &[u8]) -> UpdateRole {
+    match Update::first(update).kind {
+        UpdateKind::FactoryBegin => UpdateRole::OpensGroup,
+        UpdateKind::FactoryEnd => UpdateRole::ClosesGroup,
+        UpdateKind::Submit | UpdateKind::Execute => UpdateRole::ShowsJob,
+        kind if kind.is_ad() => UpdateRole::ShowsJob,
+        _ => UpdateRole::FollowsJob,
     }
 }
 

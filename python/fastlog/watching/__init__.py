@@ -1,0 +1,1 @@
+"""What `fastlog watch` shows: the progress of batches and DAGs, and new holds and failures."""
