@@ -139,9 +139,12 @@ impl<'a, 'w> JobRows<'a, 'w> {
         }
     }
 
+    /// Counts the job in the notice of values that cannot be, if `impossible` names one.
     #[inline]
-    fn report(&mut self, id: JobId, impossible: Option<&'static str>) {
-        if let Some(what) = impossible {
+    pub fn report(&mut self, id: JobId, impossible: Option<&'static str>) {
+        // A search by id may not build the other jobs, so it never tells of them.
+        let numbers = &self.wanted.job_numbers;
+        if let Some(what) = impossible.filter(|_| numbers.is_empty() || numbers.contains(&id.job())) {
             let id = self.scheduler.id_text(id, self.bump).escape_ascii();
             self.worker.report().impossible.add(1, || format!("job {id}, with {what}"));
         }

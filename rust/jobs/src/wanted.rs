@@ -1,7 +1,7 @@
 //! What one query needs of a view.
 
 use classad::Name;
-use record::ScanRequest;
+use record::{Kind, ScanRequest};
 
 use super::columns::Column;
 use super::facts::Fact::*;
@@ -27,6 +27,8 @@ pub struct Wanted {
     /// The names that are not columns, and so are looked for in the records.
     pub own: Vec<Name>,
     pub site: Site,
+    /// The query keeps only jobs with these [numbers](super::JobId::job). Empty if it may keep any.
+    pub job_numbers: Vec<u32>,
     pub(super) schedulers: &'static [&'static dyn Scheduler],
 }
 
@@ -37,8 +39,15 @@ impl Wanted {
         site: Site,
         schedulers: &'static [&'static dyn Scheduler],
     ) -> Wanted {
-        let mut wanted =
-            Wanted { view, facts: ALWAYS, cores_only_check_cpu: false, own: Vec::new(), site, schedulers };
+        let mut wanted = Wanted {
+            view,
+            facts: ALWAYS,
+            cores_only_check_cpu: false,
+            own: Vec::new(),
+            job_numbers: Vec::new(),
+            site,
+            schedulers,
+        };
         for name in &demand.names {
             match Column::named(name, view) {
                 Some(Column::Amount(Cpu)) => wanted.facts |= set(&[Cpu]),
@@ -66,6 +75,14 @@ impl Wanted {
     #[inline]
     pub fn wants(&self, facts: FactSet) -> bool {
         self.facts & facts != 0
+    }
+
+    /// The scheduler that writes records of this kind.
+    pub fn scheduler_of(&self, kind: Kind) -> Option<&'static dyn Scheduler> {
+        self.schedulers
+            .iter()
+            .copied()
+            .find(|scheduler| scheduler.formats().iter().any(|format| format.kind == kind))
     }
 
     /// What the view needs of the records, given what the query needs of the view.

@@ -5,6 +5,7 @@ pub mod census;
 pub mod cluster;
 mod extend;
 mod filter;
+mod job_search;
 mod key;
 mod limit;
 pub mod order;
@@ -81,7 +82,8 @@ impl Prepared {
         let steps = plan::arranged(&plan.steps);
         let all_steps = [&steps[..], own].concat();
         let (demand, watch) = (plan::request(&all_steps), Arc::new(MissingFields::new(&all_steps)));
-        let wanted = Wanted::new(plan.view, &demand, plan.site, plan.registry.schedulers);
+        let mut wanted = Wanted::new(plan.view, &demand, plan.site, plan.registry.schedulers);
+        wanted.job_numbers = job_search::numbers(&wanted, &steps);
         let files = plan.files(wanted.demand(&demand))?;
         Ok(Prepared { context, files, steps, all_steps, demand, wanted, watch })
     }
@@ -112,6 +114,9 @@ impl Query {
             };
             let rows = match &plan.tracked {
                 Some(tracked) => tracked::rows(tracked, &prepared.wanted, &prepared.context),
+                None if resumption.is_none() && !prepared.wanted.job_numbers.is_empty() => {
+                    job_search::apply(&prepared.wanted, &prepared.files, &prepared.context)
+                }
                 None => view::apply(&prepared.wanted, Relation::of(prepared.context.clone(), records)),
             };
             if let Some(resumption) = &mut resumption {

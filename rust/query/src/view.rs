@@ -22,7 +22,7 @@ pub fn extract(wanted: &Wanted, records: &Relation) -> Stream<Extract> {
     extract_from(wanted, records, false)
 }
 
-fn extract_from(wanted: &Wanted, records: &Relation, has_one_source: bool) -> Stream<Extract> {
+pub(super) fn extract_from(wanted: &Wanted, records: &Relation, has_one_source: bool) -> Stream<Extract> {
     let wanted = wanted.clone();
     records.clone().naming(&wanted.own).run(move || Extraction::new(&wanted, has_one_source))
 }
