@@ -156,6 +156,11 @@ def test_a_time_in_text_is_not_taken_for_a_number(typed, same):
     assert list(events.select(value=meant)) == list(events.select(value=same))
 
 
+def test_a_part_of_a_missing_time_is_undefined():
+    assert {row["known"] for row in RUNS.select(known="isError(getMonth(end_time))")} == {False}
+    assert list(RUNS.where("end_time is undefined").limit(1))
+
+
 def test_a_field_with_the_name_of_a_time_is_judged_by_what_it_holds():
     words = ["query", "-", "--where", "end_time > 9", "--select", "end_time", "--format", "csv"]
     assert run(*words, stdin=history([{"end_time": 5}, {"end_time": 47}])).stdout == b"end_time\n47\n"

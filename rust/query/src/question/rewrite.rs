@@ -90,9 +90,10 @@ impl Scope {
                     let list = self.comparable(subject, list)?;
                     Some(Expr::call(function.name().clone(), vec![subject.clone(), list]))
                 }
-                // getHours() and its like take no epoch seconds.
+                // getHours() and similar functions take no epoch seconds, and give an error for undefined.
                 ([b'g', b'e', b't', ..], [time]) if self.type_of(time).is_time() => {
-                    Some(expr.map_children(&mut |time| call("absTime", time.clone())))
+                    let part = expr.map_children(&mut |time| call("absTime", time.clone()));
+                    Some(Expr::Conditional(Box::new([call("isUndefined", time.clone()), time.clone(), part])))
                 }
                 _ => None,
             },
