@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 
 use base::pack::{pack_len, pack_value};
 use classad::{Abort, Arena, Attributes, Field, Name, Value};
-use record::Rows;
+use record::{Column, Rows};
 
 use super::Wanted;
 use super::facts::{Fact, FactSet, Facts};
@@ -79,6 +79,21 @@ impl<K: Key> Reader<K> {
 
     pub fn into_names(self) -> Vec<Name> {
         self.names.into_iter().flatten().collect()
+    }
+
+    /// The rows' fields as columns, if their batch has one for each field that the query needs. For records
+    /// that have most of their fields, that is quicker than asking each of them by name.
+    pub fn by_column<'a>(&self, rows: &Rows<'a>) -> Option<impl Iterator<Item = ByColumn<'a>> + use<'a, K>> {
+        // A column does not tell a missing field from an undefined one, as the query's own fields must.
+        self.wanted.own.is_empty().then_some(())?;
+        let columns = rows.arena.bump().alloc_slice_fill_copy(self.names.len(), Column::UNDEFINED);
+        for (column, name) in columns.iter_mut().zip(&self.names) {
+            if let Some(name) = name {
+                *column = rows.batch.column(name, rows.selection, rows.arena)?;
+            }
+        }
+        let columns = &*columns;
+        Some((0..rows.len()).map(move |index| ByColumn { columns, index }))
     }
 
     #[inline(always)]
@@ -167,6 +182,29 @@ impl<K> Fields<K> for ByName<'_> {
 
     fn own(&self, name: &Name) -> Option<Value<'_>> {
         self.value(name)
+    }
+}
+
+/// One row of a batch whose fields have been read as columns.
+pub struct ByColumn<'a> {
+    /// By key.
+    columns: &'a [Column<'a>],
+    index: usize,
+}
+
+impl<K: Key> Fields<K> for ByColumn<'_> {
+    #[inline(always)]
+    fn read<'r, T>(&'r self, key: K, _: &Name, take: impl Fn(&Value<'r>) -> Option<T>) -> Option<T> {
+        match &self.columns[key.index()] {
+            Column::Constant(value) => take(value),
+            Column::Int(numbers) => take(&Value::Int(numbers[self.index])),
+            Column::Real(numbers) => take(&Value::Real(numbers[self.index])),
+            Column::Values(values) => take(&values[self.index]),
+        }
+    }
+
+    fn own(&self, _: &Name) -> Option<Value<'_>> {
+        None
     }
 }
 

@@ -42,7 +42,10 @@ impl Extractor for GridEngineExtractor {
     fn push(&mut self, rows: &Rows<'_>, out: &mut Updates) {
         let GridEngineExtractor { reader, requests } = self;
         let Some(batch) = accounting::Rows::of(rows.batch) else {
-            return ByName::each(rows, |fields| _ = extract(&reader.record(fields), requests, out));
+            return match reader.by_column(rows) {
+                Some(rows) => rows.for_each(|fields| _ = extract(&reader.record(&fields), requests, out)),
+                None => ByName::each(rows, |fields| _ = extract(&reader.record(fields), requests, out)),
+            };
         };
         for row in rows.selection.iter() {
             extract(&reader.record(&ByPosition { batch: &batch, row, arena: rows.arena }), requests, out);
