@@ -34,7 +34,7 @@ pub(crate) fn literal_ad<'a>(text: &'a [u8], syntax: Syntax, arena: &'a Arena) -
     let mut members = Vec::<Attribute<'a>>::with_capacity_in(8, arena.bump());
     while let [first, ..] = rest {
         let (name, after) = rest.split_at(rest.iter().position(|&byte| !is_name_byte(byte))?);
-        let after = after.strip_prefix(b" = ")?;
+        let after = after.strip_prefix(b" = ").or_else(|| after.strip_prefix(b"="))?;
         let len = match after.first()? {
             b'"' => memchr::memchr2(b'"', b'\\', &after[1..]).filter(|&len| after[1 + len] == b'"')? + 2,
             b'-' | b'.' => return None,

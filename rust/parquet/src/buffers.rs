@@ -1,23 +1,24 @@
-//! Memory for column chunks, which each thread uses again.
+//! Memory for column chunks, which is used again.
 //!
 //! `malloc` gives a row group's memory back to the system, and the page faults of the next one would take as long
 //! as decoding it.
 
-use std::cell::RefCell;
 use std::convert::Infallible;
 use std::ops::RangeInclusive;
+use std::sync::Mutex;
 
 use bytes::Bytes;
 
 /// `malloc` does well with smaller buffers, and larger ones are rare.
 const SIZES: RangeInclusive<usize> = 32 << 10..=512 << 10;
-const MOST_SPARE: usize = 12;
+const MOST_SPARE_BYTES: usize = 8 << 20;
 
-thread_local!(static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) });
+/// Oldest first. Nobody waits for the lock, which a forked child may have inherited as held.
+static SPARE: Mutex<Vec<Vec<u8>>> = Mutex::new(Vec::new());
 
 /// `len` bytes, all of which `fill` must write.
 pub fn filled<E>(len: usize, fill: impl FnOnce(&mut [u8]) -> Result<(), E>) -> Result<Bytes, E> {
-    let spare = SPARE.with_borrow_mut(|spare| {
+    let spare = SPARE.try_lock().ok().and_then(|mut spare| {
         let fits = |buffer: &Vec<u8>| (len..2 * len).contains(&buffer.len());
         spare.iter().rposition(fits).map(|at| spare.remove(at))
     });
@@ -46,14 +47,13 @@ impl AsRef<[u8]> for Reused {
 
 impl Drop for Reused {
     fn drop(&mut self) {
-        if SIZES.contains(&self.0.len()) {
-            _ = SPARE.try_with(|spare| {
-                let mut spare = spare.borrow_mut();
-                if spare.len() == MOST_SPARE {
-                    spare.remove(0);
-                }
-                spare.push(std::mem::take(&mut self.0));
-            });
+        if SIZES.contains(&self.0.len())
+            && let Ok(mut spare) = SPARE.try_lock()
+        {
+            spare.push(std::mem::take(&mut self.0));
+            while spare.iter().map(Vec::len).sum::<usize>() > MOST_SPARE_BYTES {
+                spare.remove(0);
+            }
         }
     }
 }

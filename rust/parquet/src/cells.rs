@@ -146,12 +146,14 @@ impl Cells {
         let start = range.start;
         let typed = match &self.places {
             Places::First => Some(Column::Constant(self.values.get(0, arena))),
-            Places::Rows(None) if rows.len() == range.len() => self.gather(range, arena),
-            Places::Rows(None) => self.gather(rows.iter().map(|row| start + row), arena),
+            Places::Rows(None) if rows.len() == range.len() => {
+                self.gather(range.len(), |index| start + index, arena)
+            }
+            Places::Rows(None) => self.gather(rows.len(), |index| start + rows.get(index), arena),
             Places::Coded { codes, has_nulls } => {
                 let codes = rows.pick(&codes[range], arena);
                 let is_full = !has_nulls || !codes.contains(&NULL_CODE);
-                is_full.then(|| self.gather(codes.iter().map(|&code| code.into()), arena)).flatten()
+                is_full.then(|| self.gather(codes.len(), |index| codes[index].into(), arena)).flatten()
             }
             Places::Nowhere | Places::Rows(Some(_)) => None,
         };
@@ -164,32 +166,29 @@ impl Cells {
         })
     }
 
-    /// The values at these places, if they are of a type that has a loop of its own.
+    /// The values at `len` places, if they are of a type that has a loop of its own.
     #[inline(always)]
     fn gather<'a>(
         &'a self,
-        places: impl ExactSizeIterator<Item = usize>,
+        len: usize,
+        place: impl Fn(usize) -> usize,
         arena: &'a Arena,
     ) -> Option<Column<'a>> {
-        #[inline(always)]
-        fn fill<T: Copy>(blank: T, items: impl ExactSizeIterator<Item = T>, arena: &Arena) -> &[T] {
-            let all = arena.bump().alloc_slice_fill_copy(items.len(), blank);
-            all.iter_mut().zip(items).for_each(|(out, item)| *out = item);
-            all
-        }
+        let bump = arena.bump();
         Some(match &self.values {
             Values::Int(bytes) => {
                 let words = bytes.as_chunks().0;
-                Column::Int(fill(0, places.map(|place| i64::from_le_bytes(words[place])), arena))
+                Column::Int(bump.alloc_slice_fill_with(len, |index| i64::from_le_bytes(words[place(index)])))
             }
             Values::Real(bytes) => {
                 let words = bytes.as_chunks().0;
-                Column::Real(fill(0.0, places.map(|place| f64::from_le_bytes(words[place])), arena))
+                Column::Real(bump.alloc_slice_fill_with(len, |index| f64::from_le_bytes(words[place(index)])))
             }
             Values::Text(spans, bytes) => {
                 let (spans, bytes) = (&spans[..], &bytes[..]);
-                let texts = places.map(|place| Value::Str(text(spans[place], bytes)));
-                Column::Values(arena.bump().alloc_slice_fill_iter(texts))
+                Column::Values(
+                    bump.alloc_slice_fill_with(len, |index| Value::Str(text(spans[place(index)], bytes))),
+                )
             }
             _ => return None,
         })

@@ -19,7 +19,6 @@ use parquet::file::metadata::{
     RowGroupMetaData,
 };
 use parquet::file::reader::{ChunkReader, Length};
-use parquet::file::serialized_reader::SerializedPageReader;
 use parquet::file::statistics::Statistics;
 use parquet::schema::types::SchemaDescriptor;
 use record::ScanRequest;
@@ -117,9 +116,7 @@ impl ParquetFile {
             let loaded = match self.leaves[column] {
                 Some(leaf) => {
                     let (loaded, chunk) = (self.load(group, [leaf])?, self.row_groups()[group].column(leaf));
-                    let pages = SerializedPageReader::new(Arc::new(loaded.clone()), chunk, rows, None)?;
-                    let data_type = self.schema.field(column).data_type();
-                    match chunk::decode(pages, chunk.column_descr(), data_type, rows) {
+                    match chunk::decode(loaded.clone(), chunk, self.schema.field(column).data_type(), rows) {
                         Some(cells) => return Ok(cells),
                         None => loaded,
                     }

@@ -30,7 +30,7 @@ pub const PART_BYTES: u64 = 32 << 20;
 const RECORDS_PER_STATE: u64 = 4;
 
 /// Pieces of this size have enough rows to be worth a set of arrays.
-const CHUNK_BYTES: usize = 512 << 10;
+const CHUNK_BYTES: usize = 1 << 20;
 
 /// An archive that no other run can change while this one has it.
 pub struct Archive {

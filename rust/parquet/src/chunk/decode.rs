@@ -1,12 +1,17 @@
 //! A chunk's pages as cells, which keep its dictionary and refer to its bytes where they can.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+
 use arrow_buffer::{BooleanBuffer, Buffer};
 use arrow_schema::{DataType, TimeUnit};
 use bytes::Bytes;
-use parquet::basic::{Encoding, Type};
+use parquet::basic::{Compression, Encoding, Type};
 use parquet::column::page::Page;
-use parquet::errors::ParquetError;
-use parquet::schema::types::ColumnDescriptor;
+use parquet::file::metadata::ColumnChunkMetaData;
+use parquet::file::reader::ChunkReader;
+use parquet::file::serialized_reader::SerializedPageReader;
+use zstd::bulk::Decompressor;
 
 use super::{deltas, runs};
 use crate::buffers;
@@ -23,11 +28,12 @@ enum Kind {
 
 /// `None` leaves the chunk to the library: it is of another type or layout, or malformed.
 pub fn decode(
-    pages: impl Iterator<Item = Result<Page, ParquetError>>,
-    column: &ColumnDescriptor,
+    bytes: impl ChunkReader,
+    chunk: &ColumnChunkMetaData,
     data_type: &DataType,
     rows: usize,
 ) -> Option<Cells> {
+    let column = chunk.column_descr();
     let kind = match (data_type, column.physical_type()) {
         _ if (column.max_def_level(), column.max_rep_level()) != (1, 0) => return None,
         (DataType::Boolean, Type::BOOLEAN) => Kind::Bool,
@@ -37,21 +43,41 @@ pub fn decode(
         (DataType::Utf8 | DataType::Binary, Type::BYTE_ARRAY) => Kind::Text,
         _ => return None,
     };
+    // The library would set zstd up anew for each chunk, so it is told that the pages are not compressed.
+    let is_zstd = matches!(chunk.compression(), Compression::ZSTD(_));
+    let stored = chunk.clone().into_builder();
+    let stored = if is_zstd { stored.set_compression(Compression::UNCOMPRESSED) } else { stored };
+    let content = |page| if is_zstd { decompress(page, chunk.uncompressed_size()) } else { Some(page) };
     let mut dictionary = None;
-    for page in pages {
+    for page in SerializedPageReader::new(Arc::new(bytes), &stored.build().ok()?, rows, None).ok()? {
         match page.ok()? {
             Page::DictionaryPage { buf, num_values, .. } if dictionary.is_none() => {
-                dictionary = Some((buf, num_values as usize));
+                dictionary = Some((content(buf)?, num_values as usize));
             }
             Page::DataPage { buf, num_values, encoding, def_level_encoding: Encoding::RLE, .. }
                 if num_values as usize == rows =>
             {
-                return cells(kind, dictionary, buf, encoding, rows);
+                return cells(kind, dictionary, content(buf)?, encoding, rows);
             }
             _ => break,
         }
     }
     None
+}
+
+fn decompress(page: Bytes, most_bytes: i64) -> Option<Bytes> {
+    thread_local!(static ZSTD: RefCell<Decompressor<'static>> = RefCell::default());
+    let len = zstd::zstd_safe::get_frame_content_size(&page).ok()??;
+    let len = usize::try_from(len).ok().filter(|_| len <= most_bytes.clamp(0, i32::MAX.into()) as u64)?;
+    let fill = |out: &mut [u8]| ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(&page, out)).map(drop);
+    buffers::filled(len, fill).ok()
+}
+
+/// The places of rows whose values have these codes, in order, unless they are null.
+fn with_nulls(is_valid: &BooleanBuffer, codes: impl IntoIterator<Item = u16>) -> Places {
+    let mut all = vec![NULL_CODE; is_valid.len()];
+    is_valid.set_indices().zip(codes).for_each(|(row, code)| all[row] = code);
+    Places::Coded { codes: all, has_nulls: true }
 }
 
 fn cells(
@@ -65,11 +91,6 @@ fn cells(
     let (levels, rest) = rest.split_at_checked(u32::from_le_bytes(*len) as usize)?;
     let is_valid = runs::read_bits(levels, rows)?;
     let count = is_valid.count_set_bits();
-    let with_nulls = |codes: &mut dyn Iterator<Item = u16>| {
-        let mut all = vec![NULL_CODE; rows];
-        is_valid.set_indices().zip(codes).for_each(|(row, code)| all[row] = code);
-        Places::Coded { codes: all, has_nulls: true }
-    };
     if count == 0 {
         return Some(Cells::NULL);
     }
@@ -80,13 +101,13 @@ fn cells(
         let places = match (count == rows, distinct) {
             (true, 1) => Places::First,
             (true, _) => Places::Coded { codes, has_nulls: false },
-            (false, _) => with_nulls(&mut codes.into_iter()),
+            (false, _) => with_nulls(&is_valid, codes),
         };
         return Some(Cells { places, values: plain(kind, dictionary, distinct)? });
     }
     let places = match count == rows {
         true => Places::Rows(None),
-        false => with_nulls(&mut (0..u16::try_from(count).ok()?)),
+        false => with_nulls(&is_valid, 0..u16::try_from(count).ok()?),
     };
     let bytes = match (encoding, kind) {
         (Encoding::PLAIN, _) => page.slice_ref(rest),

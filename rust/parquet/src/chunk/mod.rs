@@ -7,6 +7,8 @@ mod decode;
 mod deltas;
 mod encode;
 mod runs;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use decode::decode;
