@@ -17,6 +17,7 @@ from tempfile import TemporaryDirectory
 from pytest_benchmark.plugin import get_cpu_info
 
 from . import chart, report
+from .archive import ARCHIVE
 from .generate import GB, DataSet, parse_size
 from .inputs import REPLACES, Inputs
 from .model import OURS, Results, Row
@@ -40,7 +41,7 @@ def main() -> int:
         inputs = Inputs(data, own, Path(scratch))
         rows = [
             row
-            for row in (CELLS if args.wide else TARGETS + CONTEXT)
+            for row in (CELLS if args.wide else TARGETS + ARCHIVE + CONTEXT)
             if any(fnmatch(row.key, pattern) for pattern in args.rows)
             and (not own or inputs.is_own(row.file))
         ]
@@ -124,7 +125,7 @@ def _publish(rows: list[Row], results: Results, setting: dict, folder: Path, wid
     stem.with_suffix(".md").write_text(text, encoding="utf-8")
     stem.with_suffix(".json").write_text(json.dumps({**setting, "rows": figures}, indent=2) + "\n")
     stem.with_suffix(".svg").unlink(missing_ok=True)
-    if comparisons := report.against_targets([row for row in rows if row in TARGETS], results):
+    if comparisons := report.against_targets([row for row in rows if row in TARGETS + ARCHIVE], results):
         chart.draw(comparisons, setting["machine"], stem.with_suffix(".svg"))
     print(f"\n{text}\nSaved as {stem}.*")
 

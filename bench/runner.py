@@ -84,6 +84,7 @@ class Runner:
             "recent_job": lambda file: self.inputs.job_at(file, 0.999),
             "old_job": lambda file: self.inputs.job_at(file, 0.1),
             "last_day": lambda file: self.inputs.time_at(file, 29 / 30),
+            "alone": self._alone,
             "archive": self._archive,
             "out": lambda _: out,
         }
@@ -92,10 +93,18 @@ class Runner:
         except (InputError, OSError) as error:
             raise RunError(str(error)) from error
 
+    def _alone(self, file: str) -> Path:
+        """A copy in its own folder, since `archive` also reads any rotations beside its input."""
+        copy = self._scratch / f"alone-{file}" / file
+        if not copy.exists():
+            copy.parent.mkdir()
+            shutil.copyfile(self.inputs.path(file), copy)
+        return copy
+
     def _archive(self, file: str) -> Path:
         """Made anew in each session, since it is the work of the build being measured."""
         if file not in self._archives:
-            command = Command("fastlog archive <file> --to <out>")
+            command = Command("fastlog archive <alone> --to <out>")
             self.run(Row("", "", file, command), command)
             self._archives[file] = (self._scratch / "out").rename(
                 self._scratch / f"archive-{len(self._archives)}"

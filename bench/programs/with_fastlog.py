@@ -18,21 +18,6 @@ def dicts(path):
     print(ads, wall)
 
 
-def timed_by_owner(path):
-    import json
-    import time
-
-    def by_owner():
-        owners = fastlog.scan(path).group_by("Owner")
-        return list(owners.agg(jobs="count()", wall="sum(RemoteWallClockTime)", mb="max(MemoryUsage)"))
-
-    by_owner()  # Imports happen here, untimed.
-    began = time.perf_counter()
-    rows = by_owner()
-    print(time.perf_counter() - began, file=sys.stderr)
-    print(*map(json.dumps, rows), sep="\n")
-
-
 def timed_sum(path, way):
     import time
 
