@@ -25,6 +25,10 @@ JOB_TOTALS = (
     "--view jobs --agg 'jobs=count()' --agg 'wall=sum(wall_time)' --agg 'cpu=sum(cpu_time)' "
     "--agg 'mb=max(memory_used_mb)'"
 )
+EXITED_BY_PROJECT = (
+    "--view jobs --where 'exit_code >= 0' --by project --agg 'jobs=count()' --agg 'core=sum(core_time)' "
+    "--agg 'cpu=sum(cpu_time)'"
+)
 REGEXP_FILTER = """-constraint 'regexp("^slot1_[0-9]@", LastRemoteHost) && RemoteWallClockTime > 600'"""
 
 _PRINT_OWNERS = r'END { for (o in n) printf "%s %d %.3f %.0f\n", o, n[o], wall[o], mb[o] }'
@@ -137,6 +141,10 @@ TARGETS = [
     summary("events", "events-0.4g.log", 8, JOB_TOTALS, json_job_count),
     *(computed_sum(way, place) for place in ("file", "archive") for way in ("selected", "real", "negated")),
     *SEARCHES,
+    Row("23", "PBS accounting: totals by account over jobs", "pbs-0.5g", query(EXITED_BY_PROJECT), (
+        Peer("pbsparse", Command("with_pbsparse.py processed <file>", groups, ("pbsparse",)), 40),
+        Peer("pbsparse, unprocessed", Command("with_pbsparse.py raw <file>", groups, ("pbsparse",))),
+    )),
 ]
 # fmt: on
 

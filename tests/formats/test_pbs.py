@@ -121,6 +121,23 @@ def test_lives(tmp_path, records, status, outcomes):
     assert cells(runs(log), "outcome wall_time") == outcomes
 
 
+def test_a_run_whose_end_is_in_a_missing_file_is_not_billed_for_ever(tmp_path):
+    log = write(
+        tmp_path / "log", started(0, "Resource_List.walltime=01:00:00"), record(900_000, "L", job="license")
+    )
+    done = run("query", log, "--view", "jobs", "--select", "status,wall_time", "--format", "jsonl")
+    assert json.loads(done.stdout) == {"status": "running", "wall_time": None}
+    assert b"job 1, with no recorded end" in done.stderr
+
+
+def test_a_search_for_one_job_gives_its_row_among_all():
+    whole = jobs(*LOGS)
+    scan = fastlog.scan(LOGS, view="jobs", tz="UTC")
+    for job_id in {job["job_id"] for job in whole}:
+        found = scan.where("job_id == wanted", wanted=job_id)
+        assert list(found) == [job for job in whole if job["job_id"] == job_id]
+
+
 def test_a_queued_record_after_the_end_begins_another_job(tmp_path):
     log = write(tmp_path / "log", record(0, "Q"), record(5, "D"), record(900_000, "Q"))
     assert cells(jobs(log), "status submit_time") == [("removed", T0), ("idle", T0 + 900_000)]

@@ -5,11 +5,11 @@ mod jobs;
 
 use std::sync::Arc;
 
-use ::jobs::{Extractor, JobId, JobState, Reader, Scheduler, Wanted};
+use ::jobs::{Extractor, FileUpdates, JobId, JobState, Reader, Scheduler, Wanted};
 use bumpalo::Bump;
 use classad::Name;
 use engine::Context;
-use format::FormatInfo;
+use format::{FormatInfo, Kind};
 
 use self::jobs::{Key, PbsExtractor, PbsState};
 
@@ -38,6 +38,14 @@ impl Scheduler for Pbs {
 
     fn state(&self, _: &Wanted, context: &Arc<Context>) -> Box<dyn JobState> {
         Box::new(PbsState::new(context.zone.clone()))
+    }
+
+    fn records_of_job(&self, _: Kind, number: u32) -> Option<String> {
+        Some(format!("job_number == {number}"))
+    }
+
+    fn is_self_contained(&self, files: &[FileUpdates], context: &Context) -> bool {
+        jobs::have_ended(files, &context.zone)
     }
 
     fn id_text<'a>(&self, id: JobId, bump: &'a Bump) -> &'a [u8] {

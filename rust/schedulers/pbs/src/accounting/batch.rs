@@ -9,7 +9,7 @@ use format::Visitor;
 use record::{Batch, Chunk, Column, EachRecord, Selection};
 
 use super::line::{Clock, LINE_FIELDS, Line, LineField, line_field};
-use super::pairs::{Pair, Pairs};
+use super::pairs::{Pair, Splitter};
 use super::values::Type;
 
 /// The text of this many lines stays in a processor's cache while they are used.
@@ -22,6 +22,7 @@ pub(super) struct LineTable {
     lines: Vec<(Line, OnceCell<Range<usize>>)>,
     /// Each after the [`name_key`] of its key.
     pairs: RefCell<Vec<(u64, Pair)>>,
+    splitter: RefCell<Splitter>,
     clock: Clock,
 }
 
@@ -60,13 +61,11 @@ impl<'t> Lines<'t> {
         self.table.lines[row].0.field(field, self.chunk.text, &self.table.clock, arena.zone())
     }
 
-    /// Each key of a row with its undecoded value, in one pass that keeps nothing.
-    #[inline(always)]
-    pub fn each_pair(&self, row: usize, mut each: impl FnMut(&'t [u8], &'t [u8])) {
-        let text = self.chunk.text;
-        for pair in Pairs::new(text, self.table.lines[row].0.message.clone()) {
-            each(&text[pair.key], &text[pair.value]);
-        }
+    /// Splits a row's message, keeping nothing. Returns the text in which its pairs lie.
+    #[inline]
+    pub fn split(&self, row: usize, splitter: &mut Splitter) -> &'t [u8] {
+        splitter.split(self.chunk.text, self.table.lines[row].0.message.clone());
+        self.chunk.text
     }
 
     pub fn value(&self, row: usize, name: &Name, arena: &Arena) -> Option<Value<'t>> {
@@ -86,13 +85,10 @@ impl<'t> Lines<'t> {
     }
 
     fn pairs(&self, row: usize) -> Ref<'t, [(u64, Pair)]> {
-        let ((line, stretch), text) = (&self.table.lines[row], self.chunk.text);
-        let stretch = stretch.get_or_init(|| {
-            let mut pairs = self.table.pairs.borrow_mut();
-            let first = pairs.len();
-            pairs.extend(
-                Pairs::new(text, line.message.clone()).map(|pair| (name_key(&text[pair.key.clone()]), pair)),
-            );
+        let stretch = self.table.lines[row].1.get_or_init(|| {
+            let (mut pairs, mut splitter) = (self.table.pairs.borrow_mut(), self.table.splitter.borrow_mut());
+            let (first, text) = (pairs.len(), self.split(row, &mut splitter));
+            pairs.extend(splitter.pairs.drain(..).map(|pair| (name_key(&text[pair.key.clone()]), pair)));
             first..pairs.len()
         });
         Ref::map(self.table.pairs.borrow(), |pairs| &pairs[stretch.clone()])

@@ -7,6 +7,8 @@ use classad::Value;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 
+use super::values::digits;
+
 /// How a line begins. A `0` stands for any digit, and `A` for a letter.
 const PATTERN: &[u8; 22] = b"00/00/0000 00:00:00;A;";
 const CODE: usize = 20;
@@ -20,14 +22,16 @@ pub enum LineField {
     Timestamp,
     Code,
     JobId,
+    JobNumber,
     Server,
     Message,
 }
 
-pub const LINE_FIELDS: [(&str, LineField); 5] = [
+pub const LINE_FIELDS: [(&str, LineField); 6] = [
     ("timestamp", LineField::Timestamp),
     ("record_code", LineField::Code),
     ("job_id", LineField::JobId),
+    ("job_number", LineField::JobNumber),
     ("server", LineField::Server),
     ("message", LineField::Message),
 ];
@@ -98,6 +102,10 @@ impl Line {
             LineField::Timestamp => clock.seconds(self.clock, zone).map(Value::Int),
             LineField::Code => part(self.code..self.code + 1).map(Value::Str),
             LineField::JobId => part(self.code + 2..self.job_end).map(Value::Str),
+            LineField::JobNumber => {
+                digits(part(self.code + 2..self.job_end)?.split(|byte| b"[-".contains(byte)).next()?)
+                    .map(Value::Int)
+            }
             LineField::Server => part(self.job_end + 1..self.message.start - 1).map(Value::Str),
             // A deletion's pairs are also its reason, and so are kept as text too.
             LineField::Message => part(self.message.clone())

@@ -18,6 +18,7 @@ use self::batch::LineTable;
 pub use self::batch::Lines;
 use self::line::Line;
 pub use self::line::{LineField, line_field};
+pub use self::pairs::{Pair, Splitter};
 
 pub const PBS: Kind = Kind(&RecordType {
     name: "pbs",
@@ -34,7 +35,7 @@ pub const PBS: Kind = Kind(&RecordType {
         "resources_used.walltime",
         "jobname",
     ],
-    keys: &["job_id", "user"],
+    keys: &["job_number", "job_id", "user"],
     field_groups: &[
         "Resource_List",
         "resources_used",

@@ -2,7 +2,7 @@ use format::Hints;
 use proptest::prelude::*;
 use testing::Found;
 
-use super::{PBS, detect};
+use super::{PBS, Splitter, detect, pairs, values};
 use crate::FORMATS;
 
 const SAMPLES: [&[u8]; 2] = [
@@ -19,7 +19,7 @@ fn read(text: &str) -> Found {
 fn pairs(message: &str) -> Vec<String> {
     let found = read(&format!("03/09/2026 08:00:00;E;1.pbs;{message}\n"));
     assert_eq!((found.records.len(), found.damaged.len()), (1, 0));
-    found.records[0][4..].iter().map(|(key, value)| format!("{key}={value}")).collect()
+    found.records[0][5..].iter().map(|(key, value)| format!("{key}={value}")).collect()
 }
 
 #[test]
@@ -31,6 +31,7 @@ fn a_line_has_fields_of_its_own() {
     assert_eq!(found.column("timestamp"), ["1773043200", "1773043209", "1773043260", "1773043261"]);
     assert_eq!(found.column("record_code"), ["\"Q\"", "\"A\"", "\"L\"", "\"D\""]);
     assert_eq!(found.column("job_id"), ["\"41[7]\"", "\"42\"", "\"license\"", "\"43\""]);
+    assert_eq!(found.column("job_number"), ["41", "42", "undefined", "43"]);
     assert_eq!(found.column("server"), ["\"pbs.example.org\"", "undefined", "undefined", "\"pbs\""]);
     assert_eq!(
         found.column("message"),
@@ -116,6 +117,21 @@ fn output_that_quotes_a_record_is_no_log() {
 
 proptest! {
     #![proptest_config(testing::seeded(300))]
+
+    #[test]
+    fn the_quick_split_agrees_with_the_general_one(
+        words in prop::collection::vec("[a-c]{1,70}=(\"[a=']{0,3}\"|[a=]{0,4}|[a=\"']{0,3})|[a1= ]{0,3}", 0..5),
+    ) {
+        let message = words.join(" ");
+        let (message, mut splitter) = (message.trim_end(), Splitter::default());
+        splitter.split(format!("; {message}\n{}", "' a=b".repeat(20)).as_bytes(), 2..2 + message.len());
+        prop_assert_eq!(splitter.pairs, pairs::any_pairs(format!("; {message}").as_bytes(), 2).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn digits_are_read_as_the_standard_library_reads_them(text in "[0-9]{0,9}[/-:aÿ]?[0-9]{0,7}") {
+        prop_assert_eq!(values::digits(text.as_bytes()), text.parse().ok());
+    }
 
     #[test]
     fn mangled_text_reads_alike_however_it_is_cut(

@@ -78,12 +78,31 @@ pub fn split(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
 #[inline]
 pub fn digits(text: &[u8]) -> Option<i64> {
     (1..=18).contains(&text.len()).then_some(())?;
-    text.iter().try_fold(0, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0')))
+    let (first, rest) = match text.split_first_chunk() {
+        Some((&first, rest)) => (eight_digits(first)?, rest),
+        None => (0, text),
+    };
+    rest.iter()
+        .try_fold(first, |sum, digit| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0')))
+}
+
+/// Joins neighbouring digits, then pairs, then fours, all in one word. Each record has several epoch times.
+#[inline]
+fn eight_digits(text: [u8; 8]) -> Option<i64> {
+    const ONES: u64 = u64::MAX / 255;
+    let ones = u64::from_le_bytes(text) ^ (ONES * 0x30);
+    ((ones | ones.wrapping_add(ONES * 6)) & (ONES * 0xf0) == 0).then_some(())?;
+    let pairs = (ones * 10 + (ones >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((fours & 0xffff) * 10_000 + (fours >> 32)) as i64)
 }
 
 /// `[[[days:]hours:]minutes:]seconds[.fraction]`. PBS ignores the fraction too.
 #[inline]
 fn seconds(text: &[u8]) -> Option<i64> {
+    if let [_, _, b':', _, _, b':', _, _] = text {
+        return Some(digits(&text[..2])? * 3600 + digits(&text[3..5])? * 60 + digits(&text[6..])?);
+    }
     let (whole, fraction) = split(text, b'.');
     fraction.map_or(Some(0), digits)?;
     let mut units = [1, 60, 3600, 86_400].into_iter();

@@ -1,112 +1,50 @@
 //! What one record says about its job.
 
-use classad::{Arena, Name, Value, name_key};
-use format::field_table::FieldTable;
+use classad::name_key;
 use jobs::facts::Fact::*;
 use jobs::facts::{Facts, set};
-use jobs::{ByName, Extractor, Fields, JobId, Key as _, Reader, Record, Updates, Wanted};
+use jobs::{ByName, Extractor, Fields, JobId, Reader, Record, Updates, Wanted};
 use record::Rows;
 
+use super::keys::{Key, KeyFilter, SplitLine};
 use super::update::{Event, Update};
 use super::{EXIT_STATUS, MEMORY_PER_CORE, id, resources};
-use crate::accounting::values::Type;
-use crate::accounting::{LineField, Lines, line_field};
+use crate::accounting::{Lines, Splitter};
 
-jobs::keys! {
-    [] timestamp record_code job_id server ctime qtime start end exec_host Exit_status run_count
-        used_walltime = "resources_used.walltime";
-    [Owner] user;
-    [Group] group;
-    [Project] project account;
-    [JobName] jobname;
-    [Queue] queue;
-    [Reason] message;
-    [Cpu] used_cput = "resources_used.cput";
-    [Cpus] assigned_ncpus = "resource_assigned.ncpus" ncpus = "Resource_List.ncpus";
-    [Cpus, Gpus] nodes = "Resource_List.nodes";
-    [Cpus, MemoryAllocated, OutOfMemory, Fault] exec_vnode;
-    [Gpus] ngpus = "Resource_List.ngpus";
-    [TimeLimit] walltime = "Resource_List.walltime";
-    [MemoryUsed] used_mem = "resources_used.mem";
-    [MemoryRequested] mem = "Resource_List.mem" pmem = "Resource_List.pmem" select = "Resource_List.select";
-    [MemoryAllocated] assigned_mem = "resource_assigned.mem";
-}
-
-const KEYS: usize = Key::ALL.len();
 const MIB: f64 = 1_048_576.0;
 
 pub struct PbsExtractor {
     reader: Reader<Key>,
+    wanted_keys: KeyFilter,
+    splitter: Splitter,
     /// Room for a text that is put together from a record.
     scratch: Vec<u8>,
 }
 
 impl PbsExtractor {
     pub fn new(wanted: &Wanted) -> PbsExtractor {
-        PbsExtractor { reader: Reader::new(wanted), scratch: Vec::new() }
+        let wanted_keys = KeyFilter::new(&Reader::<Key>::new(wanted).into_names());
+        PbsExtractor {
+            reader: Reader::new(wanted),
+            wanted_keys,
+            splitter: Splitter::default(),
+            scratch: Vec::new(),
+        }
     }
 }
 
 impl Extractor for PbsExtractor {
     fn push(&mut self, rows: &Rows<'_>, out: &mut Updates) {
-        let PbsExtractor { reader, scratch } = self;
+        let PbsExtractor { reader, wanted_keys, splitter, scratch } = self;
         let Some(lines) = Lines::of(rows.batch) else {
             return ByName::each(rows, |fields| _ = extract(&reader.record(fields), scratch, out));
         };
         for row in rows.selection.iter() {
-            extract(&reader.record(&SplitLine::new(&lines, row, rows.arena)), scratch, out);
+            let (text, pairs) = (lines.split(row, splitter), &splitter.pairs[..]);
+            let places = wanted_keys.places(text, pairs);
+            let line = SplitLine { lines: &lines, row, arena: rows.arena, text, pairs, places };
+            extract(&reader.record(&line), scratch, out);
         }
-    }
-}
-
-/// A line of text, whose pairs are all found in one pass.
-struct SplitLine<'a> {
-    lines: &'a Lines<'a>,
-    row: usize,
-    arena: &'a Arena,
-    /// By key.
-    values: [Option<&'a [u8]>; KEYS],
-}
-
-impl<'a> SplitLine<'a> {
-    #[inline(always)]
-    fn new(lines: &'a Lines<'a>, row: usize, arena: &'a Arena) -> SplitLine<'a> {
-        static TABLE: FieldTable = {
-            let (mut names, mut at) = ([""; KEYS], 0);
-            while at < KEYS {
-                names[at] = Key::ALL[at].0;
-                at += 1;
-            }
-            FieldTable::new(&names)
-        };
-        let mut values = [None; KEYS];
-        lines.each_pair(row, |key, value| {
-            if let Some(index) = TABLE.find_key(name_key(key)) {
-                values[index].get_or_insert(value);
-            }
-        });
-        SplitLine { lines, row, arena, values }
-    }
-}
-
-impl Fields<Key> for SplitLine<'_> {
-    #[inline(always)]
-    fn read<'r, T>(&'r self, key: Key, _: &Name, take: impl Fn(&Value<'r>) -> Option<T>) -> Option<T> {
-        const fn source(name: &str) -> Option<Result<LineField, Type>> {
-            Some(match line_field(name.as_bytes()) {
-                Some(field) => Ok(field),
-                None => Err(Type::of(name.as_bytes())),
-            })
-        }
-        const SOURCES: [Option<Result<LineField, Type>>; KEYS] = jobs::positions!(Key, source);
-        take(&match SOURCES[key.index()]? {
-            Ok(field) => self.lines.line_field(self.row, field, self.arena)?,
-            Err(kind) => kind.decode(self.values[key.index()]?),
-        })
-    }
-
-    fn own(&self, name: &Name) -> Option<Value<'_>> {
-        self.lines.value(self.row, name, self.arena)
     }
 }
 
@@ -161,7 +99,7 @@ fn extract(
         created: record.integer(Key::ctime).and_then(|time| time.try_into().ok()).unwrap_or(0),
         facts: &[],
     };
-    let kept = id.map_or(0, |_| record.wanted.facts | set(&[EXIT_STATUS, MEMORY_PER_CORE]));
+    let kept = id.map_or(0, |_| record.wanted.facts | set(&[EXIT_STATUS, MEMORY_PER_CORE, TimeLimit]));
     out.push(id.unwrap_or(JobId::UNKNOWN), |bytes| {
         update.write(&facts, kept, bytes);
         true

@@ -8,6 +8,7 @@
 mod extract;
 pub mod id;
 mod identity;
+mod keys;
 mod replay;
 mod resources;
 mod state;
@@ -15,8 +16,9 @@ mod update;
 
 use jobs::facts::Fact;
 
-pub use self::extract::{Key, PbsExtractor};
-pub use self::state::PbsState;
+pub use self::extract::PbsExtractor;
+pub use self::keys::Key;
+pub use self::state::{PbsState, have_ended};
 
 /// `Exit_status` as it was written.
 const EXIT_STATUS: Fact = Fact::Private1;

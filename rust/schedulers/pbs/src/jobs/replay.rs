@@ -10,6 +10,10 @@ use super::{EXIT_STATUS, MEMORY_PER_CORE};
 /// The `E` record of an aborted run comes within this many seconds. Torque may write none.
 const LONGEST_ABORT: f64 = 600.0;
 
+/// A run that seems to go on this long past its time limit has ended, in a file that was not given. The margin is
+/// for limits that were raised.
+const LONGEST_OVERRUN: f64 = 86_400.0;
+
 /// A copy of a record is looked for among this many of the job's records before it.
 const MOST_IN_A_SECOND: usize = 64;
 
@@ -17,8 +21,10 @@ const USAGE: FactSet = set(&[Wall, Cpu, MemoryUsed]);
 const MEMORY_REQUEST: FactSet = set(&[MemoryRequested, MemoryResource, Multiplier, MEMORY_PER_CORE]);
 
 pub struct Replay<'a> {
-    job: Facts<'a>,
-    runs: Vec<Facts<'a>>,
+    pub job: Facts<'a>,
+    pub runs: Vec<Facts<'a>>,
+    /// The last run must have ended, though no record says so.
+    pub lacks_end: bool,
     /// The facts of the update at hand.
     facts: Facts<'a>,
     /// There has been a `D` or `A` record, and what the first said.
@@ -32,16 +38,12 @@ pub struct Replay<'a> {
 
 impl<'a> Replay<'a> {
     pub fn new(bump: &'a Bump) -> Replay<'a> {
-        let (job, runs, facts, deletion, aborted, has_ended) = Default::default();
-        Replay { job, runs, facts, deletion, aborted, has_ended, bump }
+        let (job, runs, lacks_end, facts, deletion, aborted, has_ended) = Default::default();
+        Replay { job, runs, lacks_end, facts, deletion, aborted, has_ended, bump }
     }
 
-    /// `last_time` is that of the server's last record.
-    pub fn job(
-        &mut self,
-        updates: &[Update<'a>],
-        last_time: Option<f64>,
-    ) -> (&mut Facts<'a>, &mut Vec<Facts<'a>>) {
+    /// Makes `job` and `runs` those of the updates. `last_time` is that of the server's last record.
+    pub fn play(&mut self, updates: &[Update<'a>], last_time: Option<f64>) {
         self.job.clear();
         self.runs.clear();
         (self.deletion, self.aborted, self.has_ended) = (None, None, false);
@@ -54,8 +56,7 @@ impl<'a> Replay<'a> {
             updates.iter().find(|update| update.created > 0).map(|update| f64::from(update.created));
         let queued = || Some(updates.iter().find(|update| update.event == Event::Queued)?.time);
         self.job.set(Submit, created.or_else(queued));
-        self.finish(last_time);
-        (&mut self.job, &mut self.runs)
+        self.finish(last_time, updates.iter().any(|update| update.event == Event::Suspended));
     }
 
     fn apply(&mut self, update: &Update<'a>) {
@@ -191,14 +192,18 @@ impl<'a> Replay<'a> {
         }
     }
 
-    fn finish(&mut self, last_time: Option<f64>) {
+    fn finish(&mut self, last_time: Option<f64>, was_suspended: bool) {
+        self.lacks_end = false;
         if let Some(mut run) = self.runs.pop_if(|run| run.outcome == Some(State::Running)) {
             if elapsed(self.aborted, last_time) > Some(LONGEST_ABORT) {
                 run.set(End, self.aborted);
                 self.close(&mut run, true, false);
             } else {
-                run.set(Wall, elapsed(run.get(Start), last_time).unwrap_or(0.0));
-                run.set(Wasted, 0.0);
+                let wall = elapsed(run.get(Start), last_time).unwrap_or(0.0);
+                let limit = run.get(TimeLimit).filter(|&limit| limit > 0.0 && !was_suspended);
+                self.lacks_end = limit.is_some_and(|limit| wall > limit + LONGEST_OVERRUN);
+                run.set(Wall, (!self.lacks_end).then_some(wall));
+                run.set(Wasted, run.get(Wall).map(|_| 0.0));
             }
             self.runs.push(run);
         }

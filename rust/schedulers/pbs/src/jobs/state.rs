@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use base::Result;
+use bumpalo::Bump;
 use engine::Wait;
 use hashbrown::HashMap;
 use jiff::tz::TimeZone;
+use jobs::facts::Fact;
 use jobs::{FileUpdates, FinishedJobs, GatheredUpdates, JobId, JobRows, JobState, UpdatesById};
 
 use super::identity;
@@ -84,22 +86,39 @@ struct Finished {
 
 impl FinishedJobs for Finished {
     fn rows<'a>(&'a self, rows: &mut JobRows<'a, '_>) {
-        let (mut updates, mut replay) = (Vec::new(), Replay::new(rows.bump));
+        self.each_job(rows.bump, |id, replay| {
+            rows.report(id, replay.lacks_end.then_some("no recorded end, over a day past its time limit"));
+            rows.job(id, &mut replay.job, &mut replay.runs);
+        });
+    }
+}
+
+impl Finished {
+    fn each_job<'a>(&'a self, bump: &'a Bump, mut each: impl FnMut(JobId, &mut Replay<'a>)) {
+        let (mut updates, mut replay) = (Vec::new(), Replay::new(bump));
         self.updates.for_each(|id, written| {
-            if id == JobId::UNKNOWN {
-                return;
-            }
             updates.clear();
-            updates.extend(written.iter().map(|bytes| Update::of(bytes)));
+            updates.extend(written.iter().filter(|_| id != JobId::UNKNOWN).map(|bytes| Update::of(bytes)));
             updates.sort_by_key(|update| update.server);
             for of_server in updates.chunk_by_mut(|a, b| a.server == b.server) {
                 let error = identity::put_in_order(of_server, &self.zone);
                 let last_time = self.last_times.get(&of_server[0].server).map(|time| time - error);
                 for of_job in identity::jobs(of_server) {
-                    let (job, runs) = replay.job(of_job, last_time);
-                    rows.job(id, job, runs);
+                    replay.play(of_job, last_time);
+                    each(id, &mut replay);
                 }
             }
         });
     }
+}
+
+/// Whether all these jobs have ended. One that has not depends on its server's last record, which may be any job's.
+pub fn have_ended(files: &[FileUpdates], zone: &TimeZone) -> bool {
+    let (mut gathered, mut have_ended) = (UpdatesById::default(), true);
+    files.iter().for_each(|file| gathered.add(&file.updates));
+    while let Some(updates) = gathered.take() {
+        let jobs = Finished { updates, last_times: Arc::default(), zone: zone.clone() };
+        jobs.each_job(&Bump::new(), |_, replay| have_ended &= replay.job.has(Fact::End));
+    }
+    have_ended
 }
