@@ -28,8 +28,8 @@ const GROUP_ROWS: usize = 1 << 15;
 const GROUP_CELLS: usize = 3 << 20;
 const GROUP_BYTES: usize = 16 << 20;
 
-/// Each thread that makes or encodes rows holds about 5 MB, and the whole must stay under 100 MB.
-const MOST_WORKERS: usize = 6;
+/// Each thread that makes or encodes rows holds about 13 MB, and the whole must stay under 100 MB.
+const MOST_WORKERS: usize = 3;
 
 /// The batches to push to a [`Writer`], made by no more workers than its memory allows.
 pub fn batches(pieces: Stream<Result<PartialBatch>>) -> Batches {
