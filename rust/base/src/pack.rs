@@ -41,7 +41,7 @@ pub fn pack_field(field: Field<'_>, out: &mut Vec<u8>) {
 }
 
 /// `value` is plain: its lists and ads are evaluated.
-#[inline(always)]
+#[inline]
 pub fn pack_value(value: Value<'_>, out: &mut Vec<u8>) {
     pack_lent(&value, out);
 }
@@ -122,7 +122,7 @@ impl<'a> Unpacker<'a> {
         is_next
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn field(&mut self) -> Option<Field<'a>> {
         Some(Field::Value(match self.take::<1>()[0] {
             ABSENT => return None,
@@ -215,13 +215,7 @@ impl Slices {
     pub fn picked(&self, numbers: &[u32]) -> Slices {
         let bytes = Vec::with_capacity(if numbers.len() == self.len() { self.bytes.len() } else { 0 });
         let mut picked = Slices { bytes, ends: Vec::with_capacity(numbers.len()) };
-        for numbers in numbers.chunks(32) {
-            // Their bytes are far apart, and this way they are fetched together rather than one by one.
-            let mut slices = [&[][..]; 32];
-            slices.iter_mut().zip(numbers).for_each(|(slice, &number)| *slice = self.get(number as usize));
-            std::hint::black_box(slices.iter().fold(0, |any, slice| any | slice.first().unwrap_or(&0)));
-            slices[..numbers.len()].iter().for_each(|slice| picked.push(slice));
-        }
+        numbers.iter().for_each(|&number| picked.push(self.get(number as usize)));
         picked
     }
 

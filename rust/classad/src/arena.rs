@@ -238,7 +238,7 @@ impl Arena {
     }
 
     /// [`eval_plain`](Arena::eval_plain) into `out`, which avoids the cost of moving the result.
-    #[inline(always)]
+    #[inline]
     pub fn store_plain<'a>(
         &'a self,
         expr: &'a Expr,
@@ -270,7 +270,7 @@ impl Arena {
         self.make_plain(out)
     }
 
-    #[inline(always)]
+    #[inline]
     fn make_plain<'a>(&'a self, value: &mut Value<'a>) -> Stored {
         if value.is_container() {
             *value = Evaluator::new(self).plain(*value, 0)?;

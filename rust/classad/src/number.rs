@@ -37,7 +37,7 @@ pub(crate) fn scan_number(text: &[u8]) -> Option<(Value<'static>, usize)> {
 }
 
 /// Decodes the commonest literals, `123` and `123.45`, if all of `text` is one and it is short.
-#[inline(always)]
+#[inline]
 pub(crate) fn short_number(text: &[u8]) -> Option<Value<'static>> {
     // Up to 15 digits and their power of ten are exact as reals, so one division rounds correctly.
     const POWERS: [f64; 15] =

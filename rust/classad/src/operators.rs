@@ -20,7 +20,7 @@ pub(crate) fn unary(op: UnaryOp, operand: &mut Value<'_>) {
 }
 
 /// Replaces `left` with the result of any operator but `&&`, `||` and `?:`, which are lazy.
-#[inline(always)]
+#[inline]
 pub(crate) fn apply(op: BinaryOp, left: &mut Value<'_>, right: &Value<'_>) {
     match (&*left, right) {
         (&Value::Int(a), &Value::Int(b)) => *left = integers(op, a, b),
@@ -54,7 +54,7 @@ impl BinaryOp {
 }
 
 /// `||` if `decisive` is true, and `&&` if it is false. An operand equal to `decisive` fixes the result.
-#[inline(always)]
+#[inline]
 fn logic(decisive: bool, left: &Value<'_>, right: &Value<'_>) -> Value<'static> {
     match (left.as_bool(), right.as_bool()) {
         (Some(left), _) if left == decisive => Value::Bool(decisive),
@@ -86,7 +86,7 @@ pub(crate) fn binary(op: BinaryOp, left: &Value<'_>, right: &Value<'_>) -> Value
     }
 }
 
-#[inline(always)]
+#[inline]
 fn integers(op: BinaryOp, left: i64, right: i64) -> Value<'static> {
     use BinaryOp::*;
     Value::Int(match op {

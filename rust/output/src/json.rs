@@ -24,7 +24,7 @@ impl Print for Objects {
         out.extend_from_slice(self.before);
         out.push(b'{');
         row.each_value(
-            #[inline(always)]
+            #[inline]
             |place, name, plain| member(place, name, plain, out),
         );
         out.push(b'}');
@@ -32,7 +32,7 @@ impl Print for Objects {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn member(place: usize, name: &[u8], member: &Value<'_>, out: &mut Vec<u8>) {
     if place > 0 {
         out.push(b',');

@@ -78,7 +78,7 @@ fn push_text(tag: u8, text: &[u8], key: &mut Vec<u8>) {
 }
 
 /// Takes the first value off an ascending key.
-#[inline(always)]
+#[inline]
 pub fn pop<'a>(key: &mut &'a [u8], arena: &'a Arena) -> Field<'a> {
     let word = |key: &mut &[u8]| {
         key.split_off(..8).and_then(|bytes| bytes.try_into().ok()).map_or(0, u64::from_be_bytes)

@@ -119,11 +119,11 @@ impl<'a> Selection<'a> {
     }
 
     /// What `item` makes of each row.
-    #[inline(always)]
+    #[inline]
     pub fn map<T>(self, arena: &Arena, mut item: impl FnMut(usize) -> T) -> &mut [T] {
         arena.bump().alloc_slice_fill_with(
             self.len(),
-            #[inline(always)]
+            #[inline]
             |index| item(self.get(index)),
         )
     }

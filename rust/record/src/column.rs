@@ -17,7 +17,7 @@ pub enum Column<'a> {
 impl<'a> Column<'a> {
     pub const UNDEFINED: Column<'static> = Column::Constant(Value::Undefined);
 
-    #[inline(always)]
+    #[inline]
     pub fn get(&self, index: usize) -> Value<'a> {
         match *self {
             Column::Constant(value) => value,
@@ -28,7 +28,7 @@ impl<'a> Column<'a> {
     }
 
     /// Passes each of the `len` values with its index. Each kind of column gets a loop of its own.
-    #[inline(always)]
+    #[inline]
     pub fn for_each(&self, len: usize, mut each: impl FnMut(usize, &Value<'a>)) {
         match *self {
             Column::Constant(ref value) => (0..len).for_each(|index| each(index, value)),

@@ -131,7 +131,7 @@ fn always_reads(expr: &Expr, name: &Name) -> bool {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn is_bulky(plain: &Value<'_>) -> bool {
     match plain {
         Value::Str(text) => text.len() > 16 << 10,
@@ -140,7 +140,7 @@ fn is_bulky(plain: &Value<'_>) -> bool {
 }
 
 /// Copies a plain value into `arena`, so that it outlives its record.
-#[inline(always)]
+#[inline]
 fn copy<'a>(plain: &Value<'_>, out: &mut Value<'a>, arena: &'a Arena) {
     match *plain {
         Value::Int(number) => *out = Value::Int(number),

@@ -123,7 +123,7 @@ impl<'a> Kernels<'a> {
     }
 
     /// `left op constant` for each value: from `test`, or from the operator itself where that gives `None`.
-    #[inline(always)]
+    #[inline]
     fn test_each(
         &self,
         lefts: &[Value<'a>],
@@ -227,13 +227,13 @@ impl<'a> Kernels<'a> {
             .or_else(|| self.map(column, |value| value.as_f64().map(Value::Real)))
     }
 
-    #[inline(always)]
+    #[inline]
     fn each<T: Copy, U>(&self, numbers: &[T], convert: impl Fn(T) -> U) -> &'a [U] {
         self.arena.bump().alloc_slice_fill_with(numbers.len(), |index| convert(numbers[index]))
     }
 
     /// Converts the values that are defined, unless `convert` declines one.
-    #[inline(always)]
+    #[inline]
     fn map(
         &self,
         column: Column<'a>,

@@ -105,7 +105,7 @@ impl<'a> Rows<'a> {
 
     /// For a caller that reads a row of the batch by itself: lends the arena that is cleared after each
     /// record, and counts the record if `work` passed a limit.
-    #[inline(always)]
+    #[inline]
     pub fn with_arena(&self, row: usize, work: impl FnOnce(&Arena) -> Result<(), Abort>) {
         let mut arena = self.scratch.record_arena.borrow_mut();
         if let Err(abort) = work(&arena) {
@@ -141,13 +141,13 @@ pub struct Row<'a> {
 
 impl<'a> Row<'a> {
     /// The plain value of one of the record's fields, [lent](Arena::lend_plain) where it is or in `slot`.
-    #[inline(always)]
+    #[inline]
     pub fn value<'v>(&self, field: &'v Field<'a>, slot: &'v mut Value<'a>) -> &'v Value<'a> {
         self.arena.lend_plain(field, self.fields, slot).unwrap_or_else(|abort| self.past_limit(abort))
     }
 
     /// Passes each field with its place in the row and its plain value.
-    #[inline(always)]
+    #[inline]
     pub fn each_value(&self, mut each: impl FnMut(usize, &'a [u8], &Value<'a>)) {
         let mut slot = Value::Undefined;
         for (place, (name, field)) in self.fields.all(self.arena).iter().enumerate() {
@@ -156,7 +156,7 @@ impl<'a> Row<'a> {
     }
 
     /// Puts the plain value of `expr` in `out`.
-    #[inline(always)]
+    #[inline]
     pub fn evaluate(&self, expr: &'a Expr, out: &mut Value<'a>) {
         if let Err(abort) = self.arena.store_plain(expr, self.fields, out) {
             *out = *self.past_limit(abort);

@@ -7,7 +7,7 @@ use crate::limits::BYTES_PER_STEP;
 use crate::{Abort, Value};
 
 impl<'a> Evaluator<'a> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn descend<T>(
         &mut self,
         work: impl FnOnce(&mut Self) -> Result<T, Abort>,
@@ -19,14 +19,14 @@ impl<'a> Evaluator<'a> {
         outcome
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn spend(&mut self, steps: usize) -> Result<(), Abort> {
         self.steps = self.steps.checked_sub(steps).ok_or(Abort::Steps)?;
         Ok(())
     }
 
     /// Charges the steps for reading `value` once, if it is a string.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn read(&mut self, value: &Value<'_>) -> Result<(), Abort> {
         value.as_str().map_or(Ok(()), |text| self.spend(text.len() / BYTES_PER_STEP))
     }

@@ -76,7 +76,7 @@ impl<'a> Evaluator<'a> {
         returning(|out| self.store_field(&field, scope, out))
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn store_field(
         &mut self,
         field: &Field<'a>,

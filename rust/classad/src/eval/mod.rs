@@ -17,7 +17,7 @@ pub(crate) type Outcome<'a> = Result<Value<'a>, Abort>;
 /// processor, which doubled the time of a comparison.
 pub(crate) type Stored = Result<(), Abort>;
 
-#[inline(always)]
+#[inline]
 pub(crate) fn returning<'a>(store: impl FnOnce(&mut Value<'a>) -> Stored) -> Outcome<'a> {
     let mut value = Value::Undefined;
     store(&mut value)?;
@@ -44,7 +44,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Leaves are handled in the caller's frame; only an operator or a call costs a level of recursion.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn store(&mut self, expr: &'a Expr, scope: &Scope<'a>, out: &mut Value<'a>) -> Stored {
         match expr {
             Expr::Literal(literal) => {
@@ -86,7 +86,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn chain(
         &mut self,
         first: &'a Expr,
@@ -114,7 +114,7 @@ impl<'a> Evaluator<'a> {
 
     /// Evaluates the rest of an `&&` or `||` chain. It stops at the first operand equal to `decisive`: false
     /// for `&&`, true for `||`.
-    #[inline(always)]
+    #[inline]
     fn logic(
         &mut self,
         decisive: bool,

@@ -116,7 +116,7 @@ impl<'a> Evaluator<'a> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn invoke(&mut self, call: &'a Call, scope: &Scope<'a>) -> Returned<'a> {
         let count = call.args.len();
         let function = call.function.filter(|function| function.arity.contains(&count)).ok_or(Stop::Error)?;

@@ -61,7 +61,7 @@ impl Column {
     }
 
     /// Sets a row that comes after all that were set before. `plain` has its lists and ads evaluated.
-    #[inline(always)]
+    #[inline]
     pub fn set(&mut self, at: usize, plain: &Value<'_>) -> Result<(), Misfit> {
         if matches!(plain, Value::Undefined | Value::Error) {
             return Ok(());

@@ -88,7 +88,7 @@ impl BatchBuilder {
     }
 
     /// Sets a cell of the row being filled. `advice` is for the user if it does not fit.
-    #[inline(always)]
+    #[inline]
     pub fn set(&mut self, column: usize, plain: &Value<'_>, row: &Row<'_>, advice: &str) {
         if let Err(misfit) = self.columns[column].set(self.rows, plain) {
             self.reject(column, (row.origin, row.position), misfit, advice);

@@ -111,7 +111,7 @@ impl Distribution {
 }
 
 impl Aggregate for Distribution {
-    #[inline(always)]
+    #[inline]
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
         let Some(value) = value.as_f64() else { return false };
         // There are bins only once numbers are being tallied. A sign or an infinity puts a number past them all.

@@ -141,7 +141,7 @@ struct Sum {
 }
 
 impl Aggregate for Sum {
-    #[inline(always)]
+    #[inline]
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
         match value {
             Value::Int(value) => self.total.add_integer(value.into()),
@@ -278,7 +278,7 @@ fn compare(a: Value<'_>, b: Value<'_>) -> Ordering {
 }
 
 impl<const GREATEST: bool> Aggregate for Extreme<GREATEST> {
-    #[inline(always)]
+    #[inline]
     fn update(&mut self, value: Value<'_>, _: Position) -> bool {
         match (&mut *self, value) {
             (Self::Int(best), Value::Int(value)) => {

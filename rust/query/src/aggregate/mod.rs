@@ -68,7 +68,7 @@ impl<A: Aggregate> States for Vec<A> {
         let (states, mut unusable) = (&mut self[..], 0);
         values.for_each(
             groups.len(),
-            #[inline(always)]
+            #[inline]
             |index, value| {
                 if !value.is_undefined() {
                     let position = if A::IS_POSITIONAL { rows.position(index) } else { Position::default() };

@@ -19,12 +19,16 @@ pub fn twins<'a>(columns: &[&[Value<'_>]], bump: &'a Bump) -> &'a [usize] {
     let (of, mut latest) = (|row: usize| marks[row * width..][..width].as_flattened(), [0_u16; 256]);
     bump.alloc_slice_fill_with(rows, |row| {
         let earlier = usize::from(std::mem::replace(&mut latest[(hashes[row] >> 56) as usize], row as u16));
-        if hashes[earlier] == hashes[row] && of(earlier) == of(row) { earlier } else { row }
+        if hashes[earlier] == hashes[row] && of(earlier).iter().zip(of(row)).all(|(a, b)| a == b) {
+            earlier
+        } else {
+            row
+        }
     })
 }
 
 /// Values with one mark are the same. A text is known by its place.
-#[inline(always)]
+#[inline]
 fn mark(value: &Value<'_>, row: usize) -> [u64; 2] {
     match *value {
         Value::Undefined => [0, 0],

@@ -42,7 +42,7 @@ impl Counter {
         matches!(self.detail, Detail::Types)
     }
 
-    #[inline(always)]
+    #[inline]
     fn facts(&mut self, name: &[u8], row: &Row<'_>, place: usize) -> usize {
         let (number, fields) = (self.names.number(name), &mut self.census.fields);
         let new = || {
@@ -141,7 +141,7 @@ impl Sink for Counter {
             }
             column.for_each(
                 rows.len(),
-                #[inline(always)]
+                #[inline]
                 |_, value| _ = facts.types.add(value),
             );
         }

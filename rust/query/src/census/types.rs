@@ -29,7 +29,7 @@ impl Kinds {
     const NAMES: [&str; 6] = ["boolean", "integer", "real", "text", "list", "ad"];
 
     /// Undefined and errors have no type. Absolute and relative times count as their seconds.
-    #[inline(always)]
+    #[inline]
     pub fn of(value: &Value<'_>) -> Kinds {
         let unless = |fits: bool, reason: Kinds| if fits { Kinds::NONE } else { reason };
         match *value {
@@ -110,7 +110,7 @@ impl Types {
     }
 
     /// Takes a value whose lists and ads are evaluated, and tells its own kinds.
-    #[inline(always)]
+    #[inline]
     pub fn add(&mut self, plain: &Value<'_>) -> Kinds {
         let kinds = Kinds::of(plain);
         self.kinds = self.kinds.with(kinds);

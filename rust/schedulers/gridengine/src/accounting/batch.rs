@@ -97,26 +97,18 @@ impl Kernel for Lister<'_> {
 
 #[inline(always)]
 fn list(masks: &Masks, starts: &mut Starts) {
-    /// For each byte of a mask, the places after its set bits.
-    static AFTER: [[u16; 8]; 256] = {
-        let (mut table, mut entry) = ([[0; 8]; 256], 0);
-        while entry < 256 * 8 {
-            let (byte, bit) = (entry / 8, entry % 8);
-            table[byte][(byte & ((1 << bit) - 1)).count_ones() as usize] = bit as u16 + 1;
-            entry += 1;
+    let mut count = 1;
+    for (&mask, base) in masks.separators().iter().zip((1..).step_by(64)) {
+        let (mut rest, mut at) = (mask, count);
+        // Eight at a time, with the spare ones overwritten later, leaves few branches to predict.
+        while rest != 0 {
+            for start in &mut starts[at..][..8] {
+                *start = base + rest.trailing_zeros() as u16;
+                rest &= rest.wrapping_sub(1);
+            }
+            at += 8;
         }
-        table
-    };
-    let (mut count, mut base) = (1, [0; 8]);
-    for &mask in masks.separators() {
-        // Shifts keep the mask in a register: loading its bytes would wait for each store before them.
-        for shift in (0..64).step_by(8) {
-            let byte = (mask >> shift) as u8;
-            let after = &AFTER[usize::from(byte)];
-            let places: [u16; 8] = std::array::from_fn(|at| base[at] + after[at]);
-            starts[count..][..8].copy_from_slice(&places);
-            (count, base) = (count + byte.count_ones() as usize, base.map(|base| base + 8));
-        }
+        count += mask.count_ones() as usize;
     }
 }
 

@@ -14,8 +14,8 @@ use super::line_table::{Index, NameTable, Outline};
 /// Two different values of either in one record mean that it holds two jobs.
 pub const IDENTITY: [&[u8]; 2] = [b"ClusterId", b"ProcId"];
 
-/// A search of an ad takes about a tenth of the time of making a table of its names.
-const SEARCHES_BEFORE_TABLE: u32 = 12;
+/// A search of an ad takes about a fifteenth of the time of making a table of its names.
+const SEARCHES_BEFORE_TABLE: u32 = 18;
 
 pub struct LongAd<'a> {
     text: &'a [u8],

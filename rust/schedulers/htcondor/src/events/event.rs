@@ -1,7 +1,6 @@
 //! An event of a classic log, seen as an ad. Nothing is decoded until it is asked for.
 
 use std::cell::{Cell, Ref, RefCell};
-use std::hint::black_box;
 
 use classad::{Arena, Attribute, Attributes, Field, Name, Syntax, Value, name_key};
 use format::Chunk;
@@ -197,7 +196,7 @@ impl<'t> Event<'t> {
 
     #[inline(never)]
     fn any_field<'a>(&'a self, name: &Name, arena: &'a Arena) -> Option<Field<'a>> {
-        self.with_field(Key::find(name.key()), name, arena, copied)
+        self.with_field(Key::find(name.key()), name, arena, |field| Some(*field))
     }
 }
 
@@ -220,19 +219,6 @@ impl<'t> Body<'t> {
     fn attribute(&self, name: &Name) -> Option<Field<'t>> {
         let (_, text) = self.attributes.iter().rfind(|(written, _)| name.matches(written))?;
         Some(Field::Text(text, Syntax::Old))
-    }
-}
-
-/// Copies only the words that are in use. A wider copy of what was just written stalls the processor,
-/// and without `black_box` the compiler makes one of every arm.
-#[inline(always)]
-fn copied<'a>(field: &Field<'a>) -> Option<Field<'a>> {
-    match *field {
-        Field::Value(Value::Int(number)) => Some(Field::Value(Value::Int(black_box(number)))),
-        Field::Value(Value::Real(number)) => Some(Field::Value(Value::Real(black_box(number)))),
-        Field::Value(Value::Bool(truth)) => Some(Field::Value(Value::Bool(black_box(truth)))),
-        Field::Value(Value::Str(text)) => Some(Field::Value(Value::Str(black_box(text)))),
-        other => Some(other),
     }
 }
 

@@ -33,6 +33,7 @@ impl<const N: usize> Stencil<N> {
     }
 
     /// [`fits`](Stencil::fits) for a constant, which the compiler would otherwise check a byte at a time.
+    /// That costs 3% more instructions in a query that decodes the bodies of events.
     #[inline(always)]
     pub fn constant_fits(&'static self, text: &[u8; N]) -> bool {
         std::hint::black_box(self).fits(text)

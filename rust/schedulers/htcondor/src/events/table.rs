@@ -6,10 +6,8 @@
 //!    Gpus (Average)       :     0.99        1         1 "CUDA4"
 //! ```
 
-use std::hint::black_box;
-
 use base::simd::{Kernel, Simd, dispatch, window};
-use classad::{Arena, Field, Value, name_key};
+use classad::{Arena, Field, Value, name_key, same_bytes};
 
 use super::layout::{ASSIGNED, Layout};
 use super::text::{integer, range_in};
@@ -27,8 +25,6 @@ pub struct Table<'t> {
     /// The latest heading, after its colon. The next table usually has the same one.
     heading: &'t [u8],
     layout: Layout,
-    /// That of the latest usual row, after its colon.
-    row_length: usize,
     resources: Vec<Resource<'t>>,
     rows: Vec<Row<'t>>,
     scratch: Vec<u8>,
@@ -53,8 +49,8 @@ struct Row<'t> {
 
 impl<'t> Table<'t> {
     pub fn new(text: &'t [u8]) -> Table<'t> {
-        let (is_open, heading, layout, row_length, resources, rows, scratch) = Default::default();
-        Table { text, is_open, heading, layout, row_length, resources, rows, scratch }
+        let (is_open, heading, layout, resources, rows, scratch) = Default::default();
+        Table { text, is_open, heading, layout, resources, rows, scratch }
     }
 
     #[inline]
@@ -91,7 +87,9 @@ impl<'t> Table<'t> {
     /// The resource whose label starts `line`.
     #[inline(always)]
     fn known(&self, line: &[u8]) -> Option<usize> {
-        let fits = |resource: &Resource<'_>| line.starts_with(resource.label);
+        let fits = |resource: &Resource<'_>| {
+            line.get(..resource.label.len()).is_some_and(|start| same_bytes(start, resource.label))
+        };
         let next = self.rows.last().map_or(0, |row| row.resource + 1);
         let is_next = self.resources.get(next).is_some_and(fits);
         if is_next { Some(next) } else { self.resources.iter().take(MAX_KNOWN).position(fits) }
@@ -223,16 +221,7 @@ impl<'t> Kernel for UsualRows<'_, 't> {
             && let block = window(table.text, range_in(table.text, cells).start)
             && let Some((length, numerals)) = table.layout.usual_row(simd, &block)
         {
-            // Going by the last row's length lets the processor start on the next row before it has checked this.
-            let expected = black_box(table.row_length);
-            let Some((row, [_, rest @ ..])) =
-                cells.split_at_checked(expected).filter(|_| length == table.row_length)
-            else {
-                if std::mem::replace(&mut table.row_length, length) == length {
-                    break;
-                }
-                continue;
-            };
+            let Some((row, [_, rest @ ..])) = cells.split_at_checked(length) else { break };
             table.rows.push(Row { resource, text: row, numerals });
             text = rest;
         }

@@ -76,7 +76,8 @@ pub fn trim_start(mut text: &[u8]) -> &[u8] {
 /// The trimmed text on either side of the first `separator`.
 pub fn split_once<'t>(text: &'t [u8], separator: &str) -> Option<(&'t [u8], &'t [u8])> {
     let separator = separator.as_bytes();
-    let at = memchr::memchr_iter(separator[0], text).find(|&at| text[at..].starts_with(separator))?;
+    let at = memchr::memchr_iter(separator[0], text)
+        .find(|&at| separator.len() == 1 || text[at..].starts_with(separator))?;
     Some((trim(&text[..at]), trim(&text[at + separator.len()..])))
 }
 
