@@ -141,6 +141,11 @@ TARGETS = [
     summary("events", "events-0.4g.log", 8, JOB_TOTALS, json_job_count),
     *(computed_sum(way, place) for place in ("file", "archive") for way in ("selected", "real", "negated")),
     *SEARCHES,
+    Row("21", "A poll of 5,000 unchanged logs, in process", "small-logs",
+        Command("idle_poll.py fastlog <file>", numbers, self_timed=True), (
+        Peer("JobEventLog objects kept open",
+             Command("idle_poll.py htcondor <file>", numbers, ("htcondor",), self_timed=True), 2),
+    ), has_rate=False),
     Row("23", "PBS accounting: totals by account over jobs", "pbs-0.5g", query(EXITED_BY_PROJECT), (
         Peer("pbsparse", Command("with_pbsparse.py processed <file>", groups, ("pbsparse",)), 40),
         Peer("pbsparse, unprocessed", Command("with_pbsparse.py raw <file>", groups, ("pbsparse",))),

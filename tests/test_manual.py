@@ -45,7 +45,7 @@ def test_command(words, shown, folder):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/python.md", "docs/job.md", "docs/usage.md", "docs/notebooks.md"]
+    "page", ["README.md", *(f"docs/{page}.md" for page in ("python", "job", "usage", "notebooks", "tracker"))]
 )
 def test_python(page, folder):
     pytest.importorskip("matplotlib" if "notebooks" in page else "polars")

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import time
+from collections import Counter
 from threading import RLock
 
 from fastlog import _core, _plan, _sources
 from fastlog.errors import QueryError
-from fastlog.scanning import Scan, scan
+from fastlog.scanning import Scan, _when, scan
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -78,15 +79,16 @@ class Tracker:
             if (changed := self._core.changed()) is None:
                 return []
             rows = list(self._scan(changed))
-            if len({_label(row) for row in rows}) < len(rows):
+            uses = Counter(map(_label, rows))
+            if len(uses) < len(rows):
                 # Several jobs have one id, and perhaps only one of them has changed.
                 before = {tuple(row.values()) for row in self._scan(self._core.before_changes())}
-                rows = [row for row in rows if tuple(row.values()) not in before]
+                rows = [row for row in rows if uses[_label(row)] == 1 or tuple(row.values()) not in before]
             self._core.mark_delivered()
             return rows
 
     def wait(self, timeout: float | None = None) -> list[Row]:
-        """Polls until some job has changed, and returns what that poll does. After `timeout` seconds it is `[]`."""
+        """Polls until a job has changed, and returns that poll's rows, or `[]` after `timeout` seconds."""
         if timeout is not None and not timeout >= 0:
             raise QueryError("the timeout cannot be negative")
         end = time.monotonic() + (float("inf") if timeout is None else timeout)
@@ -95,7 +97,7 @@ class Tracker:
         return rows
 
     def jobs(self) -> Scan:
-        """All jobs that have not been forgotten, as of the last poll. If nothing has been read yet, it reads."""
+        """The jobs that are not forgotten, as of the last poll. If nothing has been read yet, it reads."""
         with self._lock:
             if not self._core.count():
                 self._read()
@@ -107,16 +109,10 @@ class Tracker:
         Returns how many job ids it dropped. Their records are not read again.
         """
         with self._lock:
-            jobs = self._scan(self._core.all())
-            old = jobs
-            if until is not None:
-                old = Scan({**jobs._plan, "until": scan([], until=until)._plan["until"]})
-            columns = ["scheduler", "job_id", "status", "end_time"]
-            left: dict[str, int] = {}
-            for row in jobs.select(columns):
-                left[_label(row)] = left.get(_label(row), 0) + 1
-            for row in filter(has_ended, old.select(columns)):
-                left[_label(row)] -= 1
+            jobs = self._scan(self._core.all()).select("scheduler", "job_id", "status", "end_time")
+            old = Scan({**jobs._plan, "until": _when(until)})
+            left = Counter(map(_label, jobs))
+            left.subtract(map(_label, filter(has_ended, old)))
             kept = [label for label, count in left.items() if count]
             return self._core.forget(kept, [label for label, count in left.items() if not count])
 
@@ -146,7 +142,7 @@ class Tracker:
         _plan.issue(damage, notices, failures)
 
     def _rest(self) -> float:
-        """How long to pause before the next read. It goes by the quicker of two, since one may have been busy."""
+        """The pause before the next read. It follows the quicker of two, since one may have been busy."""
         return max(_plan.FOLLOW_SECONDS, min(_REST * min(self._read_seconds), _LONGEST_REST_SECONDS))
 
     def _scan(self, records: _core.TrackedRecords, view: str = "jobs") -> Scan:

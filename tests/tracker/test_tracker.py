@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from logs import notices
-from simulator import accounting, epochs, event_log, history, nodes_log
+from simulator import accounting, epochs, event_log, history, nodes_log, pbs
 from simulator.generate import simulate
 from support import DATA
 from tracker.helpers import EXECUTE, append, end, in_order, life, statuses, submit
@@ -20,7 +20,8 @@ from views.builders import cells, event, jobs
 
 import fastlog
 
-SOURCES = {"log": event_log, "nodes": nodes_log, "history": history, "epochs": epochs} | accounting.DIALECTS
+SOURCES = {"log": event_log, "nodes": nodes_log, "history": history, "epochs": epochs}
+SOURCES |= accounting.DIALECTS | pbs.DIALECTS
 
 
 def pieces(text, chance, count):

@@ -52,7 +52,7 @@ class Batch:
         return self.total - len(self.rows)
 
     def seconds_left(self, now: float) -> float | None:
-        """If each job takes as long as those that succeeded did on average, and as many run at once as now."""
+        """If each job takes the mean time of those that succeeded, and as many run at once as now."""
         if not (self._usual_seconds and self._starts) or self.may_grow or self.is_over:
             return None
         rests = [max(self._usual_seconds - max(now - start, 0), 0) for start in self._starts]

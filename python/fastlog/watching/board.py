@@ -20,7 +20,7 @@ _OF_BOTH = ["job_id", "node", "status", "reason", "submit_time", "start_time", "
 _OF_JOBS = [*_OF_BOTH, "scheduler", "name", "host", "exit_code", "signal", "holds", "hold_reason"]
 _OF_NODES = [*_OF_BOTH, "dag", "source_file"]
 
-#: Without DAGMan's own log, a DAG counts as over when its jobs have ended and its log has been still this long.
+#: Without DAGMan's own log, a DAG is over when its jobs have ended and its log has been still this long.
 QUIET_SECONDS = 20
 
 
@@ -39,10 +39,9 @@ class Board:
         self.batches: list[batches.Batch] = []
 
     def update(self) -> list[Row] | None:
-        """Reads what is new. Returns the jobs and nodes that have been held or have failed, or `None` if no job
-        has changed.
-        """
-        core, troubles, has_changed = self._tracker._core, [], False
+        """Reads what is new. Returns the new holds and failures, or `None` if no job has changed."""
+        core, has_changed = self._tracker._core, False
+        troubles: list[Row] = []
         self._unwritten = [path for path in self._unwritten if _why_unwritten(path)]
         while True:
             self._tracker._read(is_terse=True)
@@ -72,7 +71,7 @@ class Board:
         if not self.batches:
             return "a job that matches the filters" if self._jobs else "the first job"
         if time.time() < self._quiet_from and all(batch.is_over for batch in self.batches):
-            return f"more DAG nodes, for {QUIET_SECONDS} s: there is no {dags.DAGMAN_LOG} file to show the DAG's end"
+            return f"more DAG nodes, for {QUIET_SECONDS} s: no {dags.DAGMAN_LOG} file shows the DAG's end"
         return None
 
     def _take(self, changed: Scan) -> list[Row]:
@@ -156,6 +155,8 @@ def _why_unwritten(path: str) -> str | None:
     if path.endswith(dags.NODES_LOG) and os.path.exists(path.removesuffix(dags.NODES_LOG) + dags.DAGMAN_LOG):
         return None
     try:
-        return None if os.path.getsize(path) or os.path.isdir(path) else "is empty"
+        is_empty = not (os.path.getsize(path) or os.path.isdir(path))
     except OSError:
         return None if any(wildcard in path for wildcard in "*?[") else "does not exist yet"
+    # A shell's wildcard also brings jobs' output files, which may stay empty.
+    return "is empty" if is_empty and "log" in os.path.basename(path).lower() else None

@@ -1,7 +1,7 @@
 """Joins DAG nodes to the DAGMan job that runs them.
 
-The log of the nodes cannot show that a DAG is over: between two nodes, every job in it has ended. DAGMan's own
-job, in `NAME.dagman.log`, ends when the DAG does, and its exit code is the verdict.
+The log of the nodes cannot show that a DAG is over: between two nodes, every job in it has ended. DAGMan's
+own job, in `NAME.dagman.log`, ends when the DAG does, and its exit code is the verdict.
 """
 
 from __future__ import annotations
@@ -69,7 +69,10 @@ class Dags:
         """One for each DAG. If a DAG was run again, as from a rescue file, its latest DAGMan job decides."""
         latest = {dag_file(job): job for job in sorted(dagman_jobs, key=lambda job: job["submit_time"] or 0)}
         by_dag: dict[tuple[str, str], list[Row]] = {}
+        logs = {node["dag"]: node["source_file"] for node in nodes if node["source_file"]}
         for node in nodes:
+            # A node that could not be submitted has only the event of its POST script, and so no file.
+            node["source_file"] = node["source_file"] or logs.get(node["dag"])
             by_dag.setdefault((node["dag"] or "", node["source_file"] or ""), []).append(node)
         managed: dict[str, list[Row]] = {file: [] for file in latest}
         others: dict[tuple[str, str], list[Row]] = {}
@@ -116,7 +119,7 @@ class Dags:
 
 
 def _file_of(node: Row, dagman_jobs: list[Row]) -> str | None:
-    """The DAG that a node is of: by the DAGMan job that it names, by its log, or else by when it was submitted."""
+    """A node's DAG, by the DAGMan job that it names, by its log, or else by when it was submitted."""
     log, dag = node["source_file"] or "", node["dag"] or ""
     is_named = dag.endswith(NODES_LOG) or dag.replace(".", "").isdigit()
 

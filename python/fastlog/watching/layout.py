@@ -54,7 +54,8 @@ def table(batches: list[Batch], style: Style, height: int, now: float) -> list[s
         return []
     shown = batches
     if len(batches) >= height:
-        ranked = sorted(reversed(batches), key=lambda batch: (batch.is_over, batch.has_succeeded))
+        newest_first = batches[::-1]
+        ranked = sorted(newest_first, key=lambda batch: (batch.is_over, batch.has_succeeded))
         chosen = set(ranked[: max(height - 2, 1)])
         shown = [batch for batch in batches if batch in chosen]
     headings = ["SUCCEEDED", *map(str.upper, _STATUSES)]
@@ -118,7 +119,7 @@ def _bar(batch: Batch, width: int, style: Style) -> str:
         (counts["succeeded"], "█", GREEN),
         (counts["failed"], "▓", RED),
         (counts["running"], "▒", BLUE),
-        (counts["held"], "░", RED),
+        (counts["held"], "!", RED),
         (counts["idle"], "░", ORANGE),
         (batch.unsubmitted + batch.may_grow or int(not batch.total), "·", GREY),
     ]
