@@ -12,10 +12,12 @@ pub use output;
 pub use pbs;
 pub use query;
 pub use record;
+pub use slurm;
 pub use tracker;
 
 /// The views give their jobs in this order.
-static SCHEDULERS: &[&dyn jobs::Scheduler] = &[&gridengine::GridEngine, &htcondor::HtCondor, &pbs::Pbs];
+static SCHEDULERS: &[&dyn jobs::Scheduler] =
+    &[&gridengine::GridEngine, &htcondor::HtCondor, &pbs::Pbs, &slurm::Slurm];
 
 pub fn registry() -> query::Registry {
     query::Registry::new(SCHEDULERS, archive::reader)

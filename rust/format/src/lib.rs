@@ -59,15 +59,7 @@ pub trait Format: Send + Sync {
 
     /// The last boundary in `text`, which starts at one, `offset` bytes into the file.
     fn last_boundary(&self, text: &[u8], _offset: u64) -> Option<usize> {
-        let mut end = memchr::memrchr(b'\n', text)?;
-        loop {
-            let start = memchr::memrchr(b'\n', &text[..end]).map_or(0, |newline| newline + 1);
-            match self.edge(&text[start..end]) {
-                Some(Edge::After) => return Some(end + 1),
-                Some(Edge::Before) if start > 0 => return Some(start),
-                _ => end = start.checked_sub(1)?,
-            }
-        }
+        last_edge(self, text)
     }
 
     /// False when no single line shows a boundary. The file is then cut front to back, by `last_boundary`.
@@ -106,6 +98,19 @@ pub trait Format: Send + Sync {
     }
 
     fn read(&self, chunk: &Chunk<'_>, visitor: &mut dyn Visitor);
+}
+
+/// The last boundary that an edge line marks in `text`, which starts at one.
+pub fn last_edge(format: &(impl Format + ?Sized), text: &[u8]) -> Option<usize> {
+    let mut end = memchr::memrchr(b'\n', text)?;
+    loop {
+        let start = memchr::memrchr(b'\n', &text[..end]).map_or(0, |newline| newline + 1);
+        match format.edge(&text[start..end]) {
+            Some(Edge::After) => return Some(end + 1),
+            Some(Edge::Before) if start > 0 => return Some(start),
+            _ => end = start.checked_sub(1)?,
+        }
+    }
 }
 
 /// Receives what a format finds. Positions count from the start of the chunk.

@@ -44,6 +44,15 @@ impl<'f> Plain<'f> {
         )))
     }
 
+    /// Passes the chunks of a range with their offsets, and returns false at an error.
+    pub fn reread(&self, range: Range<u64>, each: &mut dyn FnMut(u64, &[u8])) -> bool {
+        let (mut buffer, step) = (Buffer::default(), self.file.chunk_bytes);
+        range.clone().step_by(step).all(|from| {
+            let chunk = self.chunk(from..range.end.min(from + step as u64), &mut buffer);
+            chunk.map(|chunk| chunk.inspect(|(chunk, _)| each(chunk.offset, chunk.text))).is_ok()
+        })
+    }
+
     pub fn load(&self, buffer: &mut Buffer, wanted: usize) -> Result<usize> {
         buffer
             .fill(wanted, |at, space| self.stored.read_at(at, space))

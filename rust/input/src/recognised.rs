@@ -1,5 +1,6 @@
 //! A file whose format is known, however it is then read.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -94,6 +95,13 @@ impl Recognised {
         true
     }
 
+    /// The file, if it can be read from any offset.
+    fn plain(&self) -> Option<Plain<'_>> {
+        let stored = self.stored.as_ref().filter(|_| self.format.has_edges())?;
+        let head = stored.read_range(0..decode::MAGIC_BYTES as u64).ok()?;
+        decode::is_plain(&head).then_some(Plain { file: self, stored })
+    }
+
     pub fn too_large(&self, offset: u64, line: Option<u64>) -> Error {
         Error::Limit {
             place: Place { path: self.origin.path.to_string(), offset, line },
@@ -157,22 +165,18 @@ impl Reread for Recognised {
         }
     }
 
+    fn reread_range(&self, range: Range<u64>, each: &mut dyn FnMut(u64, &[u8])) {
+        match self.plain() {
+            Some(plain) => _ = plain.reread(range, each),
+            None => self.reread(each),
+        }
+    }
+
     fn reread_part(&self, part: usize, each: &mut dyn FnMut(u64, &[u8])) -> bool {
         self.was_reread.store(true, Ordering::Release);
-        let is_plain = |stored: &&Storage| {
-            let head = stored.read_range(0..decode::MAGIC_BYTES as u64);
-            self.format.has_edges() && head.is_ok_and(|head| decode::is_plain(&head))
-        };
-        let Some(stored) = self.stored.as_ref().filter(is_plain) else {
-            return (part == 0).then(|| self.reread(each)).is_some();
-        };
-        let (plain, mut buffer) = (Plain { file: self, stored }, Buffer::default());
+        let Some(plain) = self.plain() else { return (part == 0).then(|| self.reread(each)).is_some() };
         let length = CHUNKS_PER_PART * self.chunk_bytes as u64;
-        let range = part as u64 * length..stored.len.min((part as u64 + 1) * length);
-        !range.is_empty()
-            && range.clone().step_by(self.chunk_bytes).all(|from| {
-                let chunk = plain.chunk(from..range.end.min(from + self.chunk_bytes as u64), &mut buffer);
-                chunk.map(|chunk| chunk.inspect(|(chunk, _)| each(chunk.offset, chunk.text))).is_ok()
-            })
+        let range = part as u64 * length..plain.stored.len.min((part as u64 + 1) * length);
+        !range.is_empty() && plain.reread(range, each)
     }
 }

@@ -79,7 +79,7 @@ const BOTH: u8 = JOBS | RUNS;
 const ALL: u8 = BOTH | NODES;
 
 /// Each column's name, the views that list it, and the views that have it when it is named.
-const COLUMNS: [(&str, Column, u8, u8); 70] = {
+const COLUMNS: [(&str, Column, u8, u8); 71] = {
     use Column::{Amount, Count, Text, Time};
     use Fact::*;
     const fn listed(name: &str, column: Column, views: u8) -> (&str, Column, u8, u8) {
@@ -145,6 +145,7 @@ const COLUMNS: [(&str, Column, u8, u8); 70] = {
         unlisted("measured_core_time", Column::Figure(Figure::MeasuredCore), BOTH),
         unlisted("request_multiplier", Column::Figure(Figure::Multiplier), BOTH),
         unlisted("memory_resource", Text(MemoryResource), BOTH),
+        unlisted("memory_caveat", Text(MemoryCaveat), BOTH),
         unlisted("span_start", Column::Figure(Figure::SpanStart), RUNS | REPORT),
         unlisted("span_end", Column::Figure(Figure::SpanEnd), RUNS | REPORT),
         unlisted("window_time", Column::Figure(Figure::WindowTime), ALL),
@@ -232,6 +233,7 @@ impl Column {
                         // What can be, or what a request comes to, depends on the cores.
                         Cpu | Gpus | MemoryRequested => set(&[Cpus]),
                         MemoryResource => set(&[MemoryRequested]),
+                        MemoryCaveat => set(&[MemoryUsed, MemoryRequested, Cpus]),
                         Holds => set(&[Evictions]),
                         _ => 0,
                     }

@@ -54,7 +54,12 @@ pub trait Reread {
     /// Passes the whole file, in order and in runs of whole records, with each run's offset.
     fn reread(&self, each: &mut dyn FnMut(u64, &[u8]));
 
-    /// The same for one part of the file, or false if there are fewer. Parts can be read side by side.
+    /// Passes at least the records of an earlier range, which begins and ends at boundaries.
+    fn reread_range(&self, _range: std::ops::Range<u64>, each: &mut dyn FnMut(u64, &[u8])) {
+        self.reread(each);
+    }
+
+    /// Passes one part of the file, or returns false if there are fewer. Parts can be read side by side.
     fn reread_part(&self, part: usize, each: &mut dyn FnMut(u64, &[u8])) -> bool {
         (part == 0).then(|| self.reread(each)).is_some()
     }

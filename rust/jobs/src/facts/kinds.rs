@@ -18,6 +18,8 @@ pub enum Fact {
     HoldReason,
     /// What the user typed to request memory, such as `h_vmem`.
     MemoryResource,
+    /// Why the job may have needed more memory than `MemoryUsed` shows.
+    MemoryCaveat,
     Dag,
     Node,
     RunningSpans,
@@ -90,7 +92,7 @@ pub const SLOT: FactSet = set(&[Host, MemoryAllocated, DiskAllocated]);
 /// A job has the sum of its runs' values.
 pub const SUMS: FactSet = set(&[Wall, Wasted, Cpu, Sent, Received, Starts, Evictions]);
 /// A job has the greatest of its runs' values.
-pub const PEAKS: FactSet = set(&[MemoryUsed, DiskUsed, OutOfMemory]);
+pub const PEAKS: FactSet = set(&[MemoryUsed, MemoryCaveat, DiskUsed, OutOfMemory]);
 pub const EXIT: FactSet = set(&[ExitCode, Signal]);
 pub const SPANS: FactSet = set(&[RunningSpans, HeldSpans, HoldList]);
 pub const HOLD: FactSet = set(&[HoldCode, HoldReason]);
