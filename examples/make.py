@@ -7,7 +7,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from random import Random
 
-from bench.generate import accounting, events, job_ads, pbs, slots
+from bench.generate import accounting, events, job_ads, pbs, sacct, slots
 from bench.generate.site import HOSTS, OWNERS, START
 from bench.generate.syntax import Ad, long_form
 from bench.generate.workload import OUT_OF_MEMORY, Cluster, Hold, Job, Run, submissions
@@ -115,6 +115,16 @@ def pbs_log(rng: Random) -> Iterator[str]:
     return takewhile(lambda line: not line.startswith("01/01/"), pbs.lines(chosen))
 
 
+def sacct_dump(rng: Random) -> Iterator[str]:
+    """A few jobs from each of some submissions, of those that ended by the end of the third day."""
+    last = START + 3 * 24 * HOUR
+    clusters = takewhile(lambda pair: pair[0].submitted < last, islice(submissions(rng), 0, None, 60))
+    yield sacct.HEADER
+    yield from sacct.jobs_text(
+        (cluster, [job for job in jobs[:7] if job.end < last]) for cluster, jobs in clusters
+    )
+
+
 def main() -> None:
     jobs = pool_jobs(Random(3))
     first_ad = jobs[0][1]
@@ -125,6 +135,7 @@ def main() -> None:
         "history": history(jobs),
         "accounting": [accounting.HEADER, *islice(rows, 0, 27_000, 60)],
         "pbs": pbs_log(Random(2)),
+        "sacct.txt": sacct_dump(Random(4)),
         "slots.ads": islice(slots.slots(Random(1)), 3),
         "before.ad": [long_form(first_ad)],
         "after.ad": [

@@ -11,6 +11,8 @@ SOURCES = {
     "events": ["htcondor/logs/*", "htcondor/eventlog/*", "reports/*.log"],
     "accounting": ["gridengine/*.acct", "gridengine/*.reporting", "reports/*.acct"],
     "pbs": ["pbs/*.log", "pbs/openpbs/*"],
+    "sacct": ["slurm/*.txt"],
+    "jobcomp": ["slurm/*.log"],
 }
 
 

@@ -16,7 +16,7 @@ from pathlib import Path
 from random import Random
 from typing import IO
 
-from . import accounting, events, history, pbs, slots
+from . import accounting, events, history, pbs, sacct, slots
 from .syntax import json_form, new_form, xml_form
 
 GB = 10**9
@@ -92,6 +92,7 @@ FILES = {
     "accounting": Text(accounting.rows, share=1, header=accounting.HEADER),
     "events-1g.log": Text(events.log, share=1),
     "events-0.4g.log": Text(events.log, share=0.4),
+    "sacct-0.5g": Text(sacct.dump, share=0.5, header=sacct.HEADER),
     "pbs-0.5g": Text(pbs.log, share=0.5),
     "small-logs": SmallLogs(20_000),
     "history.gz": Compressed("history", write_gzip),

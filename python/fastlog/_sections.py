@@ -31,7 +31,8 @@ _AS_ONE_RUN = {
 }
 # Those steps pass on a column that the view does not list only if a later step names it.
 _KEEP_UNLISTED = """isList({core_time, wasted_core_time, gpu_time, measured_cpu_time, measured_core_time,
-    in_pool, held_for_memory, memory_resource, request_multiplier, running_spans, held_spans})"""
+    in_pool, held_for_memory, memory_resource, memory_caveat, request_multiplier, running_spans,
+    held_spans})"""
 
 
 class Section:

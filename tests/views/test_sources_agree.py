@@ -5,7 +5,18 @@ import random
 from collections import defaultdict
 
 import pytest
-from simulator import accounting, epochs, event_log, history, htcondor, nodes_log, pbs, queue_dump, truth
+from simulator import (
+    accounting,
+    epochs,
+    event_log,
+    history,
+    htcondor,
+    nodes_log,
+    pbs,
+    queue_dump,
+    slurm,
+    truth,
+)
 from simulator.generate import simulate
 from simulator.lives import Ending
 from views.builders import view, write
@@ -13,11 +24,13 @@ from views.builders import view, write
 import fastlog
 
 HTCONDOR = {"log": event_log, "nodes": nodes_log, "history": history, "epochs": epochs, "queue": queue_dump}
-SOURCES = HTCONDOR | accounting.DIALECTS | pbs.DIALECTS
+SOURCES = HTCONDOR | accounting.DIALECTS | pbs.DIALECTS | slurm.DIALECTS
 MIXES = [
     *(mix for size in range(1, 6) for mix in itertools.combinations(HTCONDOR, size)),
     *((dialect,) for dialect in SOURCES if dialect not in HTCONDOR),
     ("son-of-grid-engine", "reporting"),
+    ("sacct", "jobcomp"),
+    tuple(slurm.DIALECTS),
 ]
 NODE_MIXES = [("nodes",), ("history", "queue"), ("nodes", "history"), ("nodes", "log"), tuple(HTCONDOR)]
 # An ad's run begins with the transfer of its input, and a log's after it.
@@ -139,7 +152,9 @@ def test_nodes_have_the_verdicts_of_dagman(files, mix):
 
 
 @pytest.mark.parametrize(
-    "mix", [tuple(HTCONDOR), ("univa-8.6",), ("reporting",), ("openpbs",), ("torque",)], ids="+".join
+    "mix",
+    [tuple(HTCONDOR), ("univa-8.6",), ("reporting",), ("openpbs",), ("torque",), tuple(slurm.DIALECTS)],
+    ids="+".join,
 )
 def test_an_archive_gives_what_its_files_give(files, mix, tmp_path):
     paths, zone = [files.paths[source] for source in mix], files.workload.zone

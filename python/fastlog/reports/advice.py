@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 
 from fastlog._sections import Section
-from fastlog.display.words import counted, cut, label, number, percent, round_up, size
+from fastlog.display.words import counted, cut, duration, label, number, percent, round_up, size
 from fastlog.reports import wording
 from fastlog.reports.model import Finding
 
@@ -27,6 +27,8 @@ _HEADROOM = 1.2
 _RAISE = 1.5
 _LEAST_SUGGESTED_MB = 128
 _LEAST_SAVING_MB = {"memory": 512, "disk": 2048}
+_LEAST_SUGGESTED_SECONDS = 600
+_LEAST_SAVING_SECONDS = 3600
 _MOST_OF_A_KIND = 2
 _LONGEST_NAME = 60
 
@@ -34,7 +36,7 @@ _LONGEST_NAME = 60
 _COLUMNS = """in_pool, owner, command, name, scheduler, status, last_wall_time,
     cpus, measured_cpu_time, measured_core_time, disk_requested_mb, disk_used_mb, hold_reason,
     memory_requested_mb, memory_used_mb, memory_allocated_mb, request_multiplier, memory_resource,
-    held_for_memory"""
+    held_for_memory, memory_caveat, time_limit"""
 PROGRAMS = f"by_program({{undefined, {_COLUMNS}}})"
 # An event log may name no owner and no program, and then only the jobs of one cluster are known to belong
 # together. They have their own section because an id takes time to write.
@@ -70,6 +72,7 @@ def _advise(program: Row) -> Iterator[Weighted]:
     for resource in ("memory", "disk"):
         yield from _exceeded(program, resource)
         yield from _unused(program, resource)
+    yield from _time_limit(program)
     yield from _idle_cores(program)
     yield from _short_jobs(program)
 
@@ -114,6 +117,8 @@ def _suggestion(figures: Row) -> float | None:
     requested = figures["requested"][1] if figures["requested"] else 0
     if used * _HEADROOM > requested > 0:
         return _covering(used)
+    if figures["understated"]:
+        return None
     # Jobs that failed, or are still running, may need more than they have used so far.
     if figures["stopped"] or not figures["succeeded"] or figures["succeeded"] < figures["measured"] / 2:
         return None
@@ -153,6 +158,30 @@ def _unused(program: Row, resource: str) -> Iterator[Weighted]:
             f"{_each(program)}, and the most that one used is {size(figures['most_used'])}{_each(program)}."
         )
         yield saving * figures["measured"], _request(program, resource, "unused", text, suggested)
+
+
+def _time_limit(program: Row) -> Iterator[Weighted]:
+    figures, template = program["time"], _wording(program).time
+    stopped, measured, longest = figures["stopped"], figures["measured"], figures["longest"]
+    if not template or not measured:
+        return
+    # Run times vary more than memory does, from one host to the next.
+    minutes = max(longest * (_RAISE if stopped else 2), _LEAST_SUGGESTED_SECONDS) / 60
+    step = 60 if minutes > 60 else 10
+    suggested = math.ceil(minutes / step) * step
+    line = template.format(amount=f"{suggested // 60:02}:{suggested % 60:02}:00")
+    if stopped >= max(1, 0.02 * program["jobs"]):
+        jobs = f"{number(stopped)} of {number(program['jobs'])} jobs" if program["jobs"] > 1 else "1 job"
+        text = f"{jobs} reached the time limit of {_durations(figures['stopped_limits'])}."
+        yield stopped, _finding(program, "time_exceeded", text, line)
+    elif not stopped and figures["succeeded"] >= max(ENOUGH_JOBS, measured / 2):
+        saving = figures["limits"][0] - suggested * 60
+        if saving >= max(_LEAST_SAVING_SECONDS, 3 * suggested * 60):
+            text = (
+                f"{number(measured)} jobs have a time limit of {_durations(figures['limits'])}, and the "
+                f"longest ran for {duration(longest)}. Jobs with shorter limits start sooner."
+            )
+            yield saving * measured, _finding(program, "time_unused", text, line)
 
 
 def _idle_cores(program: Row) -> Iterator[Weighted]:
@@ -195,6 +224,10 @@ def _each(program: Row) -> str:
 
 def _sizes(bounds: list[float]) -> str:
     return " to ".join(dict.fromkeys(map(size, bounds)))
+
+
+def _durations(bounds: list[float]) -> str:
+    return " to ".join(dict.fromkeys(map(duration, bounds)))
 
 
 def _request(program: Row, resource: str, problem: str, text: str, suggested: float | None) -> Finding:

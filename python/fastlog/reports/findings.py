@@ -14,13 +14,23 @@ if TYPE_CHECKING:
 MOST = 10
 _MOST_NAMES = 3
 _KINDS = (
+    "missing_fields",
     *("failed_nodes", "held", "often_held", "failures", "failing_host", "memory_exceeded", "disk_exceeded"),
-    *("memory_unused", "wasted_time", "bouncing", "idle_cores", "disk_unused", "short_jobs"),
+    *(
+        "time_exceeded",
+        "memory_unused",
+        "wasted_time",
+        "bouncing",
+        "idle_cores",
+        "disk_unused",
+        "time_unused",
+    ),
+    "short_jobs",
 )
 
 
 def of(summary: Figures, advice: dict[str, list[Finding]], node_tries: int) -> list[Finding]:
-    """`advice` has the findings about single programs, by kind."""
+    """`advice` has the findings that are made elsewhere, by kind."""
     texts = {
         "failed_nodes": _failed_nodes(summary),
         "held": _held(summary),

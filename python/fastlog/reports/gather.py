@@ -5,7 +5,7 @@ from __future__ import annotations
 from fastlog import _sources
 from fastlog._record import plain
 from fastlog._sections import Answers, Section
-from fastlog.reports import advice, findings, inputs, nodes, outcomes, resources, troubles
+from fastlog.reports import advice, findings, inputs, missing_fields, nodes, outcomes, resources, troubles
 from fastlog.reports.model import Figures, Group
 from fastlog.reports.resources import spread
 
@@ -39,7 +39,15 @@ _TOTALS = Section(
     **resources.BY_REQUEST,
 )
 _USAGE = Section(of="runs", where=None, **outcomes.USAGE)
-SECTIONS = [_TOTALS, _USAGE, outcomes.ENDINGS, nodes.SECTION, advice.CLUSTERS, *troubles.SECTIONS]
+SECTIONS = [
+    _TOTALS,
+    _USAGE,
+    outcomes.ENDINGS,
+    nodes.SECTION,
+    advice.CLUSTERS,
+    missing_fields.SECTION,
+    *troubles.SECTIONS,
+]
 _OF_A_GROUP = {
     "jobs": "count()",
     **{status: f'sum(status =?= "{status}")' for status in ("succeeded", "failed", "removed")},
@@ -148,7 +156,8 @@ def of_answers(answers: Answers, grouped: list[Section]) -> Summary:
         groups=[*_groups(*groups)] if groups else [],
         findings=[],
     )
-    result.findings = findings.of(result, advice.findings(programs), nodes.tries(answers))
+    others = advice.findings(programs) | {"missing_fields": missing_fields.findings(answers)}
+    result.findings = findings.of(result, others, nodes.tries(answers))
     return result
 
 

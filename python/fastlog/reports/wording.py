@@ -8,7 +8,7 @@ from fastlog._record import Record
 
 
 class Wording(Record):
-    """`memory`, `disk` and `cores` are lines to type, where the scheduler has one that is safe to give."""
+    """`memory`, `disk`, `cores` and `time` are lines to type, where the scheduler has one that is safe to give."""
 
     #: Where the line goes.
     place: str
@@ -25,6 +25,7 @@ class Wording(Record):
     memory: str | None
     disk: str | None
     cores: str | None
+    time: str | None
 
     def size(self, megabytes: float) -> str:
         whole = math.ceil(megabytes)
@@ -42,6 +43,7 @@ BY_SCHEDULER = {
         memory="request_memory = {amount}",
         disk="request_disk = {amount}",
         cores="request_cpus = {amount}",
+        time=None,
     ),
     "gridengine": Wording(
         place="After qsub",
@@ -54,6 +56,7 @@ BY_SCHEDULER = {
         disk=None,
         # Memory is per slot, so a line that only cut the slots would starve the job.
         cores=None,
+        time=None,
     ),
     "pbs": Wording(
         place="After qsub",
@@ -66,6 +69,20 @@ BY_SCHEDULER = {
         disk=None,
         # Cores are part of a `select` or `nodes` list, which a line of its own would replace.
         cores=None,
+        time="-l walltime={amount}",
+    ),
+    "slurm": Wording(
+        place="In the job script",
+        part="node",
+        per_core=(),
+        fault="node failure",
+        stopped="killed for lack of memory",
+        units=("M", "G"),
+        memory="#SBATCH --mem={amount}",
+        disk=None,
+        # The records do not say whether the cores were asked for as tasks or for each task.
+        cores=None,
+        time="#SBATCH --time={amount}",
     ),
 }
 #: For a program that ran under several schedulers.
@@ -79,4 +96,5 @@ NEUTRAL = Wording(
     memory=None,
     disk=None,
     cores=None,
+    time=None,
 )

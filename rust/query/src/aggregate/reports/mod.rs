@@ -6,6 +6,7 @@ mod causes;
 mod collect;
 mod examples;
 mod figures;
+mod needs;
 mod programs;
 mod requests;
 

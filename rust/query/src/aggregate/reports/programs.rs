@@ -10,6 +10,7 @@ use twox_hash::XxHash3_64;
 
 use super::bounded::{BoundedMap, Entry};
 use super::figures::{Range, Shared, Total};
+use super::needs::{Resource, Time};
 use super::{amount, count, list, record};
 use crate::aggregate::Aggregate;
 
@@ -44,82 +45,13 @@ struct Program {
     multiplier: Range,
     memory: Resource,
     disk: Resource,
+    time: Time,
     /// The jobs whose CPU time is known, which the rest is about.
     timed: u64,
     cpu_time: Total,
     core_time: Total,
     cpus: Range,
     busy_cores: Range,
-}
-
-/// Memory or disk, in the unit that the user types.
-#[derive(Default, Serialize, Deserialize)]
-struct Resource {
-    /// The jobs whose request and use are both known, how many of them succeeded, and their requests.
-    measured: u64,
-    succeeded: u64,
-    total_requested: Total,
-    requested: Range,
-    used: Range,
-    /// The jobs that used more than their request or were stopped for it, their requests and their use.
-    outgrown: u64,
-    outgrown_requested: Range,
-    outgrown_used: Range,
-    /// The jobs that were stopped for want of it.
-    stopped: u64,
-    /// What those of them that then succeeded had, and what the others had: infinity if that is not known.
-    enough: Range,
-    too_little: Range,
-}
-
-impl Resource {
-    #[inline(always)]
-    fn add(&mut self, requested: Option<f64>, used: Option<f64>, has_succeeded: bool) {
-        self.used.add(used);
-        if let (Some(request), Some(_)) = (requested, used) {
-            self.measured += 1;
-            self.succeeded += u64::from(has_succeeded);
-            self.total_requested.add(request);
-            self.requested.add(requested);
-        }
-    }
-
-    fn add_outgrown(&mut self, requested: Option<f64>, used: Option<f64>) {
-        self.outgrown += 1;
-        self.outgrown_used.add(used);
-        self.outgrown_requested.add(requested);
-    }
-
-    fn merge(&mut self, other: &Resource) {
-        self.measured += other.measured;
-        self.succeeded += other.succeeded;
-        self.total_requested.0 += other.total_requested.0;
-        self.requested.merge(other.requested);
-        self.used.merge(other.used);
-        self.outgrown += other.outgrown;
-        self.outgrown_requested.merge(other.outgrown_requested);
-        self.outgrown_used.merge(other.outgrown_used);
-        self.stopped += other.stopped;
-        self.enough.merge(other.enough);
-        self.too_little.merge(other.too_little);
-    }
-
-    fn value<'a>(&self, arena: &'a Arena) -> Value<'a> {
-        let members = [
-            ("measured", count(self.measured)),
-            ("succeeded", count(self.succeeded)),
-            ("total_requested", self.total_requested.value()),
-            ("requested", self.requested.value(arena)),
-            ("most_used", Value::Real(self.used.greatest)),
-            ("outgrown", count(self.outgrown)),
-            ("outgrown_requested", self.outgrown_requested.value(arena)),
-            ("outgrown_used", Value::Real(self.outgrown_used.greatest)),
-            ("stopped", count(self.stopped)),
-            ("enough", Value::Real(self.enough.greatest)),
-            ("too_little", Value::Real(self.too_little.greatest)),
-        ];
-        record(arena, members)
-    }
 }
 
 impl Entry for Program {
@@ -143,6 +75,7 @@ impl Entry for Program {
         self.multiplier.merge(other.multiplier);
         self.memory.merge(&other.memory);
         self.disk.merge(&other.disk);
+        self.time.merge(&other.time);
         self.timed += other.timed;
         self.cpu_time.0 += other.cpu_time.0;
         self.core_time.0 += other.core_time.0;
@@ -161,7 +94,10 @@ impl Aggregate for Programs {
         let [cpus, cpu_time, core_time, disk_requested, disk_used, hold_reason, rest @ ..] = rest else {
             return false;
         };
-        let [requested, used, allocated, multiplier, resource, held_for_memory] = rest else { return false };
+        let [requested, used, allocated, multiplier, resource, held_for_memory, caveat, time_limit] = rest
+        else {
+            return false;
+        };
 
         let (kind, title) = match (command.as_str(), name.as_str(), job_id.as_str()) {
             _ if !in_pool.is_true() => return true,
@@ -193,6 +129,7 @@ impl Aggregate for Programs {
             let typed = |total| amount(total).map(|total| total / multiplier);
             let (memory, requested, used) = (&mut program.memory, typed(requested), typed(used));
             memory.add(requested, used, has_succeeded);
+            memory.understated += u64::from(!caveat.is_undefined());
             // A request that no one resource names must not pass for one that another job's does.
             program.memory_resource.add(resource.as_str().or(requested.map(|_| &b""[..])));
             if held_for_memory.is_true() {
@@ -215,6 +152,8 @@ impl Aggregate for Programs {
             }
             let names_disk = |reason: &[u8]| reason.windows(4).any(|word| word.eq_ignore_ascii_case(b"disk"));
             disk.stopped += u64::from(hold_reason.as_str().is_some_and(names_disk));
+
+            program.time.add(amount(time_limit), amount(wall_time), status);
 
             // No CPU time at all means that it was not measured, as in a container that hides its processes.
             if let (Some(cpu_time), Some(core_time)) = (amount(cpu_time), amount(core_time)) {
@@ -275,6 +214,7 @@ impl Aggregate for Programs {
                 ("multiplier", program.multiplier.value(arena)),
                 ("memory", program.memory.value(arena)),
                 ("disk", program.disk.value(arena)),
+                ("time", program.time.value(arena)),
                 ("timed", count(program.timed)),
                 ("cpu_time", program.cpu_time.value()),
                 ("core_time", program.core_time.value()),

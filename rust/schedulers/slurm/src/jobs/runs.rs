@@ -27,11 +27,11 @@ pub fn unpack<'a>(Update { head, steps, packed }: Update<'a>, run: &mut Facts<'a
     if steps.memory_mb > 0.0 && run.get(Starts) != Some(0.0) {
         run.set(MemoryUsed, steps.memory_mb);
         let caveat: Option<&[u8]> = if steps.lacks_tasks && run.get(Cpus) != Some(1.0) {
-            Some(b"it is that of the largest task")
+            Some(b"largest task")
         } else if run.get(Wall).is_some_and(|wall| f64::from(steps.seconds) > 1.05 * wall + 10.0) {
-            Some(b"it is that of the largest of steps that ran at once")
+            Some(b"largest step")
         } else {
-            run.has(Multiplier).then_some(b"one node may have used more than its share")
+            run.has(Multiplier).then_some(b"several nodes")
         };
         run.set_text(MemoryCaveat, caveat);
     }

@@ -83,7 +83,7 @@ pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
                     .split(|&byte| byte == b'\n')
                     .any(|line| fit::fit(&header, lines::trim(line)).is_ok());
                 let title_len = if has_rows { 0 } else { start as u64 };
-                return Some(Box::new(Dump { headers: Headers::new(header, line), title_len }));
+                return Some(Box::new(Dump::new(header, line, title_len)));
             }
             _ => strays_left -= usize::from(!line.trim_ascii().is_empty()),
         }
@@ -99,6 +99,11 @@ struct Dump {
 }
 
 impl Dump {
+    /// `line` is the text of the first header.
+    fn new(first: Header, line: &[u8], title_len: u64) -> Dump {
+        Dump { headers: Headers::new(first, line), title_len }
+    }
+
     /// Whether a line begins with an id and a delimiter, as rows do under most headers.
     fn starts_with_id(&self, line: &[u8]) -> bool {
         let end = memchr::memmem::find(line, &self.headers.first.delimiter)

@@ -75,3 +75,37 @@ fn civil(cell: &[u8]) -> Option<DateTime> {
     };
     DateTime::new(century + i16::from(year), month, day, hour, minute, second, 0).ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(testing::seeded(100))]
+
+        #[test]
+        fn the_clock_agrees_with_the_zone(
+            zone in prop::sample::select(&["UTC", "Europe/Berlin", "Australia/Lord_Howe", "America/St_Johns"][..]),
+            start in 1_700_000_000..1_740_000_000_i64,
+            steps in prop::collection::vec(-400_000..900_000_i64, 100),
+        ) {
+            let (zone, clock, mut seconds) = (TimeZone::get(zone).unwrap(), Clock::default(), start);
+            for step in steps {
+                seconds += step;
+                let civil = Offset::UTC.to_datetime(Timestamp::from_second(seconds).unwrap());
+                let expected = zone.to_timestamp(civil).unwrap().as_second();
+                prop_assert_eq!(clock.seconds(civil.to_string().as_bytes(), &zone), Some(expected));
+            }
+        }
+
+        #[test]
+        fn a_wrong_byte_is_noticed(at in 0..19_usize, byte in any::<u8>()) {
+            let mut text = *b"2027-01-02T14:10:24";
+            text[at] = byte;
+            let expected = DateTime::strptime("%Y-%m-%dT%H:%M:%S", text).ok();
+            prop_assert!(civil(&text).is_none_or(|found| Some(found) == expected || (at, byte) == (10, b' ')));
+        }
+    }
+}
