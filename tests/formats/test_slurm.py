@@ -38,7 +38,10 @@ def advice(path):
 
 @pytest.mark.parametrize(("folder", "case"), cases("slurm"))
 def test_case(folder, case):
-    check_case(folder, case)
+    if case["rc"]:
+        return check_case(folder, case)
+    # Sums of milliseconds are not exact in binary.
+    assert rows(*case["args"], cwd=folder) == [pytest.approx(row, rel=1e-14) for row in case["rows"]]
 
 
 def test_the_padded_table_is_refused_with_the_option_to_use():
@@ -70,7 +73,7 @@ def test_a_field_of_an_ad_is_not_taken_for_one_of_slurms_times(tmp_path):
 
 
 def test_a_table_of_whole_records_leads_with_what_tells_most():
-    titles = output("query", SLURM / "all.txt").splitlines()[0].split()
+    titles = output("query", SLURM / "all.txt", "--format=table").splitlines()[0].split()
     assert {"JobID", "User", "State", "End"} <= set(titles)
 
 

@@ -121,9 +121,10 @@ class CompletionLog:
         )
         return (
             f"JobId={job.number + 10_000 * job.index} UserId={job.owner}(2001) GroupId=staff(20) Name=my fit "
-            f"JobState={state.split()[0]} Partition=short TimeLimit=UNLIMITED StartTime={start} EndTime={end} "
-            f"NodeList={_nodes(job, run) if run else '(null)'} NodeCnt={job.machines if run else 0} "
-            f"ProcCnt={cores if run else 0} WorkDir=/home/wren ReservationName= "
+            f"JobState={state.split()[0]} Partition=short TimeLimit=UNLIMITED StartTime={start} "
+            f"EndTime={end} NodeList={_nodes(job, run) if run else '(null)'} "
+            f"NodeCnt={job.machines if run else 0} ProcCnt={cores if run else 0} "
+            "WorkDir=/home/wren ReservationName= "
             f"Tres=cpu={cores},mem={(last or job).memory_requested_mb * job.machines}M,node={job.machines} "
             f"Account=ocean QOS=normal WcKey= Cluster=alder SubmitTime={submitted} EligibleTime=unknown "
             f"{array}DerivedExitCode=0:0 ExitCode={allocation.exit_code} \n"
@@ -174,7 +175,7 @@ def _unknown(job):
 
 
 def _clock(time, workload):
-    """Local time cannot tell apart the two hours that a clock shows alike, so such a zone gets epoch seconds."""
+    """Epoch seconds on the day that clocks go back, when a local time may mean either of two."""
     zone = ZoneInfo(workload.zone)
     if not time:
         return "Unknown"

@@ -16,16 +16,8 @@ _MOST_NAMES = 3
 _KINDS = (
     "missing_fields",
     *("failed_nodes", "held", "often_held", "failures", "failing_host", "memory_exceeded", "disk_exceeded"),
-    *(
-        "time_exceeded",
-        "memory_unused",
-        "wasted_time",
-        "bouncing",
-        "idle_cores",
-        "disk_unused",
-        "time_unused",
-    ),
-    "short_jobs",
+    *("time_exceeded", "memory_unused", "wasted_time", "bouncing", "idle_cores", "disk_unused"),
+    *("time_unused", "short_jobs"),
 )
 
 

@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from fastlog._sections import Answers
 
 COMMAND = (
-    "sacct --parsable2 --duplicates --format=JobID,Cluster,User,Group,Account,Partition,JobName,State,ExitCode,"
-    "Reason,Submit,Start,End,Elapsed,Timelimit,NodeList,NNodes,AllocCPUS,AllocTRES,ReqTRES,ReqMem,TotalCPU,"
-    "NTasks,MaxRSS,TRESUsageInTot"
+    "sacct --parsable2 --duplicates --format=JobID,Cluster,User,Group,Account,Partition,JobName,State,"
+    "ExitCode,Reason,Submit,Start,End,Elapsed,Timelimit,NodeList,NNodes,AllocCPUS,AllocTRES,ReqTRES,ReqMem,"
+    "TotalCPU,NTasks,MaxRSS,TRESUsageInTot"
 )
 # Every job that has run to its end has these, if they were asked for.
 _FIGURES = {

@@ -8,7 +8,7 @@ from fastlog._record import Record
 
 
 class Wording(Record):
-    """`memory`, `disk`, `cores` and `time` are lines to type, where the scheduler has one that is safe to give."""
+    """`memory`, `disk`, `cores` and `time` are lines to type, where there is one that is safe to give."""
 
     #: Where the line goes.
     place: str

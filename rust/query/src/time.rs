@@ -96,9 +96,10 @@ fn loose_date(text: &str) -> Option<DateTime> {
 
 /// Keeps the jobs that ended, and the events that happened, from `since` up to but not including `until`.
 pub fn window(formats: &Formats, view: View, since: Option<f64>, until: Option<f64>) -> Result<Vec<Step>> {
-    // Records of one kind lack the others' fields. Users may name theirs anything, so those are asked last.
-    let mut kinds = formats.kinds();
-    kinds.sort_by_key(|kind| kind.has_user_fields);
+    // Records of one kind lack the others' fields. But users may name a field of theirs `End`, so a name that is
+    // not a time in their records too is asked for last.
+    let (mut kinds, of_users) = (formats.kinds(), formats.kind_of_tables());
+    kinds.sort_by_key(|kind| (!of_users.is_time_field(kind.time.as_bytes()), !kind.has_user_fields));
     let times: Vec<_> = kinds.iter().map(|kind| format!("({})", kind.time)).collect();
     let when = if view == View::Records { format!("({})", times.join(" ?: ")) } else { "window_time".into() };
     let bounds = [(">=", since), ("<", until)].into_iter();

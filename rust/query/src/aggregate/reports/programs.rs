@@ -18,6 +18,9 @@ use crate::aggregate::Aggregate;
 const MOST_PROGRAMS: usize = 100;
 const SHORT_SECONDS: f64 = 60.0;
 
+/// The key for jobs that name no owner. Comparing an empty key is slow on some processors.
+const NO_OWNER: &[u8] = b"\0";
+
 /// The first byte of a program's key says what the rest is.
 const COMMAND: u8 = 0;
 const NAME: u8 = 1;
@@ -165,7 +168,7 @@ impl Aggregate for Programs {
                 program.busy_cores.add(Some(cpus * cpu_time / core_time));
             }
         };
-        let owner = owner.as_str().unwrap_or_default();
+        let owner = owner.as_str().unwrap_or(NO_OWNER);
         match self.owners.get_mut(owner) {
             Some(programs) => programs.update(&mut self.key, add),
             None => self.owners.entry(owner.into()).or_default().update(&mut self.key, add),
@@ -203,7 +206,7 @@ impl Aggregate for Programs {
                 text.filter(|text| !text.is_empty()).map_or(Value::Undefined, Value::Str)
             };
             let members = [
-                ("owner", text(Some(owner))),
+                ("owner", text(Some(owner).filter(|&owner| owner != NO_OWNER))),
                 ("title", text(Some(title))),
                 ("is_cluster", Value::Bool(key[0] == CLUSTER)),
                 ("scheduler", text(program.scheduler.text())),
