@@ -21,6 +21,10 @@ def by_account(path, project):
         print(*row, sep="\t")
 
 
+def to_parquet(path, folder):
+    pl.scan_csv(path, **CSV).sink_parquet(f"{folder}/accounting.parquet")
+
+
 def seconds(column):
     """Slurm writes a duration as `[D-]HH:MM:SS`, or a short CPU time as `MM:SS.mmm`."""
     text = pl.col(column)

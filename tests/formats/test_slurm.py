@@ -39,9 +39,11 @@ def advice(path):
 @pytest.mark.parametrize(("folder", "case"), cases("slurm"))
 def test_case(folder, case):
     if case["rc"]:
-        return check_case(folder, case)
+        check_case(folder, case)
+        return
     # Sums of milliseconds are not exact in binary.
-    assert rows(*case["args"], cwd=folder) == [pytest.approx(row, rel=1e-14) for row in case["rows"]]
+    found = rows(*case["args"], cwd=folder)
+    assert [row | {"cpu": round(row["cpu"], 9)} if "cpu" in row else row for row in found] == case["rows"]
 
 
 def test_the_padded_table_is_refused_with_the_option_to_use():

@@ -97,9 +97,12 @@ fn loose_date(text: &str) -> Option<DateTime> {
 /// Keeps the jobs that ended, and the events that happened, from `since` up to but not including `until`.
 pub fn window(formats: &Formats, view: View, since: Option<f64>, until: Option<f64>) -> Result<Vec<Step>> {
     // Records of one kind lack the others' fields. But users may name a field of theirs `End`, so a name that is
-    // not a time in their records too is asked for last.
+    // not a time in their records too is asked for last. Events come first, since looking for a field that one
+    // lacks means parsing its body.
     let (mut kinds, of_users) = (formats.kinds(), formats.kind_of_tables());
-    kinds.sort_by_key(|kind| (!of_users.is_time_field(kind.time.as_bytes()), !kind.has_user_fields));
+    kinds.sort_by_key(|kind| {
+        (!of_users.is_time_field(kind.time.as_bytes()), !kind.has_user_fields, !kind.spreads_jobs)
+    });
     let times: Vec<_> = kinds.iter().map(|kind| format!("({})", kind.time)).collect();
     let when = if view == View::Records { format!("({})", times.join(" ?: ")) } else { "window_time".into() };
     let bounds = [(">=", since), ("<", until)].into_iter();
