@@ -29,6 +29,10 @@ EXITED_BY_PROJECT = (
     "--view jobs --where 'exit_code >= 0' --by project --agg 'jobs=count()' --agg 'core=sum(core_time)' "
     "--agg 'cpu=sum(cpu_time)'"
 )
+USAGE_BY_PROJECT = (
+    "--view jobs --by project --agg 'jobs=count()' --agg 'core=sum(wall_time * cpus)' "
+    "--agg 'cpu=sum(cpu_time)'"
+)
 REGEXP_FILTER = """-constraint 'regexp("^slot1_[0-9]@", LastRemoteHost) && RemoteWallClockTime > 600'"""
 
 _PRINT_OWNERS = r'END { for (o in n) printf "%s %d %.3f %.0f\n", o, n[o], wall[o], mb[o] }'
@@ -146,6 +150,9 @@ TARGETS = [
         Peer("JobEventLog objects kept open",
              Command("idle_poll.py htcondor <file>", numbers, ("htcondor",), self_timed=True), 2),
     ), has_rate=False),
+    Row("22", "Slurm sacct: totals by account over jobs", "sacct-0.5g", query(USAGE_BY_PROJECT), (
+        Peer("Polars", Command("with_polars.py sacct_by_account <file>", groups, ("polars",)), 3),
+    )),
     Row("23", "PBS accounting: totals by account over jobs", "pbs-0.5g", query(EXITED_BY_PROJECT), (
         Peer("pbsparse", Command("with_pbsparse.py processed <file>", groups, ("pbsparse",)), 40),
         Peer("pbsparse, unprocessed", Command("with_pbsparse.py raw <file>", groups, ("pbsparse",))),
