@@ -13,6 +13,7 @@ demo: install  ## Run the main job on the bundled examples
 	$(VENV)/bin/fastlog query examples/jobs.log --where 'EventTypeNumber == 5' --by ReturnValue --agg 'jobs=count()'
 	$(VENV)/bin/fastlog query examples/accounting --by project --agg 'rows=count()' --agg 'cpu_hours=sum(cpu / 3600)'
 	$(VENV)/bin/fastlog summary examples/jobs.log
+	$(VENV)/bin/fastlog usage examples/history examples/accounting examples/sacct.txt examples/pbs --by scheduler
 
 test: lint  ## Linters, types, and the Rust and Python tests, on a build with overflow checks
 	cargo test --locked --workspace --exclude fastlog-bindings

@@ -1,4 +1,4 @@
-"""Fast queries and reports on HTCondor and Grid Engine logs, history and accounting files."""
+"""Fast queries and reports on HTCondor, Grid Engine, Slurm and PBS logs and accounting files."""
 
 from fastlog._core import __version__
 from fastlog.errors import (

@@ -102,7 +102,7 @@ def _help() -> str:
     commands = "".join(f"  {name:<12}{purpose}\n" for name, purpose in COMMANDS.items())
     return (
         "usage: fastlog COMMAND [ARGUMENTS]\n\n"
-        "Answers questions about HTCondor's logs, history and ClassAds, and Grid Engine's accounting.\n\n"
+        "Answers questions about the logs and accounting of HTCondor, Grid Engine, Slurm and PBS.\n\n"
         f"commands:\n{commands}\n`fastlog COMMAND --help` tells more."
     )
 
