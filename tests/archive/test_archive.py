@@ -197,7 +197,9 @@ def test_a_write_that_fails_loses_nothing(history, folder):
 
     history.write_bytes(ads(range(10)))
     archive(history, folder)
-    append(history, ads(range(10, 50_000)))
+    # Consecutive ids alone would take too little room to reach the limits.
+    noise = random.Random(1).getrandbits
+    append(history, b"".join(ads([n], f"Noise = {noise(32)}\n") for n in range(10, 50_000)))
     for room in (0, 3000, 50_000):
         limit = lambda room=room: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))  # noqa: E731
         done = run("archive", history, "--to", folder, preexec_fn=limit)
