@@ -84,7 +84,9 @@ impl<'a> Pieces<'a> {
         let count = |bracket: u8| memchr::memchr_iter(bracket, text).count();
         let is_whole =
             || count(b'[') == count(b']') && (pieces.len() == 1 || !text.ends_with(b",") && text[0] != b',');
-        its_type.fits(text) && (!matches!(its_type, Type::Id | Type::List) || is_whole())
+        // Only a list of resources has `=`.
+        let takes_resource = its_type == Type::List && text.contains(&b'=');
+        its_type.fits(text) && !takes_resource && (!matches!(its_type, Type::Id | Type::List) || is_whole())
     }
 
     fn may_take_several(&self, field: usize) -> bool {
