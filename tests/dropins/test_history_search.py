@@ -65,3 +65,11 @@ def test_one_job_of_a_log_is_as_in_the_whole_listing():
     assert len(lines) > 1
     for line in lines:
         assert output(*listing[:3], line.split()[0], *listing[3:]) == line
+
+
+def test_an_extract_of_a_private_log_is_private(tmp_path):
+    log = tmp_path / "log"
+    log.write_bytes((DATA / "htcondor/logs/holds.log").read_bytes())
+    log.chmod(0o600)
+    output("history", "-userlog", log, "43", "-extract", tmp_path / "copy")
+    assert (tmp_path / "copy").stat().st_mode & 0o777 == 0o600

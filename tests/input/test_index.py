@@ -101,7 +101,10 @@ def test_a_second_search_reads_little(tmp_path, kind):
     make, field = FORMATS[kind]
     # Every stretch has low and high ids, so their range rules out nothing.
     ids = [n if n % 2 else 900_000 - n for n in range(1, 6_000_000 // len(make(1000, START, "ann")))]
-    path = write(tmp_path / "log", (make(job, START + n, OWNERS[n == 77]) for n, job in enumerate(ids)))
+    # A job that never started has no end in accounting.
+    times = [0 if n % 50 == 7 and kind == "accounting" else START + n for n in range(len(ids) - 1)]
+    times.append(START + len(ids) - 1)
+    path = write(tmp_path / "log", (make(job, times[n], OWNERS[n == 77]) for n, job in enumerate(ids)))
     searches = [{"condition": f"{field} == 4001"}, {"since": START + len(ids) - 1}]
     for search in searches + [{"condition": 'owner == "BOB"'}] * (kind != "events"):
         search.update(columns=[field], chunk_bytes=32 << 10)

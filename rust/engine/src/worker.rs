@@ -99,6 +99,11 @@ impl WorkerContext<'_> {
         self.findings.text_bytes += text.bytes.len();
     }
 
+    /// Counts text that is skipped unread. It gives next to no output, so workers may run far ahead.
+    pub fn skip_text(&mut self) {
+        self.findings.text_bytes += 1;
+    }
+
     /// Counts a record that was skipped, `at` bytes into the text.
     pub fn damaged(&mut self, text: &Text<'_>, at: usize, why: &'static str) {
         let first = || Faults { count: 0, place: text.place(text.offset + at as u64), why };

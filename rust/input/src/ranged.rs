@@ -34,7 +34,9 @@ impl Source for Ranged {
         let from = self.range.start + morsel as u64 * self.file.chunk_bytes as u64;
         let to = self.range.end.min(from + self.file.chunk_bytes as u64);
         worker.context.bytes_read.fetch_add(to - from, Ordering::Relaxed);
-        if !self.index.as_ref().is_some_and(|index| index.rules_out(morsel, worker.arena())) {
+        if self.index.as_ref().is_some_and(|index| index.rules_out(morsel, worker.arena())) {
+            worker.skip_text();
+        } else {
             self.read_range(morsel, from..to, worker)?;
         }
         self.index.iter().for_each(|index| index.count_visit());

@@ -118,6 +118,11 @@ impl Predicate {
         (Predicate { tests, ..self.clone() }, fields)
     }
 
+    /// All the fields whose statistics can help to rule records out.
+    pub fn fields(&self) -> Vec<Name> {
+        fields_of(&self.tests, &[])
+    }
+
     /// Whether each field that the query names has been seen in some record.
     pub fn has_seen_all_fields(&self) -> bool {
         self.unseen.as_ref().is_none_or(|unseen| unseen.lock().is_empty())

@@ -10,6 +10,10 @@ from fastlog.cli import terminal
 from fastlog.cli.condor import exit_status
 from fastlog.cli.history.options import FILE_OPTIONS, HELP, Options
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
 
 def run(argv: list[str]) -> int:
     return exit_status(_run, argv)
@@ -30,7 +34,7 @@ def _run(argv: list[str]) -> None:
         _list(options, _find(options))
 
 
-def _list(options: Options, paths: list[str]) -> None:
+def _list(options: Options, paths: Sequence[str | bytes]) -> None:
     history, path = _core.History(options), options.extract
     if path is not None and history.selects_all():
         raise QueryError("-extract needs a selector or a -constraint")
@@ -40,7 +44,8 @@ def _list(options: Options, paths: list[str]) -> None:
         return
     from fastlog.cli.history.extract import extract
 
-    count = extract(history, blocks, path, [*paths, options.file or ""], options.backwards)
+    inputs = [source for source in (*paths, options.file) if isinstance(source, str)]
+    count = extract(history, blocks, path, inputs, options.backwards)
     if options.request.syntaxes - {"long"}:
         terminal.say(f"wrote {count} ads to {path}")
     elif options.backwards:
@@ -51,7 +56,9 @@ def _list_userlog(options: Options) -> None:
     from fastlog.cli.condor import sources
 
     options.backwards = False
-    with sources.userlog(options.file or "", _core.History(options)) as ads:
+    # An extract takes its permissions from its input, and the temporary file is private.
+    needs_file = options.extract is not None
+    with sources.userlog(options.file or "", _core.History(options), needs_file) as ads:
         _list(options, [ads])
 
 

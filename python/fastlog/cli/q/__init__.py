@@ -33,13 +33,13 @@ def _run(argv: list[str]) -> None:
 
 def _jobs(options: Options, queue: _core.Queue, files: ExitStack) -> _core.Query:
     steps: list[_plan.Step] = []
-    path = options.file
+    path: str | bytes | None = options.file
     if path is None or options.is_userlog:
         from fastlog.cli.condor import sources
 
         steps += [("limit", options.limit, {})] if options.limit else []
-        if path is not None:
-            path = files.enter_context(sources.userlog(path))
+        if options.file is not None:
+            path = files.enter_context(sources.userlog(options.file))
         else:
             arguments = _live_arguments(options, queue.constraint())
             path = files.enter_context(sources.live("condor_q", arguments, "-jobads or -userlog"))

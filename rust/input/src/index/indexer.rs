@@ -15,16 +15,24 @@ pub struct Indexer<'a> {
     query: &'a mut dyn Visitor,
     kind: Kind,
     fields: &'a [Name],
+    /// The fields after these are worth noting only if the batch has them as columns.
+    needed: usize,
     summaries: RefCell<Vec<Summary>>,
     arena: Arena,
     has_notice: bool,
 }
 
 impl<'a> Indexer<'a> {
-    pub fn new(query: &'a mut dyn Visitor, kind: Kind, fields: &'a [Name], arena: Arena) -> Indexer<'a> {
+    pub fn new(
+        query: &'a mut dyn Visitor,
+        kind: Kind,
+        fields: &'a [Name],
+        needed: usize,
+        arena: Arena,
+    ) -> Indexer<'a> {
         let is_key = |field: &Name| kind.keys.iter().any(|key| field.matches(key.as_bytes()));
         let summaries = fields.iter().map(|field| Summary::new(is_key(field))).collect();
-        Indexer { query, kind, fields, summaries: RefCell::new(summaries), arena, has_notice: false }
+        Indexer { query, kind, fields, needed, summaries: RefCell::new(summaries), arena, has_notice: false }
     }
 
     /// One for each field. `None` if the stretch gave a notice, and so must be read every time.
@@ -47,9 +55,14 @@ impl Visitor for Indexer<'_> {
                 if matches!(column, Some(Column::Constant(_))) { rows.len().min(1) } else { rows.len() };
             column.inspect(|column| column.for_each(len, |_, value| summary.add(value)));
         }
-        if columns.iter().any(Option::is_none) {
+        // Parsers pass odd records one at a time, and one such must not spoil the stretch.
+        let needed = if rows.len() == 1 { fields.len() } else { self.needed };
+        for at in (needed..fields.len()).filter(|&at| columns[at].is_none() && !rows.is_empty()) {
+            summaries[at].add(&Value::Error);
+        }
+        if columns[..needed].iter().any(Option::is_none) {
             batch.records(rows, &mut |_, record| {
-                for at in (0..fields.len()).filter(|&at| columns[at].is_none()) {
+                for at in (0..needed).filter(|&at| columns[at].is_none()) {
                     summaries[at].add(&match record.get(&fields[at], arena) {
                         None => Value::Undefined,
                         Some(Field::Value(value)) => value,

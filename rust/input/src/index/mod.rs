@@ -35,13 +35,15 @@ use super::storage::Storage;
 const MIN_STRETCHES: u64 = 32;
 
 /// Any change to the stored types, or to how a format reads a text, needs another.
-const VERSION: (&str, u32) = (env!("CARGO_PKG_VERSION"), 1);
+const VERSION: (&str, u32) = (env!("CARGO_PKG_VERSION"), 2);
 
 pub struct Index {
     file: CacheFile,
     /// The query's conditions that the summaries can decide.
     predicate: Predicate,
     fields: Vec<Name>,
+    /// How many of the fields are needed. The rest stand in where those are undefined.
+    needed: usize,
     stamp: Option<Stamp>,
     keeps_hashes: bool,
     stretches: Vec<Mutex<Option<Stretch>>>,
@@ -76,7 +78,11 @@ impl Index {
         if count < MIN_STRETCHES || predicate.is_empty() || file.format.rereads() {
             return None;
         }
-        let (predicate, fields) = predicate.on_keys(&indexed_fields(kind));
+        let (predicate, mut fields) = predicate.on_keys(&indexed_fields(kind));
+        let needed = fields.len();
+        let mut fallbacks = predicate.fields();
+        fallbacks.retain(|field| !fields.contains(field));
+        fields.append(&mut fallbacks);
         let folder = cache::folder().filter(|_| !predicate.is_empty())?;
         let (identity, stamp) = stamp::identity_and_stamp(&stored.metadata()?, stored.len)?;
 
@@ -99,6 +105,7 @@ impl Index {
             file: cache_file,
             predicate,
             fields,
+            needed,
             stamp,
             keeps_hashes,
             unvisited: stretches.len().into(),
@@ -139,7 +146,8 @@ impl Index {
         let is_known = slot.as_mut().map(|stretch| stretch.is_current = true).is_some();
         drop(slot);
         if !is_known {
-            let mut indexer = Indexer::new(query, file.origin.kind, &self.fields, Arena::new(zone.clone()));
+            let mut indexer =
+                Indexer::new(query, file.origin.kind, &self.fields, self.needed, Arena::new(zone.clone()));
             file.format.read(chunk, &mut indexer);
             let Some(summaries) = indexer.finish() else { return };
             *lock(&self.stretches[number]) = Some(Stretch { summaries, hash, is_current: true });
