@@ -78,7 +78,7 @@ impl Intake {
         let needed = needed.filter_map(|name| Some((name.as_bytes(), row.fields.get(name, row.arena)?)));
         for (name, field) in needed.chain(row.fields.all(row.arena).iter().copied()) {
             let key = name_key(name);
-            if !self.keys[..self.keys.len().min(self.needed[scheduler].len())].contains(&key) {
+            if !self.keys.contains(&key) {
                 self.keys.push(key);
                 let number = || self.names.lock().unwrap_or_else(PoisonError::into_inner).number(name);
                 let number = *self.numbers.entry(key).or_insert_with(number);

@@ -68,7 +68,7 @@ impl Tracker {
 
     /// Takes the records that are new. After an error none has been taken, and the next read finds them again.
     pub fn read(&mut self, wait: Wait<'_>) -> Result<Notices> {
-        let mut changes = self.follower.changes(self.state_file.as_slice());
+        let mut changes = self.follower.changes(self.state_file.as_slice(), self.plan.threads);
         let mut notices = Notices { missing: std::mem::take(&mut changes.missing), ..Notices::default() };
         for failure in std::mem::take(&mut changes.failures) {
             self.tolerate(failure, &mut notices.report)?;

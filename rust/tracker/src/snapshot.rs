@@ -80,17 +80,7 @@ impl Snapshot {
             arena.reset();
         }
         // A record may be about a second job too, whose other records are not here.
-        let is_wanted = |&index: &usize| self.keys.contains(&(file.scheduler, updates.id(index)));
-        if !(0..updates.len()).all(|index| is_wanted(&index)) {
-            let mut wanted = Updates::default();
-            for index in (0..updates.len()).filter(is_wanted) {
-                wanted.push(updates.id(index), |bytes| {
-                    bytes.extend_from_slice(updates.get(index));
-                    true
-                });
-            }
-            updates = wanted;
-        }
+        updates.retain(|id| self.keys.contains(&(file.scheduler, id)));
         (updates.last_time, updates.server) = (stretch.time, file.server.clone());
         FileUpdates {
             scheduler: file.scheduler,

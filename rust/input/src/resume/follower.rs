@@ -5,6 +5,7 @@ use std::fs::{self, Metadata, Permissions};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::thread;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use base::Error;
@@ -19,6 +20,10 @@ use crate::{Location, identity, rotation, storage};
 
 /// A file that could not be read is tried again after this long, or as soon as it changes.
 const RETRY_SECONDS: i64 = 2;
+
+/// A thread takes as long to start as some dozens of `stat` calls.
+const FILES_PER_THREAD: usize = 512;
+const MOST_THREADS: usize = 8;
 
 pub struct Follower {
     roots: Vec<Root>,
@@ -137,7 +142,7 @@ impl Follower {
     }
 
     /// What differs from the last [`advance`](Self::advance). `excluded` is not input, though a folder has it.
-    pub fn changes(&mut self, excluded: &[PathBuf]) -> Changes {
+    pub fn changes(&mut self, excluded: &[PathBuf], threads: Option<usize>) -> Changes {
         self.round += 1;
         let mut changes = Changes { is_first: !self.has_read, ..Changes::default() };
         let (now, mut present, mut listed) = (storage::now(), 0, Vec::new());
@@ -146,8 +151,9 @@ impl Follower {
             present += usize::from(std::mem::replace(&mut seen.round, self.round) != self.round);
             seen.stamp.as_ref() != Some(stamp) || seen.due.is_some_and(|due| due <= now)
         };
-        for root in &mut self.roots {
-            if let Some(file) = fs::metadata(&root.path).ok().filter(Metadata::is_file) {
+        let found = stat_all(&self.roots, |root| &root.path, threads);
+        for (root, file) in self.roots.iter_mut().zip(found) {
+            if let Some(file) = file {
                 // Any rotation that it has by now was made while it was followed.
                 if let Some(since) = root.missing_since.take() {
                     Arc::make_mut(&mut self.state).watched.entry(absolute(&root.path)).or_insert(since);
@@ -175,8 +181,9 @@ impl Follower {
         let rotation =
             |path: &PathBuf| Listed { path: path.clone(), named: false, is_pipe: false, serial: 0 };
         listed.extend(self.rotations.iter().map(rotation));
-        for file in listed.into_iter().filter(|file| !file.is_pipe) {
-            let Ok(metadata) = fs::metadata(&file.path) else { continue };
+        let found = stat_all(&listed, |file| &file.path, threads);
+        for (file, metadata) in listed.into_iter().zip(found) {
+            let Some(metadata) = metadata else { continue };
             if has_changed(&mut self.seen, &file.path, &Stamp::of(&metadata)) {
                 let mut kept = vec![Listed::new(file.path, &metadata, false)];
                 if excluded.iter().any(|path| path.file_name() == kept[0].path.file_name()) {
@@ -227,7 +234,8 @@ impl Follower {
         match &changes.own_marks {
             Some(places) => {
                 let marks = &mut Arc::make_mut(&mut self.state).files;
-                places.iter().rev().for_each(|&place| _ = marks.remove(place));
+                let mut numbers = 0..;
+                marks.retain(|_| numbers.next().is_some_and(|place| places.binary_search(&place).is_err()));
                 marks.extend(state.files);
             }
             None => (self.state, self.has_read) = (Arc::new(state), true),
@@ -280,6 +288,31 @@ impl Follower {
             self.seen.insert(file.path.into(), seen);
         }
     }
+}
+
+/// `None` for what is not an ordinary file. These calls are nearly all that an idle poll costs.
+fn stat_all<T: Sync>(items: &[T], path: fn(&T) -> &PathBuf, threads: Option<usize>) -> Vec<Option<Metadata>> {
+    let stat = |items: &[T]| -> Vec<Option<Metadata>> {
+        items.iter().map(|item| fs::metadata(path(item)).ok().filter(Metadata::is_file)).collect()
+    };
+    let most = (items.len() / FILES_PER_THREAD).min(MOST_THREADS);
+    if most < 2 {
+        return stat(items);
+    }
+    let threads = threads.unwrap_or_else(|| thread::available_parallelism().map_or(1, usize::from));
+    let share = items.len().div_ceil(threads.clamp(1, most));
+    thread::scope(|scope| {
+        let stat = &stat;
+        let mut others = Vec::new();
+        for part in items[share..].chunks(share) {
+            others.push((part, thread::Builder::new().spawn_scoped(scope, move || stat(part))));
+        }
+        let mut found = stat(&items[..share]);
+        for (part, thread) in others {
+            found.extend(thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(|| stat(part)));
+        }
+        found
+    })
 }
 
 /// In nanoseconds. The clock that dates files is coarse, and may be behind.
