@@ -1,6 +1,6 @@
 //! The one place that names every scheduler, and the other crates under one name.
 
-pub use base::{Error, Result, draft, pack};
+pub use base::{Error, KeyTable, Result, draft, pack};
 pub use engine;
 pub use fastlog_parquet::{self as parquet, archive};
 pub use format;

@@ -4,9 +4,9 @@
 //! order rounds differently and can change the last digit printed.
 
 use classad::{Expr, Name, Value};
+use fastlog_core::KeyTable;
 use fastlog_core::pack::Slices;
 use fastlog_core::record::{Expressions, Rows};
-use hashbrown::HashTable;
 
 use super::groups::Grouping;
 use super::table::{Groups, MEASURES, Usage, WALLCLOCK};
@@ -70,14 +70,13 @@ impl Collector {
 pub struct Totals {
     grouping: Grouping,
     groups: Groups,
-    /// Each group's number, with its hash so that growing the table need not visit the keys.
-    lookup: HashTable<(u32, u32)>,
+    lookup: KeyTable,
     unreadable: u64,
 }
 
 impl Totals {
     pub fn new(grouping: Grouping) -> Self {
-        Self { grouping, groups: Groups::default(), lookup: HashTable::new(), unreadable: 0 }
+        Self { grouping, groups: Groups::default(), lookup: KeyTable::default(), unreadable: 0 }
     }
 
     pub fn add(&mut self, usages: &Usages) {
@@ -91,17 +90,8 @@ impl Totals {
     #[inline]
     fn group_of(&mut self, key: &[u8], hash: u32) -> usize {
         let Groups { keys, usages } = &mut self.groups;
-        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let is_key = |&(group, known): &(u32, u32)| {
-            known == hash && self.grouping.is_same_group(keys.get(group as usize), key)
-        };
-        let entry = self.lookup.entry(spread(hash), is_key, |&(_, hash)| spread(hash));
-        let add = || {
-            keys.push(key);
-            usages.push(Usage::default());
-            (usages.len() as u32 - 1, hash)
-        };
-        entry.or_insert_with(add).get().0 as usize
+        let is_same = |known: &[u8], key: &[u8]| self.grouping.is_same_group(known, key);
+        self.lookup.number(keys, (key, hash), is_same, || usages.push(Usage::default()))
     }
 
     pub fn notice(&self) -> Option<String> {

@@ -3,10 +3,9 @@
 use std::hash::BuildHasher;
 
 use base::pack::Slices;
-use base::{Error, Result};
+use base::{Error, KeyTable, Result};
 use classad::{Arena, Value, same_bytes};
 use engine::Sink;
-use hashbrown::HashTable;
 use record::{Column, Expressions, Rows};
 
 use super::twins::twins;
@@ -18,8 +17,7 @@ pub struct Groups {
     /// The keys, and then the argument of each measure.
     inputs: Expressions,
     pub(super) keys: Slices,
-    /// Each group's number, with half of its hash so that growing the table need not visit the keys.
-    lookup: HashTable<(u32, u32)>,
+    lookup: KeyTable,
     hasher: foldhash::fast::RandomState,
     pub(super) states: Vec<Box<dyn States>>,
     /// For each measure, the values that it could not use.
@@ -62,19 +60,9 @@ impl Groups {
 
     #[inline]
     fn group_of_key(&mut self) -> usize {
-        let spread = |half: u32| u64::from(half) << 32 | u64::from(half);
-        let half = self.hasher.hash_one(&self.key[..]) as u32;
-        let is_key = |&(group, hash): &(u32, u32)| {
-            hash == half && same_bytes(self.keys.get(group as usize), &self.key)
-        };
-        if let Some(&(group, _)) = self.lookup.find(spread(half), is_key) {
-            return group as usize;
-        }
-        let group = self.keys.len();
-        self.lookup.insert_unique(spread(half), (group as u32, half), |&(_, hash)| spread(hash));
-        self.keys.push(&self.key);
-        self.states.iter_mut().for_each(|states| states.add_group());
-        group
+        let hash = self.hasher.hash_one(&self.key[..]) as u32;
+        let add_group = || self.states.iter_mut().for_each(|states| states.add_group());
+        self.lookup.number(&mut self.keys, (&self.key, hash), same_bytes, add_group)
     }
 
     /// The group of each of `len` rows that have these keys.
@@ -130,7 +118,7 @@ impl Sink for Groups {
     /// Sorts here, on the worker, which leaves a merge that reads its memory from front to back.
     fn finish(&mut self) -> Option<Groups> {
         let mut done = std::mem::replace(self, Groups::new(&Grouping::default()));
-        done.lookup = HashTable::new();
+        done.lookup = KeyTable::default();
         let order = order::ascending(&done.keys);
         done.keys = done.keys.picked(&order);
         done.states.iter_mut().for_each(|states| states.arrange(&order));
