@@ -105,7 +105,7 @@ def _check(plan: _plan.Plan, interval: float) -> None:
 def _tell(query: _core.Query, told: set[str]) -> None:
     """An unfinished record is no news to a follower, and a lasting state of things is news only once."""
     damage, _ = query.notices()
-    happenings, states = query.notices_by_duration()
+    this_read, states = query.notices_by_duration()
     failures = [failure for failure in query.failures() if str(failure) not in told]
-    _plan.issue(damage, [*happenings, *(state for state in states if state not in told)], failures)
+    _plan.issue(damage, [*this_read, *(state for state in states if state not in told)], failures)
     told.update(states, map(str, failures))

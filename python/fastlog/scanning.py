@@ -306,11 +306,11 @@ class Scan:
     def _census(self) -> tuple[int, list[tuple[str, list[str], int, str | None]]]:
         query = self._query()
         try:
-            census = query.census()
+            inferred = query.infer_schema()
         finally:
             query.close()
         _plan.warn(query)
-        return census
+        return inferred
 
     def _then(self, step: _plan.Step) -> Scan:
         plan = {**self._plan, "steps": [*self._plan["steps"], step]}
@@ -328,7 +328,7 @@ class Scan:
         self._snapshot = None
         return self._plan
 
-    def _blocks(self, format: str, terminal: bool = False) -> _core.Blocks:
+    def _blocks(self, format: str, terminal: bool = False) -> _core.ByteStream:
         if format != "parquet":
             return self._query().text(format, terminal)
         if terminal:

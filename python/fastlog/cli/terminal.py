@@ -89,7 +89,7 @@ def show_json(data: object) -> None:
     show(json.dumps(data, indent=2) + "\n")
 
 
-def deliver(blocks: _core.Blocks) -> None:
+def deliver(blocks: _core.ByteStream) -> None:
     """Writes a query's text, and then its notices."""
     write(blocks)
     _plan.warn(blocks.query)

@@ -16,7 +16,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyCapsule, PyDict};
 
 use crate::error::{QueryError, to_python};
-use crate::query::{Blocks, Query};
+use crate::query::{ByteStream, Query};
 use crate::stack::{Deep, with_room};
 use crate::value::{Text, printable};
 
@@ -25,7 +25,7 @@ const STREAM: &CStr = c"arrow_array_stream";
 
 /// The result as a Parquet file.
 #[pyfunction]
-pub fn parquet(py: Python<'_>, query: &Query) -> PyResult<Blocks> {
+pub fn parquet(py: Python<'_>, query: &Query) -> PyResult<ByteStream> {
     Ok(query.blocks(query.detached(py, |wait| fastlog_core::parquet::export(&query.core, wait))?))
 }
 

@@ -13,7 +13,7 @@ use pyo3::types::PyBytes;
 
 use crate::error::{QueryError, to_python};
 use crate::plan::PlanSpec;
-use crate::query::{Blocks, Query};
+use crate::query::{ByteStream, Query};
 use crate::stack::{Deep, with_room};
 use crate::value::Text;
 
@@ -30,7 +30,7 @@ pub fn unknown<T>(kind: &str) -> PyResult<T> {
 }
 
 /// `terminal` says that a person is reading.
-pub fn shown(query: &Query, text: Box<dyn output::Blocks>, terminal: bool) -> Blocks {
+pub fn shown(query: &Query, text: Box<dyn output::ByteStream>, terminal: bool) -> ByteStream {
     query.blocks(if terminal { fastlog_dropins::printable(text) } else { text })
 }
 
@@ -110,7 +110,7 @@ fn directive((kind, value): &Tagged<'_>) -> PyResult<Directive> {
 
 /// The job ads of a query that reads events, in long form.
 #[pyfunction]
-fn userlog_ads(py: Python<'_>, query: &Query) -> PyResult<Blocks> {
+fn userlog_ads(py: Python<'_>, query: &Query) -> PyResult<ByteStream> {
     Ok(query.blocks(query.detached(py, |wait| userlog::ads(&query.core, wait))?))
 }
 
@@ -177,7 +177,7 @@ impl History {
         terminal: bool,
         copying: bool,
         progress: Option<Py<PyAny>>,
-    ) -> PyResult<Blocks> {
+    ) -> PyResult<ByteStream> {
         with_room(|| {
             let query = Query::of(py, &self.history.plan(plan.build()?), progress)?;
             let (sender, receiver) = copying.then(mpsc::channel).unzip();

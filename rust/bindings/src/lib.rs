@@ -33,7 +33,7 @@ mod _core {
         cluster::{divide, work},
         draft::Draft,
         plan::{check, record_types},
-        query::{Blocks, Query},
+        query::{ByteStream, Query},
         rows::{Ads, Rows},
         sections::{Groups, sections},
         tracker::{TrackedRecords, Tracker},

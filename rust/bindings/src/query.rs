@@ -80,8 +80,8 @@ impl Query {
     }
 
     /// Any text, block by block, as a Python iterator.
-    pub fn blocks(&self, blocks: Box<dyn output::Blocks>) -> Blocks {
-        Blocks { query: self.clone(), blocks: Mutex::new(blocks).into() }
+    pub fn blocks(&self, blocks: Box<dyn output::ByteStream>) -> ByteStream {
+        ByteStream { query: self.clone(), blocks: Mutex::new(blocks).into() }
     }
 
     fn tick(&self, py: Python<'_>) -> PyResult<()> {
@@ -129,7 +129,7 @@ impl Query {
         with_room(|| Ads::new(self))
     }
 
-    fn text(&self, py: Python<'_>, format: &str, terminal: bool) -> PyResult<Blocks> {
+    fn text(&self, py: Python<'_>, format: &str, terminal: bool) -> PyResult<ByteStream> {
         let format = match format {
             "table" => TextFormat::Table,
             "csv" => TextFormat::Csv,
@@ -150,13 +150,13 @@ impl Query {
     }
 
     /// The number of rows, and what is known of each field.
-    fn census(&self, py: Python<'_>) -> PyResult<(u64, Vec<FieldFacts>)> {
-        let census = self.detached(py, |wait| self.core.census(true, wait))?;
-        let fields = census.fields.into_iter().map(|facts| {
+    fn infer_schema(&self, py: Python<'_>) -> PyResult<(u64, Vec<FieldFacts>)> {
+        let inferred = self.detached(py, |wait| self.core.infer_schema(true, wait))?;
+        let fields = inferred.fields.into_iter().map(|facts| {
             let example = facts.example.map(|(_, text)| String::from_utf8_lossy(&text).into_owned());
-            (facts.heading.name.to_string(), facts.types.names().collect(), facts.count, example)
+            (facts.info.name.to_string(), facts.types.names().collect(), facts.count, example)
         });
-        Ok((census.rows, fields.collect()))
+        Ok((inferred.rows, fields.collect()))
     }
 
     /// The notice of damaged records, if there were any, and all other notices.
@@ -173,8 +173,8 @@ impl Query {
 
     /// The notices of what happened in this read, and of what the next is likely to find as well.
     fn notices_by_duration(&self) -> (Vec<String>, Vec<String>) {
-        let (happenings, states) = with_room(|| self.core.report()).by_duration();
-        (happenings.other_notices(), states.other_notices())
+        let (this_read, states) = with_room(|| self.core.report()).by_duration();
+        (this_read.other_notices(), states.other_notices())
     }
 
     /// Those of these columns whose numbers are epoch seconds.
@@ -189,13 +189,13 @@ impl Query {
 }
 
 #[pyclass(frozen, module = "fastlog._core")]
-pub struct Blocks {
+pub struct ByteStream {
     query: Query,
-    blocks: Deep<Mutex<Box<dyn output::Blocks>>>,
+    blocks: Deep<Mutex<Box<dyn output::ByteStream>>>,
 }
 
 #[pymethods]
-impl Blocks {
+impl ByteStream {
     /// The query whose text this is.
     #[getter]
     fn query(&self) -> Query {

@@ -9,7 +9,7 @@ use pyo3::types::PyBytes;
 use crate::condor::{RequestSpec, constraint, shown, unknown};
 use crate::error::to_python;
 use crate::plan::PlanSpec;
-use crate::query::{Blocks, Query};
+use crate::query::{ByteStream, Query};
 use crate::stack::{Deep, with_room};
 use crate::value::Text;
 
@@ -105,12 +105,18 @@ impl Queue {
         })
     }
 
-    fn list(&self, py: Python<'_>, jobs: &Query) -> PyResult<Blocks> {
+    fn list(&self, py: Python<'_>, jobs: &Query) -> PyResult<ByteStream> {
         let text = jobs.detached(py, |wait| self.listing.clone().print(&jobs.core, wait));
         Ok(shown(jobs, text?, self.terminal))
     }
 
-    fn analyze(&self, py: Python<'_>, jobs: &Query, slots: &Query, spec: AnalysisSpec) -> PyResult<Blocks> {
+    fn analyze(
+        &self,
+        py: Python<'_>,
+        jobs: &Query,
+        slots: &Query,
+        spec: AnalysisSpec,
+    ) -> PyResult<ByteStream> {
         let AnalysisSpec { better, summary, reverse, verbose, only_machine, width } = spec;
         let machine = only_machine.map(|machine| machine.0);
         let options = analysis::Options { better, summary, reverse, verbose, machine, width };

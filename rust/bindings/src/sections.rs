@@ -43,8 +43,8 @@ pub fn sections(
         let core = detached(py, || query::Query::feeding(&plan, &[needs]))?;
         let query = Query::around(core, progress);
         let tables = query.detached(py, |wait| query.core.sections(&sections, wait))?;
-        let answers = tables.into_iter().map(|(headings, groups)| Groups {
-            is_time: headings.iter().map(|heading| heading.is_time).collect(),
+        let answers = tables.into_iter().map(|(infos, groups)| Groups {
+            is_time: infos.iter().map(|info| info.is_time).collect(),
             groups,
         });
         Ok((query, answers.collect()))

@@ -2,7 +2,7 @@
 //! means the tool being replaced.
 
 pub mod analysis;
-mod blocks;
+mod byte_stream;
 pub mod condor;
 pub mod qacct;
 pub mod queue;
@@ -10,5 +10,5 @@ mod record;
 mod text;
 mod time;
 
-pub use blocks::printable;
+pub use byte_stream::printable;
 use record::{Record, name};

@@ -69,7 +69,7 @@ pub struct Report {
     /// The read went on without these files. They are errors, and so not among the notices.
     pub failures: Vec<Failure>,
     /// Whole sentences from later steps, such as values that an aggregate could not use.
-    pub remarks: Vec<String>,
+    pub other_notices: Vec<String>,
 }
 
 impl Report {
@@ -85,7 +85,7 @@ impl Report {
         self.impossible.add(later.impossible.count, || later.impossible.first);
         self.copies.add(later.copies.count, || later.copies.first);
         later.failures.into_iter().for_each(|failure| self.fail_once(failure));
-        later.remarks.into_iter().for_each(|remark| self.remark_once(remark));
+        later.other_notices.into_iter().for_each(|notice| self.notify_once(notice));
     }
 
     /// Notes an error that concerns one file alone, and returns any other.
@@ -107,17 +107,18 @@ impl Report {
         }
     }
 
-    pub fn remark_once(&mut self, remark: String) {
-        if !self.remarks.contains(&remark) {
-            self.remarks.push(remark);
+    pub fn notify_once(&mut self, notice: String) {
+        if !self.other_notices.contains(&notice) {
+            self.other_notices.push(notice);
         }
     }
 
     /// For a series of reads: what happened in this one, and what the next is likely to find as well.
     pub fn by_duration(self) -> (Report, Report) {
-        let Report { past_limit, vanished, truncated, replaced, copies, passed_over, remarks, .. } = self;
-        let happenings = Report { past_limit, vanished, truncated, replaced, copies, ..Report::default() };
-        (happenings, Report { passed_over, remarks, ..Report::default() })
+        let Report { past_limit, vanished, truncated, replaced, copies, passed_over, other_notices, .. } =
+            self;
+        let this_read = Report { past_limit, vanished, truncated, replaced, copies, ..Report::default() };
+        (this_read, Report { passed_over, other_notices, ..Report::default() })
     }
 
     pub fn damage_notice(&self) -> Option<String> {
@@ -160,7 +161,7 @@ impl Report {
         [past_limit, unfinished, passed_over, vanished, truncated, replaced, copies, impossible]
             .into_iter()
             .flatten()
-            .chain(self.remarks.iter().cloned())
+            .chain(self.other_notices.iter().cloned())
             .collect()
     }
 }

@@ -50,7 +50,7 @@ impl Files {
             let folder = part.path.parent().filter(|folder| *folder != Path::new(""));
             let original = format!("the archive {}", folder.unwrap_or(Path::new(".")).display());
             if archive.lacks_parts {
-                worker.report().remark_once(format!(
+                worker.report().notify_once(format!(
                     "{original} lacks some of its parts, and their records are missing from this result even \
                      where a log still has them; for those, read the logs without the archive"
                 ));

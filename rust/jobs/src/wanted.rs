@@ -35,7 +35,7 @@ pub struct Wanted {
 impl Wanted {
     pub fn new(
         view: View,
-        demand: &ScanRequest,
+        request: &ScanRequest,
         site: Site,
         schedulers: &'static [&'static dyn Scheduler],
     ) -> Wanted {
@@ -48,7 +48,7 @@ impl Wanted {
             site,
             schedulers,
         };
-        for name in &demand.names {
+        for name in &request.names {
             match Column::named(name, view) {
                 Some(Column::Amount(Cpu)) => wanted.facts |= set(&[Cpu]),
                 Some(column) => wanted.facts |= column.needs(),
@@ -62,7 +62,7 @@ impl Wanted {
         if view.has_nodes() {
             wanted.facts |= set(&[Dag, Node]) | EXIT;
         }
-        if demand.lists_all || demand.unpredictable {
+        if request.lists_all || request.unpredictable {
             wanted.facts |= !SPANS;
         }
         wanted.cores_only_check_cpu = wanted.facts & set(&[Cpu, Cpus]) == set(&[Cpu]);
@@ -86,7 +86,7 @@ impl Wanted {
     }
 
     /// What the view needs of the records, given what the query needs of the view.
-    pub fn demand(&self, of_view: &ScanRequest) -> ScanRequest {
+    pub fn request(&self, of_view: &ScanRequest) -> ScanRequest {
         if self.view == View::Records {
             return of_view.clone();
         }

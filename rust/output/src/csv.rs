@@ -1,15 +1,15 @@
 //! CSV, the format for spreadsheets.
 
 use classad::Value;
-use query::Heading;
+use query::ColumnInfo;
 use record::Row;
 
 use super::{Cells, Print, json, text};
 
-pub fn header(headings: &[Heading]) -> Vec<u8> {
+pub fn header(infos: &[ColumnInfo]) -> Vec<u8> {
     let mut out = Vec::new();
-    for heading in headings {
-        cell(heading.name.as_bytes(), &mut out);
+    for info in infos {
+        cell(info.name.as_bytes(), &mut out);
         out.push(b',');
     }
     out.last_mut().into_iter().for_each(|last| *last = b'\n');
@@ -22,18 +22,18 @@ pub struct Csv {
 }
 
 impl Csv {
-    pub fn new(headings: &[Heading]) -> Csv {
-        Csv { cells: Cells::new(headings), nested: Vec::new() }
+    pub fn new(infos: &[ColumnInfo]) -> Csv {
+        Csv { cells: Cells::new(infos), nested: Vec::new() }
     }
 }
 
 impl Print for Csv {
     fn print(&mut self, row: &Row<'_>, out: &mut Vec<u8>) {
         let start = out.len();
-        for (&value, heading) in self.cells.of(row).iter().zip(&self.cells.headings) {
+        for (&value, info) in self.cells.of(row).iter().zip(&self.cells.infos) {
             match value {
                 Value::Undefined | Value::Error => {}
-                _ if heading.is_time && text::local_time(value, row.arena.zone(), out) => {}
+                _ if info.is_time && text::local_time(value, row.arena.zone(), out) => {}
                 Value::Int(value) => text::integer(value, out),
                 Value::Real(value) => text::real(value, out),
                 Value::Str(text) => cell(text, out),

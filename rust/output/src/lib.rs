@@ -16,8 +16,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use base::Result;
 use classad::Value;
 use engine::{Sink, Stream, Wait};
-use query::census::Names;
-use query::{Heading, Query};
+use query::schema::Names;
+use query::{ColumnInfo, Query};
 use record::{Row, Rows};
 
 /// Each printer holds about 6 MB of text, and one thread has to write it all out.
@@ -35,7 +35,7 @@ pub enum TextFormat {
 }
 
 /// A document, block by block.
-pub trait Blocks: Send {
+pub trait ByteStream: Send {
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>>;
 }
 
@@ -48,7 +48,12 @@ pub struct Sequel {
 }
 
 /// `terminal` says that a person is reading, so that control bytes must be shown rather than sent.
-pub fn write(query: &Query, format: TextFormat, terminal: bool, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
+pub fn write(
+    query: &Query,
+    format: TextFormat,
+    terminal: bool,
+    wait: Wait<'_>,
+) -> Result<Box<dyn ByteStream>> {
     write_sequel(query, format, terminal, &Arc::default(), wait)
 }
 
@@ -59,24 +64,24 @@ pub fn write_sequel(
     terminal: bool,
     sequel: &Arc<Sequel>,
     wait: Wait<'_>,
-) -> Result<Box<dyn Blocks>> {
+) -> Result<Box<dyn ByteStream>> {
     let is_first = sequel.has_header.set(()).is_ok();
     Ok(match format {
         TextFormat::Table | TextFormat::Markdown => {
-            let (headings, is_markdown) = (query.find_headings(wait)?, format == TextFormat::Markdown);
-            Box::new(table::Table::new(query, headings, is_markdown, is_first, sequel.clone()))
+            let (infos, is_markdown) = (query.find_headings(wait)?, format == TextFormat::Markdown);
+            Box::new(table::TextTable::new(query, infos, is_markdown, is_first, sequel.clone()))
         }
         TextFormat::Raw => {
-            let headings = query.find_headings(wait)?;
-            Box::new(Framed::new(printed(query, terminal, move || raw::Raw(Cells::new(&headings)))))
+            let infos = query.find_headings(wait)?;
+            Box::new(Framed::new(printed(query, terminal, move || raw::Raw(Cells::new(&infos)))))
         }
         TextFormat::Csv => {
-            let headings = query.find_headings(wait)?;
-            let mut header = if is_first { csv::header(&headings) } else { Vec::new() };
+            let infos = query.find_headings(wait)?;
+            let mut header = if is_first { csv::header(&infos) } else { Vec::new() };
             if terminal {
                 header = text::printable_lines(header);
             }
-            Box::new(Framed::new(printed(query, terminal, move || csv::Csv::new(&headings))).headed(header))
+            Box::new(Framed::new(printed(query, terminal, move || csv::Csv::new(&infos))).headed(header))
         }
         TextFormat::JsonLines => {
             Box::new(Framed::new(printed(query, terminal, || json::Objects::new(b"", b"\n"))))
@@ -161,7 +166,7 @@ impl Framed {
     }
 }
 
-impl Blocks for Framed {
+impl ByteStream for Framed {
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
         Ok(match (self.rows.next(wait)?, self.header.take()) {
             (Some(rows), Some(header)) => Some([&header, &rows[self.separator_len..]].concat()),
@@ -172,19 +177,19 @@ impl Blocks for Framed {
 
 /// Puts each row's values under fixed columns.
 pub struct Cells {
-    pub headings: Vec<Heading>,
+    pub infos: Vec<ColumnInfo>,
     names: Names,
 }
 
 impl Cells {
-    pub fn new(headings: &[Heading]) -> Cells {
-        Cells { headings: headings.to_vec(), names: Names::of(headings.iter().map(|heading| &heading.name)) }
+    pub fn new(infos: &[ColumnInfo]) -> Cells {
+        Cells { infos: infos.to_vec(), names: Names::of(infos.iter().map(|info| &info.name)) }
     }
 
     /// A plain value for each column.
     #[inline]
     pub fn of<'a>(&mut self, row: &Row<'a>) -> &'a [Value<'a>] {
-        let values = row.arena.bump().alloc_slice_fill_copy(self.headings.len(), Value::Undefined);
+        let values = row.arena.bump().alloc_slice_fill_copy(self.infos.len(), Value::Undefined);
         let mut slot = Value::Undefined;
         for (name, field) in row.fields.all(row.arena) {
             if let Some(column) = self.names.find(name) {

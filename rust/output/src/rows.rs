@@ -6,7 +6,7 @@ use base::pack::{Slices, pack_len, pack_lent};
 use classad::{Name, Value};
 use engine::{Sink, Stream};
 use query::Query;
-use query::census::Names;
+use query::schema::Names;
 use query::table::Layout;
 use record::Rows;
 

@@ -7,11 +7,10 @@ use base::Result;
 use base::pack::Slices;
 use classad::{Name, Value};
 use engine::{Sink, Stream, Wait};
-use query::{Heading, Query};
-use record::Kind;
-use record::Rows;
+use query::{ColumnInfo, Query};
+use record::{Kind, Rows};
 
-use super::{Blocks, Cells, Sequel, fit, json, markdown, text};
+use super::{ByteStream, Cells, Sequel, fit, json, markdown, text};
 
 const MEASURED_ROWS: usize = 1000;
 
@@ -19,7 +18,7 @@ const MEASURED_ROWS: usize = 1000;
 const LEFT: u8 = 0;
 const RIGHT: u8 = 1;
 
-pub struct Table {
+pub struct TextTable {
     cells: Stream<Slices>,
     titles: Slices,
     /// The width of each column, and whether it holds numbers.
@@ -34,33 +33,30 @@ pub struct Table {
     sequel: Arc<Sequel>,
 }
 
-impl Table {
+impl TextTable {
     pub fn new(
         query: &Query,
-        headings: Vec<Heading>,
+        infos: Vec<ColumnInfo>,
         is_markdown: bool,
         shows_titles: bool,
         sequel: Arc<Sequel>,
-    ) -> Table {
+    ) -> TextTable {
         let mut titles = Slices::default();
-        for heading in &headings {
+        for info in &infos {
             titles.bytes.push(LEFT);
             let start = titles.bytes.len();
-            text::printable(heading.name.as_bytes(), &[], &mut titles.bytes);
+            text::printable(info.name.as_bytes(), &[], &mut titles.bytes);
             if is_markdown {
                 markdown::escape_from(start, &mut titles.bytes);
             }
             titles.close();
         }
-        let names = || headings.iter().map(|heading| heading.name.clone()).collect();
+        let names = || infos.iter().map(|info| info.name.clone()).collect();
         let (optional, shown) =
-            ((!query.has_chosen_columns() && !is_markdown).then(names), vec![true; headings.len()]);
-        let cells = query.run(move || CellTexts {
-            cells: Cells::new(&headings),
-            texts: Slices::default(),
-            is_markdown,
-        });
-        Table {
+            ((!query.has_chosen_columns() && !is_markdown).then(names), vec![true; infos.len()]);
+        let cells =
+            query.run(move || CellTexts { cells: Cells::new(&infos), texts: Slices::default(), is_markdown });
+        TextTable {
             cells,
             titles,
             columns: None,
@@ -98,7 +94,7 @@ impl Table {
     }
 }
 
-impl Blocks for Table {
+impl ByteStream for TextTable {
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
         let mut out = Vec::new();
         if let Some(columns) = &self.columns {
@@ -163,9 +159,9 @@ impl Sink for CellTexts {
 
     fn push(&mut self, rows: &Rows<'_>) {
         rows.for_each(|row| {
-            for (&value, heading) in self.cells.of(row).iter().zip(&self.cells.headings) {
+            for (&value, info) in self.cells.of(row).iter().zip(&self.cells.infos) {
                 let out = &mut self.texts.bytes;
-                let is_time = heading.is_time && text::is_time(value);
+                let is_time = info.is_time && text::is_time(value);
                 out.push(if matches!(value, Value::Int(_) | Value::Real(_)) && !is_time {
                     RIGHT
                 } else {

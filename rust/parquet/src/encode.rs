@@ -6,8 +6,8 @@ use base::Result;
 use classad::{Attribute, Field, Name, Value};
 use engine::Sink;
 use output::arrow::{BatchBuilder, Misfit, PartialBatch};
-use query::Heading;
-use query::census::{Kinds, Names};
+use query::ColumnInfo;
+use query::schema::{Kinds, Names};
 use query::table::{PackedOrigin, origin_of};
 use record::{Column, Row, Rows};
 
@@ -16,13 +16,13 @@ use super::spelling;
 
 static RECORD_TYPE: LazyLock<Name> = LazyLock::new(|| Name::new("record_type"));
 
-/// Only a change between the census and this pass can bring a value that has no place.
+/// Only a change between the first pass and this one can bring a value that has no place.
 const CHANGED: &str = "the input changed while it was read; try again";
 
 pub struct Encoder {
     table: BatchBuilder,
     names: Names,
-    attributes: Vec<(Heading, Kinds, Option<usize>)>,
+    attributes: Vec<(ColumnInfo, Kinds, Option<usize>)>,
     has_others: bool,
     /// The order of the last row, and its shape if it has one and all of its fields have columns.
     order: Vec<u8>,
@@ -40,7 +40,7 @@ impl Encoder {
                 table: BatchBuilder::new(schema.clone()),
                 names: layout.names(),
                 attributes: attributes
-                    .map(|(attribute, text)| (attribute.heading(), attribute.native(), text))
+                    .map(|(attribute, text)| (attribute.column_info(), attribute.native(), text))
                     .collect(),
                 has_others: layout.has_others,
                 order: Vec::new(),
@@ -67,8 +67,8 @@ impl Encoder {
         // time. Its text is kept in any case.
         let mut slot = Value::Undefined;
         let value = row.arena.lend_plain(field, row.fields, &mut slot).unwrap_or(&Value::Error);
-        let (heading, native, _) = &self.attributes[number];
-        match spelling::marks(Some(field), value, heading, row.arena) {
+        let (info, native, _) = &self.attributes[number];
+        match spelling::marks(Some(field), value, info, row.arena) {
             0 if native.has(Kinds::of(value)) => self.table.set(number, value, row, CHANGED),
             marks => self.with_text(number, field, value, marks, row),
         }
@@ -91,17 +91,17 @@ impl Encoder {
 
     /// [`attribute`](Encoder::attribute) for each of the rows.
     fn column(&mut self, number: usize, rows: &Rows<'_>) {
-        let ((heading, native, text_column), arena) = (&self.attributes[number], rows.arena);
-        let column = rows.batch.column(&heading.name, rows.selection, arena).unwrap_or(Column::UNDEFINED);
+        let ((info, native, text_column), arena) = (&self.attributes[number], rows.arena);
+        let column = rows.batch.column(&info.name, rows.selection, arena).unwrap_or(Column::UNDEFINED);
         // Whatever a column of numbers takes as it is, it gives back.
-        if !(heading.is_time && matches!(column, Column::Real(_))) && self.table.set_numbers(number, column) {
+        if !(info.is_time && matches!(column, Column::Real(_))) && self.table.set_numbers(number, column) {
             return;
         }
         let values = column.values(rows.len(), arena);
         self.table.set_all(number, values, rows, CHANGED);
         let texts = arena.bump().alloc_slice_fill_copy(values.len(), Value::Undefined);
         for (row, (value, text)) in values.iter().zip(&mut *texts).enumerate() {
-            if spelling::marks(None, value, heading, arena) != 0 || !native.has(Kinds::of(value)) {
+            if spelling::marks(None, value, info, arena) != 0 || !native.has(Kinds::of(value)) {
                 self.text.clear();
                 spelling::write_field(Field::Value(*value), arena, &mut self.text);
                 *text = Value::Str(arena.bump().alloc_slice_copy(&self.text));

@@ -45,9 +45,9 @@ pub struct ParquetFile {
 }
 
 impl ParquetFile {
-    /// Most of a footer is statistics. With a `demand`, those are decoded only where they may be of use.
-    pub fn open(path: &str, stored: Storage, demand: Option<&ScanRequest>) -> Result<ParquetFile> {
-        let (metadata, has_checksums) = decode(path, || metadata(&stored, demand))?;
+    /// Most of a footer is statistics. With a `request`, those are decoded only where they may be of use.
+    pub fn open(path: &str, stored: Storage, request: Option<&ScanRequest>) -> Result<ParquetFile> {
+        let (metadata, has_checksums) = decode(path, || metadata(&stored, request))?;
         let metadata = Arc::new(metadata);
         let layout = value(&metadata, layout::KEY).map(Layout::from_json).transpose();
         let layout =
@@ -197,18 +197,21 @@ fn footer(stored: &Storage) -> Result<(Bytes, Bytes), ParquetError> {
 }
 
 /// The decoded footer, and whether the file has checksums.
-fn metadata(stored: &Storage, demand: Option<&ScanRequest>) -> Result<(ParquetMetaData, bool), ParquetError> {
+fn metadata(
+    stored: &Storage,
+    request: Option<&ScanRequest>,
+) -> Result<(ParquetMetaData, bool), ParquetError> {
     let (before, footer) = footer(stored)?;
     let is_sealed = checksums::is_sealed(&before, &footer)?;
     let mut options = ParquetMetaDataOptions::new();
-    if let Some(demand) = demand {
+    if let Some(request) = request {
         let schema = ParquetMetaDataReader::decode_schema(&footer)?;
         options.set_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll);
         options.set_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        if !demand.lists_all {
+        if !request.lists_all {
             options.set_column_stats_policy(ParquetStatisticsPolicy::skip_except(&leaves_of(
                 &schema,
-                &demand.names,
+                &request.names,
             )));
         }
         options.set_schema(schema);

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use classad::Name;
 use output::arrow::schema::{flat_type, holds_times, timestamp};
-use query::Heading;
-use query::census::{Census, FieldFacts, Kinds, Names};
+use query::ColumnInfo;
+use query::schema::{FieldFacts, InferredSchema, Kinds, Names};
 use serde::{Deserialize, Serialize};
 
 use super::spelling::{LOSSY, SPELLED};
@@ -52,8 +52,8 @@ pub struct Attribute {
 }
 
 impl Attribute {
-    pub fn heading(&self) -> Heading {
-        Heading::of_field(Name::new(&self.name), self.is_time())
+    pub fn column_info(&self) -> ColumnInfo {
+        ColumnInfo::of_field(Name::new(&self.name), self.is_time())
     }
 
     fn is_time(&self) -> bool {
@@ -125,13 +125,13 @@ impl Layout {
         serde_json::to_string(self).unwrap_or_default()
     }
 
-    /// Makes room for the records of `census`. `others` are the names, in lower case, that have been stored
+    /// Makes room for the records of `inferred`. `others` are the names, in lower case, that have been stored
     /// without a column: they never get one, or it would be null where the attribute is set.
-    pub fn grow(&mut self, census: &Census, others: &mut BTreeSet<String>) {
+    pub fn grow(&mut self, inferred: &InferredSchema, others: &mut BTreeSet<String>) {
         let mut names = self.names();
         let mut new: Vec<(usize, &FieldFacts)> = Vec::new();
-        for (place, facts) in census.fields.iter().enumerate() {
-            match names.find(facts.heading.name.as_bytes()).map(|number| &mut self.attributes[number]) {
+        for (place, facts) in inferred.fields.iter().enumerate() {
+            match names.find(facts.info.name.as_bytes()).map(|number| &mut self.attributes[number]) {
                 Some(known) => {
                     (known.kinds, known.marks) =
                         (known.kinds.with(facts.types.kinds), known.marks | facts.marks)
@@ -142,12 +142,10 @@ impl Layout {
         new.sort_by_key(|(_, facts)| Reverse(facts.count));
         let (mut columns, is_closed) = (self.attributes.len(), others.len() >= MAX_OTHERS);
         new.retain(|(_, facts)| {
-            let lower = facts.heading.name.as_str().to_ascii_lowercase();
-            let room = if facts.count * 100 < census.rows { MAX_COLUMNS_FOR_RARE } else { MAX_COLUMNS };
-            let admitted = columns < room
-                && !is_closed
-                && can_name_column(&facts.heading.name)
-                && !others.contains(&lower);
+            let lower = facts.info.name.as_str().to_ascii_lowercase();
+            let room = if facts.count * 100 < inferred.rows { MAX_COLUMNS_FOR_RARE } else { MAX_COLUMNS };
+            let admitted =
+                columns < room && !is_closed && can_name_column(&facts.info.name) && !others.contains(&lower);
             columns += usize::from(admitted);
             self.has_others |= !admitted;
             if !admitted && others.len() < MAX_OTHERS {
@@ -157,14 +155,14 @@ impl Layout {
         });
         new.sort_by_key(|&(place, _)| place);
         self.attributes.extend(new.into_iter().map(|(_, facts)| Attribute {
-            name: facts.heading.name.to_string(),
-            kinds: facts.types.kinds.with(if facts.heading.is_time && facts.has_small_number {
+            name: facts.info.name.to_string(),
+            kinds: facts.types.kinds.with(if facts.info.is_time && facts.has_small_number {
                 Kinds::NO_TIME
             } else {
                 Kinds::NONE
             }),
             marks: facts.marks,
-            is_time: Some(facts.heading.is_time),
+            is_time: Some(facts.info.is_time),
         }));
     }
 

@@ -43,7 +43,7 @@ pub fn open(
     stored: Storage,
     formats: &Formats,
     hints: &Hints,
-    demand: &ScanRequest,
+    request: &ScanRequest,
     worker: &mut WorkerContext<'_>,
 ) -> Result<Option<Arc<dyn Source>>> {
     // Jobs write Parquet too, so in a folder only whole records count.
@@ -52,7 +52,7 @@ pub fn open(
         worker.report().passed_over.add(1, || path.to_owned());
         return Ok(None);
     }
-    let file = Arc::new(ParquetFile::open(path, stored, Some(demand))?);
+    let file = Arc::new(ParquetFile::open(path, stored, Some(request))?);
     let groups = 0..file.row_groups().len();
-    Ok(Some(Arc::new(RowGroups::new(file, groups, formats, hints.kind, demand, worker.context.threads)?)))
+    Ok(Some(Arc::new(RowGroups::new(file, groups, formats, hints.kind, request, worker.context.threads)?)))
 }

@@ -61,13 +61,13 @@ impl RowGroups {
         groups: Range<usize>,
         formats: &Formats,
         kind: Option<Kind>,
-        demand: &ScanRequest,
+        request: &ScanRequest,
         threads: usize,
     ) -> Result<RowGroups> {
-        let (width, cells) = match demand.lists_all {
+        let (width, cells) = match request.lists_all {
             true => (file.schema.fields().len(), MORSEL_CELLS),
             false => {
-                let named = demand.names.iter().filter(|&name| file.columns.contains_key(name));
+                let named = request.names.iter().filter(|&name| file.columns.contains_key(name));
                 (named.count(), MORSEL_CELLS.max(CELLS_AT_ONCE / threads.max(2)))
             }
         };
@@ -87,11 +87,11 @@ impl RowGroups {
             }));
             first_row += file.rows(index) as u64;
         }
-        let needs_expressions = demand.lists_all || demand.unpredictable;
+        let needs_expressions = request.lists_all || request.unpredictable;
         Ok(RowGroups {
             file,
-            names: demand.names.clone(),
-            lists_all: demand.lists_all,
+            names: request.names.clone(),
+            lists_all: request.lists_all,
             needs_expressions,
             morsels,
         })
@@ -207,8 +207,8 @@ impl Sources for Whole {
     }
 
     fn open(&self, _: usize, _: &mut WorkerContext<'_>) -> Result<Option<Arc<dyn Source>>> {
-        let demand = ScanRequest { lists_all: true, ..ScanRequest::default() };
-        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), &self.2, None, &demand, 1)?)))
+        let request = ScanRequest { lists_all: true, ..ScanRequest::default() };
+        Ok(Some(Arc::new(RowGroups::new(self.0.clone(), self.1.clone(), &self.2, None, &request, 1)?)))
     }
 }
 

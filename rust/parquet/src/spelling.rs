@@ -4,12 +4,12 @@ use std::cell::RefCell;
 
 use classad::{Arena, Expr, Field, Syntax, Value, write_name};
 use output::text;
-use query::Heading;
-use query::census::{Detail, microseconds};
+use query::ColumnInfo;
+use query::schema::{Detail, microseconds};
 
 use super::cells::seconds;
 
-/// The census that a [`Layout`](super::Layout) grows by.
+/// The detail of the schema that a [`Layout`](super::Layout) grows by.
 pub const DETAIL: Detail = Detail::Marks(marks);
 
 /// The field is not a number, string or boolean in its usual spelling.
@@ -22,10 +22,10 @@ const NEW: &[u8] = b"/*new*/";
 const BYTES: &[u8] = b"/*bytes*/";
 
 #[inline(always)]
-pub fn marks(field: Option<&Field<'_>>, value: &Value<'_>, heading: &Heading, arena: &Arena) -> u8 {
+pub fn marks(field: Option<&Field<'_>>, value: &Value<'_>, info: &ColumnInfo, arena: &Arena) -> u8 {
     let is_kept = match *value {
         Value::Undefined | Value::Error | Value::List(_) | Value::Map(_) => return SPELLED,
-        Value::Real(time) if heading.is_time => survives_as_timestamp(time),
+        Value::Real(time) if info.is_time => survives_as_timestamp(time),
         Value::Bool(_) | Value::Int(_) | Value::Real(_) => true,
         Value::Str(text) => text.is_ascii() || str::from_utf8(text).is_ok(),
         _ => false,

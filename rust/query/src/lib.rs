@@ -1,19 +1,20 @@
 //! A [`Plan`] says what is wanted; a [`Query`] is one execution of it.
 
 pub mod aggregate;
-pub mod census;
 pub mod cluster;
 mod extend;
 mod filter;
 mod job_search;
 mod key;
 mod limit;
+mod missing_fields;
 pub mod order;
 mod pipeline;
 mod plan;
 pub mod question;
 mod registry;
 mod resume;
+pub mod schema;
 mod select;
 mod sort;
 pub mod table;
@@ -21,7 +22,6 @@ pub mod time;
 mod tracked;
 pub mod usage;
 mod view;
-mod watch;
 
 use std::sync::Arc;
 
@@ -31,17 +31,17 @@ use engine::{Context, Report, Sink, Sources, Stream};
 use format::Formats;
 use input::Files;
 use jobs::Wanted;
+use missing_fields::MissingFields;
 pub use pipeline::Relation;
 pub use plan::{Column, Plan, SortKey, Step, parse};
 use record::ScanRequest;
 pub use registry::Registry;
 use resume::Resumption;
 pub use tracked::Tracked;
-use watch::MissingFields;
 
 /// A column of a result.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Heading {
+pub struct ColumnInfo {
     pub name: Name,
     /// Its numbers are epoch seconds.
     pub is_time: bool,
@@ -49,17 +49,17 @@ pub struct Heading {
     pub fixed_type: Option<jobs::ColumnType>,
 }
 
-impl Heading {
+impl ColumnInfo {
     /// The column of a record's own field.
-    pub fn of_field(name: Name, is_time: bool) -> Heading {
-        Heading { name, is_time, fixed_type: None }
+    pub fn of_field(name: Name, is_time: bool) -> ColumnInfo {
+        ColumnInfo { name, is_time, fixed_type: None }
     }
 }
 
 pub struct Query {
     files: Arc<Files>,
     result: Relation,
-    watch: Arc<MissingFields>,
+    missing_fields: Arc<MissingFields>,
     resumption: Option<Resumption>,
     tracked: Option<Arc<dyn Tracked>>,
 }
@@ -71,9 +71,9 @@ struct Prepared {
     steps: Vec<Step>,
     /// With the caller's own.
     all_steps: Vec<Step>,
-    demand: ScanRequest,
+    request: ScanRequest,
     wanted: Wanted,
-    watch: Arc<MissingFields>,
+    missing_fields: Arc<MissingFields>,
 }
 
 impl Prepared {
@@ -81,16 +81,18 @@ impl Prepared {
         let context = Context::new(plan.threads, plan.zone.clone(), plan.strict);
         let steps = plan::arranged(&plan.steps);
         let all_steps = [&steps[..], own].concat();
-        let (demand, watch) = (plan::request(&all_steps), Arc::new(MissingFields::new(&all_steps)));
-        let mut wanted = Wanted::new(plan.view, &demand, plan.site, plan.registry.schedulers);
+        let (request, missing_fields) = (plan::request(&all_steps), Arc::new(MissingFields::new(&all_steps)));
+        let mut wanted = Wanted::new(plan.view, &request, plan.site, plan.registry.schedulers);
         wanted.job_numbers = job_search::numbers(&wanted, &steps);
-        let files = plan.files(wanted.demand(&demand))?;
-        Ok(Prepared { context, files, steps, all_steps, demand, wanted, watch })
+        let files = plan.files(wanted.request(&request))?;
+        Ok(Prepared { context, files, steps, all_steps, request, wanted, missing_fields })
     }
 
     /// The view's rows, made ready for the steps.
-    fn attend(&self, rows: Relation) -> Relation {
-        rows.knowing(&self.files.formats).watched(self.watch.clone()).naming(&self.demand.names)
+    fn with_field_search(&self, rows: Relation) -> Relation {
+        rows.knowing(&self.files.formats)
+            .searched_for(self.missing_fields.clone())
+            .naming(&self.request.names)
     }
 }
 
@@ -103,7 +105,7 @@ impl Query {
     /// `own` are steps that the caller's sinks carry out themselves. They only say which fields are needed.
     pub fn feeding(plan: &Plan, own: &[Step]) -> Result<Query> {
         let prepared = Prepared::new(plan, own)?;
-        question::settle(plan, &prepared.files, &prepared.watch)?;
+        question::settle(plan, &prepared.files, &prepared.missing_fields)?;
         let mut resumption = Resumption::new(plan, &prepared.files)?;
         let result = if let Some(cluster) = &plan.cluster {
             cluster::gather(&**cluster, plan, own, &prepared)?
@@ -122,12 +124,12 @@ impl Query {
             if let Some(resumption) = &mut resumption {
                 resumption.follow(&rows, &prepared.steps)?;
             }
-            prepared.attend(rows).then(&prepared.steps)?
+            prepared.with_field_search(rows).then(&prepared.steps)?
         };
         Ok(Query {
             files: prepared.files,
             result,
-            watch: prepared.watch,
+            missing_fields: prepared.missing_fields,
             resumption,
             tracked: plan.tracked.clone(),
         })
@@ -142,13 +144,13 @@ impl Query {
     }
 
     /// The columns, unless each row has whatever fields its record has.
-    pub fn headings(&self) -> Option<&[Heading]> {
-        self.result.headings.as_deref()
+    pub fn column_infos(&self) -> Option<&[ColumnInfo]> {
+        self.result.infos.as_deref()
     }
 
     /// Whether the numbers in a column of the result are epoch seconds.
     pub fn is_time(&self, column: &Name) -> bool {
-        self.result.heading(column, &classad::Expr::Attr(column.clone())).is_time
+        self.result.column_info(column, &classad::Expr::Attr(column.clone())).is_time
     }
 
     /// Whether the plan chose the columns, rather than giving all that a record or a view has.
@@ -179,7 +181,7 @@ impl Query {
     /// What the user should be told about the input read so far.
     pub fn report(&self) -> Report {
         let mut report = self.context().report.get();
-        report.remarks.extend(self.watch.remarks());
+        report.other_notices.extend(self.missing_fields.notices());
         report
     }
 }

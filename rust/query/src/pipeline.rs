@@ -11,22 +11,22 @@ use record::{Predicate, Rows};
 
 use super::extend::{self, Extend};
 use super::filter::Filter;
+use super::missing_fields::{self, FieldSearch, MissingFields};
 use super::plan::{self, Column, Step};
 use super::select::{self, SOURCE_FILE, Select};
 use super::table::Layout;
-use super::watch::{self, FieldSearch, MissingFields};
-use super::{Heading, aggregate, limit, sort, time, usage};
+use super::{ColumnInfo, aggregate, limit, sort, time, usage};
 
 /// Rows that can be streamed, any number of times.
 #[derive(Clone)]
 pub struct Relation {
     pub context: Arc<Context>,
     /// The columns, unless each row has whatever fields its record has.
-    pub headings: Option<Arc<[Heading]>>,
+    pub infos: Option<Arc<[ColumnInfo]>>,
     sources: Arc<dyn Sources>,
     inline: Vec<Inline>,
-    watch: Option<Arc<MissingFields>>,
-    /// Rows answer to nothing but their headings.
+    missing_fields: Option<Arc<MissingFields>>,
+    /// Rows answer to nothing but their columns.
     pub(super) closed: bool,
     names_source_file: bool,
     /// They say which of the records' fields hold times.
@@ -44,10 +44,10 @@ impl Relation {
     pub fn of(context: Arc<Context>, sources: Arc<dyn Sources>) -> Relation {
         Relation {
             context,
-            headings: None,
+            infos: None,
             sources,
             inline: Vec::new(),
-            watch: None,
+            missing_fields: None,
             closed: false,
             names_source_file: false,
             formats: Formats::default(),
@@ -55,21 +55,22 @@ impl Relation {
     }
 
     pub fn run<S: Sink>(&self, sink: impl Fn() -> S + Send + Sync + 'static) -> Stream<S::Output> {
-        let (inline, watch, names_source_file) =
-            (self.inline.clone(), self.watch.clone(), self.names_source_file);
+        let (inline, missing_fields, names_source_file) =
+            (self.inline.clone(), self.missing_fields.clone(), self.names_source_file);
         let context = self.context.clone();
         let predicate = match self.inline.first() {
             Some(Inline::Filter(filter)) => Predicate::new(&filter.conditions),
             _ => Predicate::default(),
         };
-        let predicate = predicate.watching(watch.as_ref().map(|watch| watch.missing.clone()));
+        let predicate = predicate
+            .searching_for(missing_fields.as_ref().map(|missing_fields| missing_fields.missing.clone()));
         Stream::new(&self.context, &self.sources, move || Pipeline {
             context: context.clone(),
             // Each worker has its own copy of a compiled regular expression, and so of its scratch space.
             inline: inline.clone(),
-            watcher: watch.clone().map(FieldSearch::new),
+            search: missing_fields.clone().map(FieldSearch::new),
             names_source_file,
-            remarked: false,
+            notified: false,
             sink: sink(),
         })
         .skipping(predicate)
@@ -84,8 +85,8 @@ impl Relation {
         Relation { formats: formats.clone(), ..self }
     }
 
-    pub(super) fn watched(self, watch: Arc<MissingFields>) -> Relation {
-        Relation { watch: Some(watch), ..self }
+    pub(super) fn searched_for(self, missing_fields: Arc<MissingFields>) -> Relation {
+        Relation { missing_fields: Some(missing_fields), ..self }
     }
 
     /// Makes `source_file` a field of each row, if it is among `names`.
@@ -109,18 +110,18 @@ impl Relation {
                     self
                 }
                 Step::Select(columns) => {
-                    let (headings, columns) = self.selection(columns)?;
+                    let (infos, columns) = self.selection(columns)?;
                     self.inline.push(Inline::Select(Select::new(&columns)));
-                    Relation { headings: Some(headings), closed: true, ..self }
+                    Relation { infos: Some(infos), closed: true, ..self }
                 }
                 Step::Extend(columns) => self.extended(columns)?,
                 Step::Usage(usage) => {
-                    let headings = distinct(usage.headings(&|name, expr| self.heading(name, expr)))?;
-                    self.above(usage::added_up(self.clone(), usage, headings.clone()), Some(headings))
+                    let infos = distinct(usage.column_infos(&|name, expr| self.column_info(name, expr)))?;
+                    self.above(usage::added_up(self.clone(), usage, infos.clone()), Some(infos))
                 }
                 Step::Group(grouping) => {
-                    let headings = distinct(grouping.headings(&|name, expr| self.heading(name, expr)))?;
-                    self.above(aggregate::grouped(self.clone(), grouping), Some(headings))
+                    let infos = distinct(grouping.column_infos(&|name, expr| self.column_info(name, expr)))?;
+                    self.above(aggregate::grouped(self.clone(), grouping), Some(infos))
                 }
                 Step::Limit(count) => {
                     self.above(limit::limited(self.clone(), *count, self.layout(rest)), None)
@@ -139,9 +140,9 @@ impl Relation {
                         }
                         steps = &steps[1..];
                     }
-                    let (headings, columns) = select.unzip();
+                    let (infos, columns) = select.unzip();
                     let layout = columns.map_or_else(|| self.layout(steps), Layout::Columns);
-                    self.above(sort::sorted(self.clone(), keys, limit, layout), headings)
+                    self.above(sort::sorted(self.clone(), keys, limit, layout), infos)
                 }
             };
         }
@@ -150,19 +151,19 @@ impl Relation {
 
     fn extended(mut self, columns: &[Column]) -> Result<Relation> {
         let (added, columns) = self.selection(columns)?;
-        let merged = |old: &Arc<[Heading]>| {
+        let merged = |old: &Arc<[ColumnInfo]>| {
             extend::merged(old.to_vec(), added.iter().cloned(), |a, b| a.name == b.name)
         };
-        self.headings = self.headings.as_ref().map(|old| merged(old).into());
+        self.infos = self.infos.as_ref().map(|old| merged(old).into());
         self.inline.push(Inline::Extend(Extend::new(&columns)));
         Ok(self)
     }
 
-    /// The relation of a source that reads this one, and has `headings` if it changes the columns.
-    pub(super) fn above(&self, sources: Arc<dyn Sources>, headings: Option<Arc<[Heading]>>) -> Relation {
-        let closed = self.closed || headings.is_some();
+    /// The relation of a source that reads this one, and has `infos` if it changes the columns.
+    pub(super) fn above(&self, sources: Arc<dyn Sources>, infos: Option<Arc<[ColumnInfo]>>) -> Relation {
+        let closed = self.closed || infos.is_some();
         Relation {
-            headings: headings.or(self.headings.clone()),
+            infos: infos.or(self.infos.clone()),
             closed,
             formats: self.formats.clone(),
             ..Relation::of(self.context.clone(), sources)
@@ -171,43 +172,42 @@ impl Relation {
 
     /// How to store these rows for the steps that follow.
     pub(super) fn layout(&self, later: &[Step]) -> Layout {
-        match &self.headings {
-            Some(headings) if self.closed => {
-                Layout::Values(headings.iter().map(|heading| heading.name.clone()).collect())
+        match &self.infos {
+            Some(infos) if self.closed => {
+                Layout::Values(infos.iter().map(|info| info.name.clone()).collect())
             }
             _ => Layout::of_records(plan::references(plan::on_records(later))),
         }
     }
 
-    fn selection(&self, columns: &[Column]) -> Result<(Arc<[Heading]>, Vec<Column>)> {
-        let heading = |column: &Column| self.heading(&column.name, &column.expr);
+    fn selection(&self, columns: &[Column]) -> Result<(Arc<[ColumnInfo]>, Vec<Column>)> {
+        let info = |column: &Column| self.column_info(&column.name, &column.expr);
         let optimized =
             columns.iter().map(|column| Column { name: column.name.clone(), expr: column.expr.optimized() });
-        Ok((distinct(columns.iter().map(heading).collect())?, optimized.collect()))
+        Ok((distinct(columns.iter().map(info).collect())?, optimized.collect()))
     }
 
     /// The column called `name` that holds the values of `expr`.
-    pub(super) fn heading(&self, name: &Name, expr: &Expr) -> Heading {
+    pub(super) fn column_info(&self, name: &Name, expr: &Expr) -> ColumnInfo {
         let name = name.clone();
         let Some(field) = expr.as_attr() else {
-            return Heading { name, is_time: time::is_bucket(expr), fixed_type: None };
+            return ColumnInfo { name, is_time: time::is_bucket(expr), fixed_type: None };
         };
-        let known =
-            self.headings.iter().flat_map(|headings| headings.iter()).find(|known| known.name == *field);
-        let own = || Heading::of_field(field.clone(), self.formats.is_time_field(field.as_bytes()));
-        Heading { name, ..known.cloned().unwrap_or_else(own) }
+        let known = self.infos.iter().flat_map(|infos| infos.iter()).find(|known| known.name == *field);
+        let own = || ColumnInfo::of_field(field.clone(), self.formats.is_time_field(field.as_bytes()));
+        ColumnInfo { name, ..known.cloned().unwrap_or_else(own) }
     }
 
     fn check(&self, step: &Step) -> Result<()> {
         if let Some(unknown) = step.expressions().into_iter().flat_map(Expr::unknown_functions).next() {
-            let hint = watch::suggestion(&unknown, classad::function_names());
+            let hint = missing_fields::suggestion(&unknown, classad::function_names());
             return Err(Error::Query(format!("there is no function {unknown}(){hint}")));
         }
-        let Some(headings) = self.headings.as_ref().filter(|_| self.closed) else { return Ok(()) };
+        let Some(infos) = self.infos.as_ref().filter(|_| self.closed) else { return Ok(()) };
         let is_column =
-            |name: &Name| watch::is_built_in(name) || headings.iter().any(|heading| heading.name == *name);
+            |name: &Name| missing_fields::is_built_in(name) || infos.iter().any(|info| info.name == *name);
         plan::references([step]).into_iter().find(|name| !is_column(name)).map_or(Ok(()), |missing| {
-            let names: Vec<_> = headings.iter().map(|heading| heading.name.as_str()).collect();
+            let names: Vec<_> = infos.iter().map(|info| info.name.as_str()).collect();
             Err(Error::Query(format!(
                 "there is no column {missing} at this point; the columns are {}",
                 names.join(", ")
@@ -216,22 +216,22 @@ impl Relation {
     }
 }
 
-fn distinct(headings: Vec<Heading>) -> Result<Arc<[Heading]>> {
+fn distinct(infos: Vec<ColumnInfo>) -> Result<Arc<[ColumnInfo]>> {
     let mut seen = hashbrown::HashSet::new();
-    match headings.iter().find(|heading| !seen.insert(heading.name.clone())) {
+    match infos.iter().find(|info| !seen.insert(info.name.clone())) {
         Some(twice) => {
             Err(Error::Query(format!("two columns are named {}; give one another name", twice.name)))
         }
-        None => Ok(headings.into()),
+        None => Ok(infos.into()),
     }
 }
 
 struct Pipeline<S> {
     context: Arc<Context>,
     inline: Vec<Inline>,
-    watcher: Option<FieldSearch>,
+    search: Option<FieldSearch>,
     names_source_file: bool,
-    remarked: bool,
+    notified: bool,
     sink: S,
 }
 
@@ -240,7 +240,7 @@ impl<S: Sink> Sink for Pipeline<S> {
 
     fn push(&mut self, rows: &Rows<'_>) {
         let mut rows = if self.names_source_file { select::with_source_file(rows) } else { *rows };
-        self.watcher.take_if(|watcher| watcher.saw_all(&rows));
+        self.search.take_if(|search| search.saw_all(&rows));
         for step in &self.inline {
             match step {
                 Inline::Select(select) => rows = select.apply(&rows),
@@ -248,9 +248,9 @@ impl<S: Sink> Sink for Pipeline<S> {
                 Inline::Filter(filter) => {
                     let notice;
                     (rows, notice) = filter.apply(&rows);
-                    if let Some(notice) = notice.filter(|_| !self.remarked) {
-                        self.remarked = true;
-                        self.context.report.update(|report| report.remark_once(notice.into()));
+                    if let Some(notice) = notice.filter(|_| !self.notified) {
+                        self.notified = true;
+                        self.context.report.update(|report| report.notify_once(notice.into()));
                     }
                 }
             }
@@ -262,7 +262,7 @@ impl<S: Sink> Sink for Pipeline<S> {
     }
 
     fn flush(&mut self) -> Option<S::Output> {
-        self.watcher.iter_mut().for_each(FieldSearch::next_morsel);
+        self.search.iter_mut().for_each(FieldSearch::next_morsel);
         self.sink.flush()
     }
 

@@ -7,7 +7,7 @@ use classad::Name;
 use engine::{Context, Stream};
 use jobs::{ColumnType, Extract, Extraction, Supply, View, Wanted};
 
-use super::{Heading, Relation};
+use super::{ColumnInfo, Relation};
 
 pub fn apply(wanted: &Wanted, records: Relation) -> Relation {
     if wanted.view == View::Records {
@@ -33,12 +33,12 @@ pub fn fold<S: Supply>(
     context: Arc<Context>,
     supply: impl Fn() -> Result<S> + Send + Sync + 'static,
 ) -> Relation {
-    let heading = |(name, value_type)| Heading {
+    let info = |(name, value_type)| ColumnInfo {
         name: Name::new(name),
         is_time: value_type == ColumnType::Time,
         fixed_type: Some(value_type),
     };
     let mut rows = Relation::of(context, jobs::sources(wanted.clone(), supply));
-    rows.headings = Some(wanted.view.columns().map(heading).collect());
+    rows.infos = Some(wanted.view.columns().map(info).collect());
     rows
 }

@@ -96,7 +96,7 @@ impl Predicate {
     }
 
     /// Skips nothing that might hold one of these fields, which would then be reported as missing.
-    pub fn watching(self, unseen: Option<Arc<UnseenFields>>) -> Predicate {
+    pub fn searching_for(self, unseen: Option<Arc<UnseenFields>>) -> Predicate {
         Predicate { unseen, ..self }
     }
 

@@ -208,7 +208,7 @@ fn ranges_and_single_values_rule_records_out() {
 fn nothing_is_skipped_that_may_hold_a_field_not_yet_seen() {
     let (unseen, [a, b]) = (std::sync::Arc::<UnseenFields>::default(), ["a", "b"].map(Name::new));
     *unseen.lock() = vec![a.clone(), b];
-    let predicate = Predicate::new([&parse("a == 2")]).watching(Some(unseen.clone()));
+    let predicate = Predicate::new([&parse("a == 2")]).searching_for(Some(unseen.clone()));
     let may_match = || predicate.may_match(&[(&a, Some(Value::Int(1)))], &Arena::default());
     assert!(may_match());
     assert_eq!(unseen.lock().pop(), Some(Name::new("b")));

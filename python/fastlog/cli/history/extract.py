@@ -11,7 +11,7 @@ from fastlog.cli import terminal
 
 
 def extract(
-    history: _core.History, blocks: _core.Blocks, path: str, inputs: list[str], backwards: bool
+    history: _core.History, blocks: _core.ByteStream, path: str, inputs: list[str], backwards: bool
 ) -> int:
     """Prints the listing and copies its ads to `path`, oldest first. Returns how many there were."""
     if os.path.isfile(path) and any(_is_same(path, source) for source in inputs):

@@ -3,7 +3,7 @@
 use classad::Name;
 use fastlog_core::Result;
 use fastlog_core::input::Location;
-use fastlog_core::output::{self, Blocks, TextFormat};
+use fastlog_core::output::{self, ByteStream, TextFormat};
 use fastlog_core::query::{Column, Plan, Query, Step, parse};
 
 pub fn plan(input: &[u8], steps: Vec<Step>) -> Plan {
@@ -15,7 +15,7 @@ pub fn select(names: &[&str]) -> Step {
     Step::Select(names.iter().map(column).collect())
 }
 
-pub fn joined(mut blocks: Box<dyn Blocks>) -> Result<Vec<u8>> {
+pub fn joined(mut blocks: Box<dyn ByteStream>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     while let Some(block) = blocks.next(&mut || Ok(()))? {
         bytes.extend(block);

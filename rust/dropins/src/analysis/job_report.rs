@@ -16,7 +16,7 @@ use super::matching::Matcher;
 use super::pool::{Group, Job, Pool, requirements};
 use super::steps::{self, Steps};
 use super::tally::{KindTally, Outcome, Tally};
-use crate::blocks::in_parallel;
+use crate::byte_stream::in_parallel;
 use crate::queue::state::{JobId, State};
 
 const SUMMARY_HEADINGS: &str = concat!(

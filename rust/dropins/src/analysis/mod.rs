@@ -22,7 +22,7 @@ mod truth;
 
 use fastlog_core::Result;
 use fastlog_core::engine::Wait;
-use fastlog_core::output::Blocks;
+use fastlog_core::output::ByteStream;
 use fastlog_core::query::Query;
 
 use self::pool::Pool;
@@ -50,11 +50,11 @@ pub fn analyze(
     source: &[u8],
     options: &Options,
     wait: Wait<'_>,
-) -> Result<Box<dyn Blocks>> {
+) -> Result<Box<dyn ByteStream>> {
     let pool = Pool::read(jobs, slots, options.summary || options.reverse, wait)?;
     for (what, count) in [("jobs", pool.jobs.len()), ("slots", pool.slots.len())] {
         let notice = (count == 0).then(|| format!("no {what} were selected, so nothing was compared"));
-        pool.context.report.update(|report| report.remarks.extend(notice));
+        pool.context.report.update(|report| report.other_notices.extend(notice));
     }
     let mut head = [b"\n\n-- ", source, b"\n"].concat();
     let body = match options.reverse {

@@ -14,7 +14,7 @@ use super::matching::{MatchResults, Matcher};
 use super::pool::{Pool, Slot, requirements, start, within_limits};
 use super::steps::{self, Steps};
 use super::truth::Truth;
-use crate::blocks::in_parallel;
+use crate::byte_stream::in_parallel;
 use crate::text::fitted;
 
 /// Adds the report's headings to `head`, and returns the rest.

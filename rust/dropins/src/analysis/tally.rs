@@ -9,7 +9,7 @@ use fastlog_core::record::Rows;
 use super::matching::{MatchResults, Matcher};
 use super::pool::Slot;
 use super::truth::Truth;
-use crate::blocks::numbers;
+use crate::byte_stream::numbers;
 
 /// How many slots of an outcome `-verbose` names.
 pub const NAMED: usize = 10;

@@ -7,7 +7,7 @@ use std::sync::mpsc::Sender;
 use classad::{Abort, Expr, Value};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Sink, Stream, Wait};
-use fastlog_core::output::Blocks;
+use fastlog_core::output::ByteStream;
 use fastlog_core::pack::Slices;
 use fastlog_core::query::Query;
 use fastlog_core::record::{Row, Rows};
@@ -125,7 +125,7 @@ impl Listing {
     }
 }
 
-impl Blocks for Listing {
+impl ByteStream for Listing {
     /// May return empty text, so that the caller can collect `-extract` copies even when nothing is printed.
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
         let Some(stream) = &mut self.stream else { return Ok(None) };

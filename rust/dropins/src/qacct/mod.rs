@@ -11,17 +11,17 @@ use std::sync::Arc;
 use classad::{Field, Name, Value};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Sink, Stream, Wait};
-use fastlog_core::output::{Blocks, Framed};
+use fastlog_core::output::{ByteStream, Framed};
 use fastlog_core::query::Query;
 use fastlog_core::record::{Row, Rows};
 
 use self::job::JobPrinter;
 pub use self::table::Summary;
 use self::totals::{Collector, Totals, Usages};
-use crate::blocks::take_leaving_room;
+use crate::byte_stream::take_leaving_room;
 
 /// Lists each row if `list_jobs`, then prints the `summary`. One pass does both, so the input may be a pipe.
-pub fn report(query: &Query, list_jobs: bool, summary: Option<Summary>) -> Box<dyn Blocks> {
+pub fn report(query: &Query, list_jobs: bool, summary: Option<Summary>) -> Box<dyn ByteStream> {
     let grouping = summary.as_ref().map(|summary| summary.grouping.clone());
     let totals = grouping.clone().map(Totals::new);
     let outputs = query.run(move || Worker {
@@ -70,7 +70,7 @@ struct Report {
     context: Arc<Context>,
 }
 
-impl Blocks for Report {
+impl ByteStream for Report {
     fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
         while let Some(WorkerOutput { records, usages }) = self.outputs.next(wait)? {
             if let (Some((_, totals)), Some(usages)) = (&mut self.summing, usages) {
@@ -81,7 +81,7 @@ impl Blocks for Report {
             }
         }
         if let Some((summary, totals)) = self.summing.take() {
-            self.context.report.update(|report| report.remarks.extend(totals.notice()));
+            self.context.report.update(|report| report.other_notices.extend(totals.notice()));
             self.table = Some(summary.print(totals.into_groups(), &self.context));
         }
         self.table.as_mut().map_or(Ok(None), |table| table.next(wait))

@@ -8,7 +8,7 @@ use fastlog_core::output::Framed;
 use fastlog_core::pack::Slices;
 
 use super::groups::{Grouping, Kind};
-use crate::blocks::in_parallel;
+use crate::byte_stream::in_parallel;
 use crate::text::{decimal, pad, padded};
 
 pub struct Measure {

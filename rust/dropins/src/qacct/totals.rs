@@ -10,7 +10,7 @@ use fastlog_core::record::{Expressions, Rows};
 
 use super::groups::Grouping;
 use super::table::{Groups, MEASURES, Usage, WALLCLOCK};
-use crate::blocks::take_leaving_room;
+use crate::byte_stream::take_leaving_room;
 
 /// The keys and usage of one chunk's rows.
 #[derive(Default)]

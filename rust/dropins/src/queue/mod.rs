@@ -11,7 +11,7 @@ mod totals;
 
 use classad::{Arena, BinaryOp, Expr, Syntax, Value};
 use fastlog_core::engine::Wait;
-use fastlog_core::output::Blocks;
+use fastlog_core::output::ByteStream;
 use fastlog_core::query::Query;
 use fastlog_core::{Error, Result};
 use jiff::Timestamp;
@@ -23,7 +23,7 @@ use self::gather::{Jobs, Keep};
 use self::text::trim_line;
 use self::totals::Totals;
 use crate::Record;
-use crate::blocks::in_turn;
+use crate::byte_stream::in_turn;
 use crate::condor::ads::{AdPrinter, AdSyntax};
 use crate::condor::selection::{attribute, joined};
 use crate::condor::table::Clauses;
@@ -84,7 +84,7 @@ impl Listing {
     }
 
     /// Reads all of `query`, since its last job may be the first to be listed.
-    pub fn print(self, query: &Query, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
+    pub fn print(self, query: &Query, wait: Wait<'_>) -> Result<Box<dyn ByteStream>> {
         let Listing { options, layout, clauses } = self;
         let keep = match &layout {
             _ if options.totals_only => Keep::Nothing,
@@ -156,7 +156,7 @@ fn ads(
     syntax: AdSyntax,
     count: usize,
     print: impl Fn(usize, &mut Vec<u8>) + Send + 'static,
-) -> Box<dyn Blocks> {
+) -> Box<dyn ByteStream> {
     let Frame { header, between, after_each, footer } = Frame::of_ads(syntax);
     let (head, foot) =
         if count > 0 || syntax == AdSyntax::Xml { (header, footer) } else { Default::default() };

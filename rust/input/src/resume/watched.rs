@@ -179,7 +179,7 @@ impl Watched {
             if context.strict {
                 return Err(doubt);
             }
-            context.report.update(|report| report.remark_once(doubt.to_string()));
+            context.report.update(|report| report.notify_once(doubt.to_string()));
         }
         Ok(())
     }

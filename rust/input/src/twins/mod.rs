@@ -56,7 +56,7 @@ impl Files {
         }
         let survey = || self.find_repeats(findings, worker.context, &mut || worker.wait());
         let repeats = self.twins.get_or_init(survey).as_ref().map_err(Error::clone)?;
-        repeats.notice.iter().for_each(|notice| worker.report().remark_once(notice.clone()));
+        repeats.notice.iter().for_each(|notice| worker.report().notify_once(notice.clone()));
         Ok(repeats.ranges.get(&index).cloned().unwrap_or_default())
     }
 

@@ -36,7 +36,7 @@ pub fn surplus(mut sightings: Vec<Sighting>, has_state: bool) -> Vec<Sighting> {
         let mut instalments = instalments.to_vec();
         for alike in wholes.chunk_by(|a, b| a.key.whole == b.key.whole) {
             let (originals, repeats) = alike.split_at(alike.partition_point(|it| !it.repeats));
-            // Equal records on one side are separate happenings, so the nth is the twin of the nth only.
+            // Equal records on one side are separate runs, so the nth is the twin of the nth only.
             for (nth, original) in originals.iter().enumerate() {
                 twins.clear();
                 twins.extend(nth_of_each_file(repeats, nth));

@@ -10,7 +10,7 @@ use arrow_array::{
 use arrow_buffer::{Buffer, NullBuffer, OffsetBuffer};
 use arrow_schema::{ArrowError, DataType};
 use classad::Value;
-use query::census::{Kinds, Names, is_date, microseconds};
+use query::schema::{Kinds, Names, is_date, microseconds};
 
 use crate::{json, text};
 

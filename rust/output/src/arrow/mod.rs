@@ -12,7 +12,7 @@ use column::Column;
 pub use column::Misfit;
 use engine::{Place, Sink, Stream, Wait};
 use query::Query;
-use query::census::Names;
+use query::schema::Names;
 use record::{Origin, Position, Row, Rows};
 
 /// A batch is full at either size.

@@ -6,22 +6,23 @@ use arrow_schema::{DataType, Field, Fields, Schema, SchemaRef, TimeUnit};
 use base::{Error, Result};
 use engine::Wait;
 use jobs::ColumnType;
-use query::census::{Detail, Kinds, Names, Types};
+use query::schema::{Detail, Kinds, Names, Types};
 use query::{Query, time};
 
 /// Reads the result once to find its schema.
 pub fn find(query: &Query, wait: Wait<'_>) -> Result<SchemaRef> {
-    let (census, zone) = (query.census_in(Detail::Types, wait)?, time::zone_name(&query.context().zone));
-    let columns = census.fields.iter().map(|facts| {
-        let fixed = facts.heading.fixed_type.and_then(|fixed| fixed_type(fixed, facts.types.kinds));
+    let (inferred, zone) =
+        (query.infer_schema_in(Detail::Types, wait)?, time::zone_name(&query.context().zone));
+    let columns = inferred.fields.iter().map(|facts| {
+        let fixed = facts.info.fixed_type.and_then(|fixed| fixed_type(fixed, facts.types.kinds));
         let data_type = match facts.types.kinds {
-            _ if facts.has_small_number && facts.heading.fixed_type.is_none() => nested_type(&facts.types),
-            kinds if facts.heading.is_time && holds_times(kinds) => timestamp(&zone),
-            // The census may not have looked at the times that have a fraction.
-            kinds if facts.heading.is_time && kinds.has(Kinds::INT) => flat_type(kinds.with(Kinds::REAL)),
+            _ if facts.has_small_number && facts.info.fixed_type.is_none() => nested_type(&facts.types),
+            kinds if facts.info.is_time && holds_times(kinds) => timestamp(&zone),
+            // The first pass may not have looked at the times that have a fraction.
+            kinds if facts.info.is_time && kinds.has(Kinds::INT) => flat_type(kinds.with(Kinds::REAL)),
             _ => fixed.unwrap_or_else(|| nested_type(&facts.types)),
         };
-        (facts.heading.name.as_bytes(), data_type)
+        (facts.info.name.as_bytes(), data_type)
     });
     Ok(Arc::new(Schema::new(fields(columns)?)))
 }

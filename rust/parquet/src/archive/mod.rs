@@ -60,13 +60,13 @@ impl Archive {
     /// Stores the records of a query whose plan was [resumed](Archive::resume), and tells how many there were,
     /// with notices about the archive's columns.
     pub fn add(mut self, query: &Query, part_bytes: u64, wait: Wait<'_>) -> Result<(u64, Vec<String>)> {
-        let census = query.census_in(DETAIL, wait)?;
+        let inferred = query.infer_schema_in(DETAIL, wait)?;
         let mut layout = self.last.as_ref().map(|part| part.layout.clone()).unwrap_or_default();
         let before = layout.clone();
-        layout.grow(&census, &mut self.state.others);
+        layout.grow(&inferred, &mut self.state.others);
         let mut added = 0;
-        if census.rows > 0 || (self.last.is_some() && query.read_state(wait)? != self.state.read) {
-            added = self.append(query, &layout, census.rows > 0, part_bytes, wait)?;
+        if inferred.rows > 0 || (self.last.is_some() && query.read_state(wait)? != self.state.read) {
+            added = self.append(query, &layout, inferred.rows > 0, part_bytes, wait)?;
         }
         self.align(query, &layout, wait)?;
         Ok((added, layout.notices_since(&before)))

@@ -14,7 +14,7 @@ use super::exact::ExactSum;
 use super::quantile::Quantile;
 use super::timeline::Timeline;
 use super::{Aggregate, States, reports};
-use crate::{Heading, key};
+use crate::{ColumnInfo, key};
 
 #[derive(Debug)]
 pub struct Function {
@@ -73,14 +73,14 @@ pub fn usages() -> String {
 
 impl Function {
     /// The column of the results, given that of the values.
-    pub fn heading(&self, of_values: Heading) -> Heading {
+    pub fn column_info(&self, of_values: ColumnInfo) -> ColumnInfo {
         use ColumnType::{Int, Real};
         let fixed_type = match (self.name, of_values.fixed_type) {
             ("min" | "max" | "first" | "last", same) | ("sum", same @ Some(Int | Real)) => same,
             ("mean" | "median" | "quantile" | "stddev", Some(Int | Real)) => Some(Real),
             _ => None,
         };
-        Heading { is_time: self.keeps_unit && of_values.is_time, fixed_type, ..of_values }
+        ColumnInfo { is_time: self.keeps_unit && of_values.is_time, fixed_type, ..of_values }
     }
 
     /// The expression to aggregate and the parameter, if these are the right arguments.

@@ -52,7 +52,7 @@ impl Grouped {
     }
 
     /// A sentence for each aggregate that met values which it could not use.
-    pub fn remarks(&self) -> impl Iterator<Item = String> {
+    pub fn notices(&self) -> impl Iterator<Item = String> {
         self.parts[0].grouping.measures.iter().enumerate().filter_map(|(index, measure)| {
             let count: u64 = self.parts.iter().map(|part| part.unusable[index]).sum();
             let values = if count == 1 { "value that is an error or" } else { "values that are errors or" };

@@ -28,7 +28,7 @@ pub use sections::Section;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Column, Heading, Relation, table};
+use super::{Column, ColumnInfo, Relation, table};
 
 /// One group's state for one aggregate function. To add a function, implement this and list it in
 /// `functions.rs`.
@@ -138,12 +138,12 @@ impl Grouping {
         self.keys.iter().map(|key| &key.expr).chain(self.measures.iter().map(|measure| &measure.argument))
     }
 
-    /// `heading` gives the column that would hold an expression's values before grouping.
-    pub fn headings(&self, heading: &dyn Fn(&Name, &Expr) -> Heading) -> Vec<Heading> {
-        let keys = self.keys.iter().map(|key| heading(&key.name, &key.expr));
+    /// `info` gives the column that would hold an expression's values before grouping.
+    pub fn column_infos(&self, info: &dyn Fn(&Name, &Expr) -> ColumnInfo) -> Vec<ColumnInfo> {
+        let keys = self.keys.iter().map(|key| info(&key.name, &key.expr));
         let measures = self.measures.iter();
         keys.chain(
-            measures.map(|measure| measure.function.heading(heading(&measure.name, &measure.argument))),
+            measures.map(|measure| measure.function.column_info(info(&measure.name, &measure.argument))),
         )
         .collect()
     }
@@ -155,7 +155,7 @@ pub(super) fn grouped(input: Relation, grouping: &Grouping) -> Arc<dyn Sources> 
         let (mut parts, each) = (Vec::new(), grouping.clone());
         input.run(move || Groups::new(&each)).drain(&mut || worker.wait(), |part| parts.push(part))?;
         let grouped = Grouped::merge(&grouping, parts, worker.context, &mut || worker.wait())?;
-        worker.report().remarks.extend(grouped.remarks());
+        worker.report().other_notices.extend(grouped.notices());
         Ok(grouped)
     })
 }

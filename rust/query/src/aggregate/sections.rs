@@ -7,7 +7,7 @@ use record::Rows;
 
 use super::{Grouped, Grouping, Groups};
 use crate::filter::Filter;
-use crate::{Column, Heading, Query, Step};
+use crate::{Column, ColumnInfo, Query, Step};
 
 #[derive(Clone, Debug)]
 pub struct Section {
@@ -33,19 +33,19 @@ impl Section {
 
 impl Query {
     /// The columns and the groups of each section.
-    pub fn sections(&self, sections: &[Section], wait: Wait<'_>) -> Result<Vec<(Vec<Heading>, Grouped)>> {
-        let headings =
-            |section: &Section| Ok(self.result.clone().then(&section.steps())?.headings.unwrap_or_default());
-        let headings = sections.iter().map(headings).collect::<Result<Vec<_>>>()?;
+    pub fn sections(&self, sections: &[Section], wait: Wait<'_>) -> Result<Vec<(Vec<ColumnInfo>, Grouped)>> {
+        let infos =
+            |section: &Section| Ok(self.result.clone().then(&section.steps())?.infos.unwrap_or_default());
+        let infos = sections.iter().map(infos).collect::<Result<Vec<_>>>()?;
         let mut parts: Vec<Vec<Groups>> = sections.iter().map(|_| Vec::new()).collect();
         let each = sections.to_vec();
         self.run(move || Sections::new(&each)).drain(wait, |of_worker| {
             parts.iter_mut().zip(of_worker).for_each(|(parts, groups)| parts.push(groups));
         })?;
-        let merged = sections.iter().zip(parts).zip(headings).map(|((section, parts), headings)| {
+        let merged = sections.iter().zip(parts).zip(infos).map(|((section, parts), infos)| {
             let grouped = Grouped::merge(&section.grouping, parts, self.context(), wait)?;
-            self.context().report.update(|report| report.remarks.extend(grouped.remarks()));
-            Ok((headings.to_vec(), grouped))
+            self.context().report.update(|report| report.other_notices.extend(grouped.notices()));
+            Ok((infos.to_vec(), grouped))
         });
         merged.collect()
     }

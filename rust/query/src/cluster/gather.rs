@@ -8,7 +8,7 @@ use engine::{Report, Source, Sources, Wait, WorkerContext};
 use input::Storage;
 use jobs::{Extract, Supply, View};
 
-use super::shipment::Shipment;
+use super::partial_result::PartialResult;
 use super::task::{decode, garbled};
 use super::work::{Outcome, perform};
 use super::{Cluster, Split, Task};
@@ -35,22 +35,22 @@ pub fn gather(cluster: &dyn Cluster, plan: &Plan, own: &[Step], prepared: &Prepa
     match split {
         Split::Extracts => {
             let supply = move || Ok(Extracts { blocks: blocks.clone(), taken: 0 });
-            prepared.attend(view::fold(wanted, context.clone(), supply)).then(rest)
+            prepared.with_field_search(view::fold(wanted, context.clone(), supply)).then(rest)
         }
         Split::Groups(grouping) => {
-            let (headings, grouping) = (on_workers.clone().then(&rest[..1])?.headings, grouping.clone());
+            let (infos, grouping) = (on_workers.clone().then(&rest[..1])?.infos, grouping.clone());
             let merged = table::deferred(move |worker| {
                 let load = |index| worker.wait().and_then(|()| Groups::load(&grouping, &blocks.get(index)?));
                 let parts = (0..blocks.count()).map(load).collect::<Result<_>>()?;
                 let grouped = Grouped::merge(&grouping, parts, worker.context, &mut || worker.wait())?;
-                worker.report().remarks.extend(grouped.remarks());
+                worker.report().other_notices.extend(grouped.notices());
                 Ok(grouped)
             });
-            on_workers.above(merged, headings).then(&rest[1..])
+            on_workers.above(merged, infos).then(&rest[1..])
         }
         Split::Rows { .. } => {
             let layout = Arc::new(on_workers.layout(&prepared.all_steps[each_row.len()..]));
-            on_workers.above(Arc::new(Shipments { blocks, layout }), None).then(rest)
+            on_workers.above(Arc::new(PartialResults { blocks, layout }), None).then(rest)
         }
     }
 }
@@ -61,7 +61,7 @@ fn collect(
     own: &[Step],
     prepared: &Prepared,
     split: &Split<'_>,
-) -> Result<Blocks> {
+) -> Result<Spool> {
     let (mut session, mut report) = (cluster.session()?, Report::default());
     let files = prepared.files.measure(plan.strict, &mut report, &mut || session.wait())?;
     let share_bytes = session.share_bytes(files.cost())?;
@@ -84,7 +84,7 @@ fn collect(
             }
             report.append(outcome.report);
             if plan.view == View::Records {
-                prepared.watch.add(outcome.sightings);
+                prepared.missing_fields.add(outcome.search_result);
             }
             file.write_all(blocks).map_err(Storage::temporary_error)?;
             outcome.block_lens.iter().for_each(|len| starts.push(starts[starts.len() - 1] + len));
@@ -96,17 +96,17 @@ fn collect(
         Ok(())
     })?;
     prepared.context.report.update(|whole| whole.append(report));
-    Ok(Blocks { stored, starts })
+    Ok(Spool { stored, starts })
 }
 
 /// What the workers sent, in the order of the input.
-struct Blocks {
+struct Spool {
     stored: Storage,
     /// And where one more would start.
     starts: Vec<u64>,
 }
 
-impl Blocks {
+impl Spool {
     fn count(&self) -> usize {
         self.starts.len() - 1
     }
@@ -117,7 +117,7 @@ impl Blocks {
 }
 
 struct Extracts {
-    blocks: Arc<Blocks>,
+    blocks: Arc<Spool>,
     taken: usize,
 }
 
@@ -130,17 +130,17 @@ impl Supply for Extracts {
     }
 }
 
-struct Shipments {
-    blocks: Arc<Blocks>,
+struct PartialResults {
+    blocks: Arc<Spool>,
     layout: Arc<Layout>,
 }
 
-impl Sources for Shipments {
+impl Sources for PartialResults {
     fn count(&self) -> usize {
         self.blocks.count()
     }
 
     fn open(&self, index: usize, _: &mut WorkerContext<'_>) -> Result<Option<Arc<dyn Source>>> {
-        Ok(Some(Arc::new(Shipment { bytes: self.blocks.get(index)?, layout: self.layout.clone() })))
+        Ok(Some(Arc::new(PartialResult { bytes: self.blocks.get(index)?, layout: self.layout.clone() })))
     }
 }

@@ -5,7 +5,7 @@
 //! them in a temporary file, and the rest of the query runs on them as it would on the files.
 
 mod gather;
-mod shipment;
+mod partial_result;
 mod task;
 mod work;
 

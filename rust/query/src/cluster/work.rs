@@ -6,18 +6,18 @@ use base::Result;
 use engine::{Report, Wait};
 use serde::{Deserialize, Serialize};
 
-use super::shipment::Shipper;
+use super::partial_result::PartialResultSink;
 use super::task::encode;
 use super::{Split, Task};
 use crate::aggregate::Groups;
-use crate::watch::Sightings;
+use crate::missing_fields::SearchResult;
 use crate::{Plan, Prepared, Relation, limit, sort, view};
 
 /// What a task came to. Its blocks follow it.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Outcome {
     pub report: Report,
-    pub sightings: Sightings,
+    pub search_result: SearchResult,
     pub rows: u64,
     pub block_lens: Vec<u64>,
 }
@@ -42,7 +42,7 @@ pub(super) fn perform(
     prepared.context.numbers_damaged_lines.store(numbers_lines, Ordering::Relaxed);
     let records = Relation::of(prepared.context.clone(), prepared.files.clone());
     let (each_row, split, _) = Split::of(plan.view, &prepared.steps);
-    let rows = || prepared.attend(records.clone()).then(each_row);
+    let rows = || prepared.with_field_search(records.clone()).then(each_row);
     let (mut count, mut blocks) = (0, Vec::new());
     match split {
         Split::Extracts => {
@@ -60,7 +60,7 @@ pub(super) fn perform(
             } else if let Some(most) = most {
                 rows = rows.above(limit::limited(rows.clone(), most, layout.clone()), None);
             }
-            rows.run(move || Shipper::new(layout.clone())).drain(wait, |(rows, block)| {
+            rows.run(move || PartialResultSink::new(layout.clone())).drain(wait, |(rows, block)| {
                 count += rows;
                 blocks.push(block);
             })?
@@ -69,7 +69,7 @@ pub(super) fn perform(
     let blocks = blocks.into_iter().collect::<Result<Vec<_>>>()?;
     let outcome = Outcome {
         report: prepared.context.report.get(),
-        sightings: prepared.watch.sightings(),
+        search_result: prepared.missing_fields.search_result(),
         rows: count,
         block_lens: blocks.iter().map(|block| block.len() as u64).collect(),
     };

@@ -7,7 +7,7 @@ use super::refusals::shown;
 use super::rewrite::call;
 use super::scope::{Scope, Type};
 use crate::aggregate::{self, Grouping, Measure};
-use crate::{Column, SortKey, Step, watch};
+use crate::{Column, SortKey, Step, missing_fields};
 
 /// A grouping to which filters and sorts can still add the aggregates that they need.
 pub struct OpenGrouping {
@@ -89,7 +89,7 @@ impl OpenGrouping {
                 Ok(Some(call("id_of_order", self.aggregate(&of_orders))))
             }
             _ if self.is_aggregate(expr) => Ok(Some(self.aggregate(expr))),
-            Expr::Attr(name) if !expr.references().is_empty() && !watch::is_built_in(name) => {
+            Expr::Attr(name) if !expr.references().is_empty() && !missing_fields::is_built_in(name) => {
                 let names: Vec<_> = self.columns.iter().map(|column| column.name.as_str()).collect();
                 let columns = if names.is_empty() {
                     String::new()

@@ -14,7 +14,7 @@ use jobs::ColumnType;
 pub use self::calendar::Period;
 use self::rows::UsageRows;
 use self::split::{Splitter, Totals};
-use super::{Column, Heading, Relation, table};
+use super::{Column, ColumnInfo, Relation, table};
 
 const HOUR: f64 = 3600.0;
 
@@ -65,16 +65,16 @@ impl Usage {
         self.inputs.iter().chain(self.keys.iter().map(|key| &key.expr))
     }
 
-    /// `heading` gives the column that would hold an expression's values.
-    pub(super) fn headings(&self, heading: &dyn Fn(&Name, &Expr) -> Heading) -> Vec<Heading> {
-        let typed = |name, kind| Heading { name: Name::new(name), is_time: false, fixed_type: Some(kind) };
-        let mut headings = vec![typed("period", ColumnType::Text)];
-        headings.extend(self.keys.iter().map(|key| heading(&key.name, &key.expr)));
-        headings.push(typed("jobs", ColumnType::Int));
+    /// `info` gives the column that would hold an expression's values.
+    pub(super) fn column_infos(&self, info: &dyn Fn(&Name, &Expr) -> ColumnInfo) -> Vec<ColumnInfo> {
+        let typed = |name, kind| ColumnInfo { name: Name::new(name), is_time: false, fixed_type: Some(kind) };
+        let mut infos = vec![typed("period", ColumnType::Text)];
+        infos.extend(self.keys.iter().map(|key| info(&key.name, &key.expr)));
+        infos.push(typed("jobs", ColumnType::Int));
         let asked = [self.has_rates().then_some("cost"), self.capacity.map(|_| "utilisation")];
         let reals = AMOUNTS.iter().map(|amount| amount.0).chain(asked.into_iter().flatten());
-        headings.extend(reals.map(|name| typed(name, ColumnType::Real)));
-        headings
+        infos.extend(reals.map(|name| typed(name, ColumnType::Real)));
+        infos
     }
 
     fn has_rates(&self) -> bool {
@@ -87,13 +87,13 @@ impl Usage {
     }
 }
 
-pub(super) fn added_up(input: Relation, usage: &Usage, headings: Arc<[Heading]>) -> Arc<dyn Sources> {
+pub(super) fn added_up(input: Relation, usage: &Usage, infos: Arc<[ColumnInfo]>) -> Arc<dyn Sources> {
     let usage = usage.clone();
     table::deferred(move |worker| {
         let (each, zone, mut totals) = (usage.clone(), input.context.zone.clone(), Totals::default());
         let runs = input.run(move || Splitter::new(&each, &zone));
         runs.drain(&mut || worker.wait(), |part| totals.merge(part))?;
-        worker.report().remarks.extend(totals.remarks(&usage));
-        Ok(UsageRows::new(&usage, totals, &headings, &input.context.zone))
+        worker.report().other_notices.extend(totals.notices(&usage));
+        Ok(UsageRows::new(&usage, totals, &infos, &input.context.zone))
     })
 }

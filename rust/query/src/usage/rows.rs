@@ -10,10 +10,10 @@ use super::split::{Sums, Totals};
 use super::{AMOUNTS, HOUR, Usage};
 use crate::aggregate::ExactSum;
 use crate::table::MemoryTable;
-use crate::{Heading, key};
+use crate::{ColumnInfo, key};
 
 pub struct UsageRows {
-    headings: Arc<[Heading]>,
+    infos: Arc<[ColumnInfo]>,
     key_count: usize,
     rows: Vec<Row>,
 }
@@ -27,7 +27,7 @@ struct Row {
 }
 
 impl UsageRows {
-    pub fn new(usage: &Usage, totals: Totals, headings: &Arc<[Heading]>, zone: &TimeZone) -> UsageRows {
+    pub fn new(usage: &Usage, totals: Totals, infos: &Arc<[ColumnInfo]>, zone: &TimeZone) -> UsageRows {
         let whole =
             totals.extent.map(|(first, last)| (usage.since.unwrap_or(first), usage.until.unwrap_or(last)));
         let dates = whole.and_then(|(first, last)| dates(first, last, zone));
@@ -42,7 +42,7 @@ impl UsageRows {
         };
         let mut rows: Vec<_> = totals.rows.into_iter().map(row).collect();
         rows.sort_unstable_by(|a, b| a.key.cmp(&b.key));
-        UsageRows { headings: headings.clone(), key_count: usage.keys.len(), rows }
+        UsageRows { infos: infos.clone(), key_count: usage.keys.len(), rows }
     }
 }
 
@@ -104,7 +104,7 @@ impl Attributes for Record<'_> {
         fields.push(Field::Value(Value::Int(*jobs as i64)));
         fields
             .extend(figures.iter().map(|figure| Field::Value(figure.map_or(Value::Undefined, Value::Real))));
-        let names = self.table.headings.iter().map(|heading| heading.name.as_bytes());
+        let names = self.table.infos.iter().map(|info| info.name.as_bytes());
         arena.bump().alloc_slice_fill_iter(names.zip(fields))
     }
 }

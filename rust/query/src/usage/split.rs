@@ -75,7 +75,7 @@ impl Totals {
         self.extent = Some(self.extent.map_or((from, to), |(first, last)| (first.min(from), last.max(to))));
     }
 
-    pub fn remarks(&self, usage: &Usage) -> impl Iterator<Item = String> {
+    pub fn notices(&self, usage: &Usage) -> impl Iterator<Item = String> {
         let timeless = match usage.since.or(usage.until) {
             Some(_) => "the files do not say when they ran, so their usage is left out",
             None => "the files do not say when they ran, so their usage has no period",

@@ -172,5 +172,5 @@ impl Table {
 /// Adds a notice if [`Table::cells`] left a cell empty.
 pub fn report_empty_cell(abort: Option<Abort>, context: &Context) {
     let notice = abort.map(|abort| format!("left a value empty that could not be evaluated: {abort}"));
-    context.report.update(|report| report.remarks.extend(notice));
+    context.report.update(|report| report.other_notices.extend(notice));
 }

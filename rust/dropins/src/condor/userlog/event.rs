@@ -6,7 +6,7 @@ use fastlog_core::pack::Slices;
 use fastlog_core::record::Rows;
 
 use super::settings::{Topic, write_line, write_short_line as set};
-use crate::blocks::take_leaving_room;
+use crate::byte_stream::take_leaving_room;
 use crate::condor::ads::on_one_line;
 use crate::{Record, name};
 

@@ -8,16 +8,16 @@ use std::sync::Arc;
 
 use fastlog_core::Result;
 use fastlog_core::engine::Wait;
-use fastlog_core::output::Blocks;
+use fastlog_core::output::ByteStream;
 use fastlog_core::query::Query;
 use hashbrown::{HashMap, HashSet};
 
 use self::event::{Events, SUBMIT};
 use self::job::Job;
-use crate::blocks::in_parallel;
+use crate::byte_stream::in_parallel;
 
 /// Reads all the events of `query` before printing, because a later event may change any job.
-pub fn ads(query: &Query, wait: Wait<'_>) -> Result<Box<dyn Blocks>> {
+pub fn ads(query: &Query, wait: Wait<'_>) -> Result<Box<dyn ByteStream>> {
     let (mut jobs, mut places) = (Vec::new(), HashMap::new());
     let mut details = HashSet::<Arc<[u8]>>::new();
     query.run(Events::default).drain(wait, |events| {

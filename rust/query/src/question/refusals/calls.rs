@@ -7,7 +7,7 @@ use super::{Checker, refusal, shown};
 use crate::question::aliases;
 use crate::question::rewrite::call;
 use crate::question::scope::{Type, is_condition, text};
-use crate::{aggregate, watch};
+use crate::{aggregate, missing_fields};
 
 impl Checker<'_> {
     #[inline(never)]
@@ -36,7 +36,7 @@ impl Checker<'_> {
             let hint = if aliases::function(name.as_str(), &texts()).is_some() {
                 String::new()
             } else {
-                watch::suggestion(name, names)
+                missing_fields::suggestion(name, names)
             };
             return Err(or_alias(format!("there is no function {name}(){hint}")));
         };

@@ -9,7 +9,7 @@ use crate::question::aliases;
 use crate::question::scope::{Type, comparison, is_equality, number, text};
 use crate::question::syntax::bare_date;
 use crate::question::tokens::tokens;
-use crate::{plan, time, watch};
+use crate::{missing_fields, plan, time};
 
 /// Other tools' words for a status or an outcome.
 const SYNONYMS: [(&str, &[&str]); 5] = [
@@ -283,7 +283,7 @@ fn unknown_word(sides: &Sides<'_>, words: &[&str]) -> Option<Error> {
     );
     let synonym =
         SYNONYMS.iter().find(|(_, others)| others.contains(&&written[..])).and_then(|(word, _)| known(word));
-    Some(match synonym.or_else(|| watch::nearest(&written, words.iter().copied())) {
+    Some(match synonym.or_else(|| missing_fields::nearest(&written, words.iter().copied())) {
         Some(word) => refusal(why, sides.with_other(&format!("\"{word}\""))),
         None => Error::Query(why),
     })

@@ -5,7 +5,7 @@
 use classad::Value;
 
 use super::keys::Key;
-use super::table::Table;
+use super::resource_table::ResourceTable;
 use super::text::{after, integer, integer_after, lines, range_in};
 
 /// The decoded fields of one event. Its memory serves every event of a chunk.
@@ -15,7 +15,7 @@ pub struct Body<'t> {
     present: [u64; 2],
     /// A text that spans several lines, and so still holds their indentation.
     wrapped: Option<Key>,
-    pub table: Table<'t>,
+    pub table: ResourceTable<'t>,
     /// `Name = expression` lines.
     pub attributes: Vec<(&'t [u8], &'t [u8])>,
 }
@@ -26,7 +26,7 @@ pub type Label = (&'static str, Key);
 impl<'t> Body<'t> {
     /// For the events of `text`, a chunk.
     pub fn new(text: &'t [u8]) -> Body<'t> {
-        let (values, table) = ([Value::Undefined; Key::ALL.len()], Table::new(text));
+        let (values, table) = ([Value::Undefined; Key::ALL.len()], ResourceTable::new(text));
         Body { text, values, present: [0; 2], wrapped: None, table, attributes: Vec::new() }
     }
 

@@ -8,7 +8,7 @@ use record::{MAX_ROWS, Selection};
 
 use super::batch::{Events, Frames};
 use super::date::Date;
-use super::frame::{Frame, Framer, Piece, is_closing};
+use super::frame::{Frame, Framer, Parsed, is_closing};
 use super::header::Header;
 use super::keys::type_name;
 use super::terminal;
@@ -55,16 +55,16 @@ impl Format for ClassicLog {
         let frames = Vec::with_capacity(MAX_ROWS.min(chunk.text.len() / 128));
         let table = Frames { years: self.years.clone(), frames };
         let mut reader = Reader { chunk: *chunk, visitor, wanted: [None; 1024], table };
-        each_piece(
+        each_parsed(
             chunk,
             #[inline(always)]
-            |piece| match piece {
-                Piece::Event(frame) => reader.gather(frame),
-                Piece::Damaged(at, why) => {
+            |parsed| match parsed {
+                Parsed::Event(frame) => reader.gather(frame),
+                Parsed::Damaged(at, why) => {
                     reader.deliver();
                     reader.visitor.damaged(at, why);
                 }
-                Piece::Unfinished(at) => {
+                Parsed::Unfinished(at) => {
                     reader.deliver();
                     reader.visitor.unfinished(at);
                 }
@@ -75,7 +75,7 @@ impl Format for ClassicLog {
 }
 
 #[inline(always)]
-fn each_piece(chunk: &Chunk<'_>, found: impl FnMut(Piece)) {
+fn each_parsed(chunk: &Chunk<'_>, found: impl FnMut(Parsed)) {
     Framer { text: chunk.text, starts_file: chunk.offset == 0, ends_file: chunk.last, found }.run();
 }
 

@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use jiff::civil::DateTime;
 use jiff::tz::{Offset, TimeZone};
 
-use super::stencil::{self, Stencil};
+use super::byte_pattern::{self, BytePattern};
 
-static WITH_YEAR: Stencil<32> = Stencil::new(b"0000-00-00?00:00:00");
-static WITHOUT_YEAR: Stencil<32> = Stencil::new(b"00/00 00:00:00");
+static WITH_YEAR: BytePattern<32> = BytePattern::new(b"0000-00-00?00:00:00");
+static WITHOUT_YEAR: BytePattern<32> = BytePattern::new(b"00/00 00:00:00");
 
 /// Whether [`Date::parse`] accepts `text`.
 #[inline(always)]
@@ -49,7 +49,7 @@ impl<'t> Date<'t> {
     /// The date that starts `text`, and the text after it.
     #[inline(always)]
     pub fn parse(text: &'t [u8]) -> Option<(Date<'t>, &'t [u8])> {
-        let pair = |digits: &[u8], at: usize| stencil::pair(digits, at) as i8;
+        let pair = |digits: &[u8], at: usize| byte_pattern::pair(digits, at) as i8;
         let head = window(text, 0);
         let (year, rest) = if WITH_YEAR.constant_fits(&head) {
             (Some(i16::from(pair(&head, 0)) * 100 + i16::from(pair(&head, 2))), &text[5..])

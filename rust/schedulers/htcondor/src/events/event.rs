@@ -7,11 +7,11 @@ use format::Chunk;
 use format::duplicates::without_duplicates;
 
 use super::body::Body;
+use super::byte_pattern::pair;
 use super::date::{self, Clock, Date};
 use super::frame::Frame;
 use super::keys::{Key, type_name};
 use super::nested;
-use super::stencil::pair;
 use super::text::integer;
 use super::years::Years;
 

@@ -25,7 +25,7 @@ pub struct Frame {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Piece {
+pub enum Parsed {
     Event(Frame),
     Damaged(usize, &'static str),
     Unfinished(usize),
@@ -43,7 +43,7 @@ pub struct Framer<'t, F> {
     pub found: F,
 }
 
-impl<F: FnMut(Piece)> Framer<'_, F> {
+impl<F: FnMut(Parsed)> Framer<'_, F> {
     #[inline(always)]
     pub fn run(self) {
         let outline = dispatch(Outliner(self.text));
@@ -56,7 +56,7 @@ impl<F: FnMut(Piece)> Framer<'_, F> {
         for frame in &frames {
             let stretch = start..frame.body_end;
             if frame.header.date != NO_HEADER && !(has_other_signs && signs(&text[stretch.clone()]) != 1) {
-                (self.found)(Piece::Event(*frame));
+                (self.found)(Parsed::Event(*frame));
             } else {
                 self.salvage(stretch, Some(frame.end));
             }
@@ -188,8 +188,8 @@ fn unusual_closing_line(text: &[u8], pair: usize) -> Option<Range<usize>> {
 }
 
 #[cfg(test)]
-impl<F: FnMut(Piece)> Framer<'_, F> {
-    /// The same pieces, found a line at a time.
+impl<F: FnMut(Parsed)> Framer<'_, F> {
+    /// The same results, found a line at a time.
     pub fn run_plainly(mut self) {
         let (mut start, mut at) = (0, 0);
         for line in self.text.split_inclusive(|&byte| byte == b'\n') {

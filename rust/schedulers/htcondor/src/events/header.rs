@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use base::simd::window;
 
+use super::byte_pattern::BytePattern;
 use super::date;
-use super::stencil::Stencil;
 use super::text::integer;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -56,13 +56,13 @@ fn code_of(digits: &[u8]) -> usize {
 
 /// Reads the headers that have a sign. Nearly every one differs from the last only in which digits it has.
 pub struct Headers {
-    last: Stencil<64>,
+    last: BytePattern<64>,
     date: usize,
 }
 
 impl Headers {
     pub const NEW: Headers =
-        Headers { last: Stencil::new(b"000 (000.000.000) 0000-00-00 00:00:00"), date: 18 };
+        Headers { last: BytePattern::new(b"000 (000.000.000) 0000-00-00 00:00:00"), date: 18 };
 
     #[inline(always)]
     pub fn read(&mut self, text: &[u8], start: usize) -> Option<Header> {
@@ -77,7 +77,7 @@ impl Headers {
         let header = Header::parse(text, start).filter(|header| header.has_sign(text))?;
         let date = header.date - start;
         if let length @ ..=64 = date + date::fixed_length(&text[header.date..]) {
-            *self = Headers { last: Stencil::like(&window(text, start), length as u8), date };
+            *self = Headers { last: BytePattern::like(&window(text, start), length as u8), date };
         }
         Some(date)
     }

@@ -3,6 +3,7 @@
 mod ad_log;
 mod batch;
 mod body;
+mod byte_pattern;
 mod calendar;
 mod classic;
 mod date;
@@ -13,9 +14,8 @@ mod keys;
 mod kinds;
 mod layout;
 mod nested;
+mod resource_table;
 mod salvage;
-mod stencil;
-mod table;
 mod terminal;
 #[cfg(test)]
 mod tests;
@@ -70,18 +70,18 @@ const UNNAMED_REACH: usize = 4 << 10;
 
 pub fn detect(head: &[u8], hints: &Hints) -> Option<Box<dyn Format>> {
     let classic = |first| Some(Box::new(ClassicLog::new(head, first, hints)) as Box<dyn Format>);
-    let is_demanded = hints.kind == Some(EVENTS);
+    let is_requested = hints.kind == Some(EVENTS);
     let reach = if hints.unnamed { head.len().min(UNNAMED_REACH) } else { head.len() };
     if let Some(first) = Header::find_all(head, 0..reach).find(|header| header.starts_line(head)) {
         return classic(Some(first));
     }
     match AdStream::detect(head, hints) {
-        Some(stream) if stream.holds_events() || (is_demanded && !hints.unnamed) => {
+        Some(stream) if stream.holds_events() || (is_requested && !hints.unnamed) => {
             Some(Box::new(AdLog(stream)))
         }
         // The first header is still being written.
         None if is_code(head) && !head.contains(&b'\n') => classic(None),
-        None if is_demanded && !hints.unnamed => classic(None),
+        None if is_requested && !hints.unnamed => classic(None),
         _ => None,
     }
 }

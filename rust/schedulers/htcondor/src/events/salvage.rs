@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use format::comment::is_comment;
 
-use super::frame::{Frame, Framer, Piece, is_closing};
+use super::frame::{Frame, Framer, Parsed, is_closing};
 use super::header::{Header, is_code};
 use super::text::{lines, split_line, trim, trim_start};
 
-impl<F: FnMut(Piece)> Framer<'_, F> {
+impl<F: FnMut(Parsed)> Framer<'_, F> {
     /// Sorts out the text between two closing lines. `end` is past the second, if there is one.
     #[inline(never)]
     pub(super) fn salvage(&mut self, stretch: Range<usize>, end: Option<usize>) {
@@ -29,28 +29,28 @@ impl<F: FnMut(Piece)> Framer<'_, F> {
             (Some(header), None) => self.unclosed(header, stretch.end, self.ends_file),
             (None, _) if content.is_empty() => {}
             (None, Some(_)) => {
-                (self.found)(Piece::Damaged(at, "the event's first line is missing or damaged"))
+                (self.found)(Parsed::Damaged(at, "the event's first line is missing or damaged"))
             }
             (None, None) if self.ends_file && content[0].is_ascii_digit() && !content.contains(&b'\n') => {
-                (self.found)(Piece::Unfinished(at));
+                (self.found)(Parsed::Unfinished(at));
             }
-            (None, None) if is_only_remarks(content) => {}
-            (None, None) => (self.found)(Piece::Damaged(at, STRAY_TEXT)),
+            (None, None) if is_only_comments(content) => {}
+            (None, None) => (self.found)(Parsed::Damaged(at, STRAY_TEXT)),
         }
     }
 
     fn before_header(&mut self, start: usize, header: Header) {
         let stray = trim_start(&self.text[start..header.start]);
         let is_title = || header.starts_line(self.text) && !is_code(stray) && !stray.contains(&0);
-        if !(is_only_remarks(stray) || (self.starts_file && start == 0 && is_title())) {
-            (self.found)(Piece::Damaged(header.start - stray.len(), STRAY_TEXT));
+        if !(is_only_comments(stray) || (self.starts_file && start == 0 && is_title())) {
+            (self.found)(Parsed::Damaged(header.start - stray.len(), STRAY_TEXT));
         }
     }
 
     fn closed(&mut self, frame: Frame) {
         (self.found)(match memchr::memchr(0, &self.text[frame.header.start..frame.body_end]) {
-            Some(_) => Piece::Damaged(frame.header.start, "the event holds NUL bytes"),
-            None => Piece::Event(frame),
+            Some(_) => Parsed::Damaged(frame.header.start, "the event holds NUL bytes"),
+            None => Parsed::Event(frame),
         });
     }
 
@@ -63,9 +63,9 @@ impl<F: FnMut(Piece)> Framer<'_, F> {
         if is_closing(&event[last_line..]) || trim(&event[last_line..]) == "…".as_bytes() {
             self.closed(Frame { header, body_end: header.start + last_line, end });
         } else if may_grow && !event.contains(&0) {
-            (self.found)(Piece::Unfinished(header.start));
+            (self.found)(Parsed::Unfinished(header.start));
         } else {
-            (self.found)(Piece::Damaged(header.start, "the event has no closing `...`"));
+            (self.found)(Parsed::Damaged(header.start, "the event has no closing `...`"));
         }
     }
 }
@@ -73,7 +73,7 @@ impl<F: FnMut(Piece)> Framer<'_, F> {
 const STRAY_TEXT: &str = "the text is not part of an event";
 
 /// Whether it has nothing but the prompts and titles that come with pasting.
-fn is_only_remarks(text: &[u8]) -> bool {
+fn is_only_comments(text: &[u8]) -> bool {
     !text.contains(&0) && lines(text).all(is_comment)
 }
 

@@ -7,7 +7,7 @@ use record::{Batch, Predicate, Selection};
 use testing::{Found, detect, read};
 
 use super::date::{Clock, Date};
-use super::frame::{Framer, Outliner, Piece};
+use super::frame::{Framer, Outliner, Parsed};
 use crate::FORMATS;
 
 macro_rules! log {
@@ -322,13 +322,13 @@ proptest! {
     #[test]
     fn vector_scalar_and_plain_framing_agree(log in mangled(), copies in 1..5usize) {
         let text = &log.repeat(copies)[..];
-        let mut pieces: [Vec<Piece>; 3] = Default::default();
-        Framer { text, starts_file: true, ends_file: true, found: |piece| pieces[0].push(piece) }.run();
-        Framer { text, starts_file: true, ends_file: true, found: |piece| pieces[1].push(piece) }
+        let mut results: [Vec<Parsed>; 3] = Default::default();
+        Framer { text, starts_file: true, ends_file: true, found: |parsed| results[0].push(parsed) }.run();
+        Framer { text, starts_file: true, ends_file: true, found: |parsed| results[1].push(parsed) }
             .follow(Outliner(text).run(Scalar));
-        Framer { text, starts_file: true, ends_file: true, found: |piece| pieces[2].push(piece) }.run_plainly();
-        prop_assert_eq!(&pieces[0], &pieces[2]);
-        prop_assert_eq!(&pieces[1], &pieces[2]);
+        Framer { text, starts_file: true, ends_file: true, found: |parsed| results[2].push(parsed) }.run_plainly();
+        prop_assert_eq!(&results[0], &results[2]);
+        prop_assert_eq!(&results[1], &results[2]);
     }
 
     #[test]

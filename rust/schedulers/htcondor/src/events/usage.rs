@@ -3,8 +3,8 @@
 use classad::Value;
 
 use super::body::Body;
+use super::byte_pattern::{BytePattern, pair};
 use super::keys::Key;
-use super::stencil::{Stencil, pair};
 use super::text::{after, integer, lines, trim_end, trim_start};
 
 const USUAL_TIMES: &[u8] = b"Usr 0 00:00:00, Sys 0 00:00:00";
@@ -141,8 +141,8 @@ fn amount_label(text: &[u8]) -> Option<(&[u8], Key)> {
 #[inline(always)]
 fn are_usual(times: &[u8]) -> bool {
     // Two halves that overlap, so that each is one vector.
-    static FRONT: Stencil<16> = Stencil::new(USUAL_TIMES.split_at(16).0);
-    static BACK: Stencil<16> = Stencil::new(USUAL_TIMES.split_at(USUAL_TIMES.len() - 16).1);
+    static FRONT: BytePattern<16> = BytePattern::new(USUAL_TIMES.split_at(16).0);
+    static BACK: BytePattern<16> = BytePattern::new(USUAL_TIMES.split_at(USUAL_TIMES.len() - 16).1);
     let halves = times.first_chunk().zip(times.last_chunk()).filter(|_| times.len() == USUAL_TIMES.len());
     halves.is_some_and(|(front, back)| FRONT.constant_fits(front) & BACK.constant_fits(back))
 }

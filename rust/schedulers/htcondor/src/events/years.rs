@@ -9,7 +9,7 @@ use format::{Chunk, Hints};
 
 use super::calendar::{Calendar, Day, Sighting, Survey, ordinal};
 use super::date::{self, Date};
-use super::frame::{Framer, Piece};
+use super::frame::{Framer, Parsed};
 use super::text::{after, lines};
 
 pub struct Years {
@@ -104,8 +104,8 @@ impl Years {
 fn sight(offset: u64, text: &[u8], trusts_bodies: bool, sightings: &mut Vec<Sighting>) {
     // As written, unless that event may have stated its year.
     let mut last_day = None;
-    let found = |piece| {
-        let Piece::Event(frame) = piece else { return };
+    let found = |parsed| {
+        let Parsed::Event(frame) = parsed else { return };
         let (start, dated) = (offset + frame.header.start as u64, &text[frame.header.date..frame.body_end]);
         let may_state_year = frame.header.code == 28 && trusts_bodies;
         let day =

@@ -27,7 +27,7 @@ pub struct AdStream {
     pub(super) holds_events: bool,
 }
 
-enum Piece<'p, 't> {
+enum Parsed<'p, 't> {
     Ad(Range<usize>, &'p [Member<'t>]),
     Damaged(usize, Fault),
     /// The text ends inside an ad.
@@ -91,15 +91,15 @@ impl AdStream {
             let edge = self.edge.as_ref().and_then(|edge| edge.find(&text[start..]));
             let end = edge.map_or(text.len(), |newline| start + newline + 1);
             let ending = if chunk.last && end == text.len() { End::File } else { End::Boundary };
-            self.scan(&text[..end], start, ending, &mut members, &mut |piece| {
-                if ads.is_full() || !matches!(piece, Piece::Ad(..)) {
+            self.scan(&text[..end], start, ending, &mut members, &mut |parsed| {
+                if ads.is_full() || !matches!(parsed, Parsed::Ad(..)) {
                     each(visitor, &ads);
                     ads.clear();
                 }
-                match piece {
-                    Piece::Ad(span, members) => ads.push(span, members),
-                    Piece::Damaged(at, fault) => visitor.damaged(at, fault.why()),
-                    Piece::Cut(at) => visitor.unfinished(at),
+                match parsed {
+                    Parsed::Ad(span, members) => ads.push(span, members),
+                    Parsed::Damaged(at, fault) => visitor.damaged(at, fault.why()),
+                    Parsed::Cut(at) => visitor.unfinished(at),
                 }
             });
             start = end;
@@ -118,7 +118,7 @@ impl AdStream {
         mut at: usize,
         end: End,
         members: &mut Vec<Member<'t>>,
-        found: &mut dyn FnMut(Piece<'_, 't>),
+        found: &mut dyn FnMut(Parsed<'_, 't>),
     ) {
         let opener = self.notation.opener();
         loop {
@@ -138,26 +138,26 @@ impl AdStream {
                 // An ad that was torn off inside a list takes all the later ones for its elements.
                 Err(Fault::Cut) if end == End::File => match self.recover(text, at + 1, false, members) {
                     ad @ Next::Ad(_) => {
-                        found(Piece::Damaged(at, Fault::Cut));
+                        found(Parsed::Damaged(at, Fault::Cut));
                         ad
                     }
                     _ => Next::Cut(at),
                 },
                 Err(fault) => {
                     let next = self.recover(text, at + 1, end != End::Boundary, members);
-                    if !self.has_only_remarks(&text[gap..next.start().unwrap_or(text.len())]) {
-                        found(Piece::Damaged(at, fault));
+                    if !self.has_only_comments(&text[gap..next.start().unwrap_or(text.len())]) {
+                        found(Parsed::Damaged(at, fault));
                     }
                     next
                 }
             };
             let span = match next {
                 Next::Ad(span) => span,
-                Next::Cut(at) => return found(Piece::Cut(at)),
+                Next::Cut(at) => return found(Parsed::Cut(at)),
                 Next::Nothing => return,
             };
             at = span.end;
-            found(Piece::Ad(span, members));
+            found(Parsed::Ad(span, members));
         }
     }
 
@@ -192,7 +192,7 @@ impl AdStream {
     }
 
     /// Whether what stands between two ads is no more than prompts and titles, as between two outputs.
-    fn has_only_remarks(&self, gap: &[u8]) -> bool {
+    fn has_only_comments(&self, gap: &[u8]) -> bool {
         gap.split(|&byte| byte == b'\n').all(|line| {
             let rest = &line[self.notation.skip_separators(line, 0)..];
             rest.is_empty() || (is_comment(rest.trim_ascii_end()) && !rest.contains(&0))
@@ -222,8 +222,8 @@ impl Format for AdStream {
             return memmem::rfind(text, edge.needle()).map(|newline| newline + 1);
         }
         let mut boundary = None;
-        self.scan(text, self.after_title(text, offset), End::Buffer, &mut Vec::new(), &mut |piece| {
-            if let Piece::Ad(span, _) = piece {
+        self.scan(text, self.after_title(text, offset), End::Buffer, &mut Vec::new(), &mut |parsed| {
+            if let Parsed::Ad(span, _) = parsed {
                 boundary = Some(span.end);
             }
         });

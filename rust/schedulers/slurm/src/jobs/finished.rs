@@ -40,7 +40,7 @@ impl FinishedJobs for Finished {
             }
         });
         if flags & CUT_LIST != 0 {
-            self.context.report.update(|report| report.remark_once(LIST_WAS_CUT.into()));
+            self.context.report.update(|report| report.notify_once(LIST_WAS_CUT.into()));
         }
     }
 }

@@ -13,12 +13,12 @@ pub use names::Names;
 use record::Position;
 pub use types::{Kinds, Types, is_date, microseconds};
 
-use super::{Heading, Query};
+use super::{ColumnInfo, Query};
 
 /// What is known of one field.
 #[derive(Clone, Debug)]
 pub struct FieldFacts {
-    pub heading: Heading,
+    pub info: ColumnInfo,
     /// The rows that have the field.
     pub count: u64,
     pub types: Types,
@@ -33,13 +33,13 @@ pub struct FieldFacts {
 }
 
 #[derive(Default)]
-pub struct Census {
+pub struct InferredSchema {
     pub rows: u64,
     /// In order of first appearance.
     pub fields: Vec<FieldFacts>,
 }
 
-/// How much a census finds out. Less is quicker.
+/// How much is inferred. Less is quicker.
 #[derive(Clone, Copy)]
 pub enum Detail {
     /// Names and counts.
@@ -49,72 +49,72 @@ pub enum Detail {
     /// Names, counts, types and examples.
     Examples,
     /// Names, counts, types, and the marks that this function gives a field (unless a block has only
-    /// its value), its value and its heading.
+    /// its value), its value and its column.
     /// An evaluation that is past a limit counts as an error. A field is not evaluated again once it has
     /// been a list or an ad, which only text can hold.
-    Marks(fn(Option<&Field<'_>>, &Value<'_>, &Heading, &Arena) -> u8),
+    Marks(fn(Option<&Field<'_>>, &Value<'_>, &ColumnInfo, &Arena) -> u8),
 }
 
 impl Query {
     /// Reads the whole result once; it can be run again afterwards. Types and examples are found only
     /// `with_values`.
-    pub fn census(&self, with_values: bool, wait: Wait<'_>) -> Result<Census> {
-        self.census_in(if with_values { Detail::Examples } else { Detail::Names }, wait)
+    pub fn infer_schema(&self, with_values: bool, wait: Wait<'_>) -> Result<InferredSchema> {
+        self.infer_schema_in(if with_values { Detail::Examples } else { Detail::Names }, wait)
     }
 
-    pub fn census_in(&self, detail: Detail, wait: Wait<'_>) -> Result<Census> {
+    pub fn infer_schema_in(&self, detail: Detail, wait: Wait<'_>) -> Result<InferredSchema> {
         self.files.allow_second_pass();
         let formats = self.formats().clone();
         let parts = self.run(move || Counter::new(detail, formats.clone()));
-        let census = Census::take(self.headings(), parts, wait)?;
+        let inferred = InferredSchema::take(self.column_infos(), parts, wait)?;
         self.context().report.close();
         self.context().bytes_read.store(0, std::sync::atomic::Ordering::Relaxed);
-        Ok(census)
+        Ok(inferred)
     }
 
-    /// The columns, which takes a census unless the plan names them.
-    pub fn find_headings(&self, wait: Wait<'_>) -> Result<Vec<Heading>> {
-        match self.headings() {
-            Some(headings) => Ok(headings.to_vec()),
-            None => Ok(self.census(false, wait)?.fields.into_iter().map(|facts| facts.heading).collect()),
+    /// The columns, which takes a pass over the input unless the plan names them.
+    pub fn find_headings(&self, wait: Wait<'_>) -> Result<Vec<ColumnInfo>> {
+        match self.column_infos() {
+            Some(infos) => Ok(infos.to_vec()),
+            None => Ok(self.infer_schema(false, wait)?.fields.into_iter().map(|facts| facts.info).collect()),
         }
     }
 }
 
-impl Census {
+impl InferredSchema {
     /// Adds up the workers' counts. `declared` columns come first, and are there even if no row is.
-    fn take(declared: Option<&[Heading]>, parts: Stream<Census>, wait: Wait<'_>) -> Result<Census> {
-        let headings = declared.unwrap_or_default();
-        let mut names = Names::of(headings.iter().map(|heading| &heading.name));
+    fn take(
+        declared: Option<&[ColumnInfo]>,
+        parts: Stream<InferredSchema>,
+        wait: Wait<'_>,
+    ) -> Result<InferredSchema> {
+        let infos = declared.unwrap_or_default();
+        let mut names = Names::of(infos.iter().map(|info| &info.name));
         let facts =
-            |(place, heading): (_, &Heading)| FieldFacts::new(heading.clone(), (Position::default(), place));
-        let mut census = Census { rows: 0, fields: headings.iter().enumerate().map(facts).collect() };
+            |(place, info): (_, &ColumnInfo)| FieldFacts::new(info.clone(), (Position::default(), place));
+        let mut inferred = InferredSchema { rows: 0, fields: infos.iter().enumerate().map(facts).collect() };
         parts.drain(wait, |part| {
-            census.rows += part.rows;
+            inferred.rows += part.rows;
             for facts in part.fields {
-                match census.fields.get_mut(names.number(facts.heading.name.as_bytes())) {
+                match inferred.fields.get_mut(names.number(facts.info.name.as_bytes())) {
                     Some(known) => known.merge(facts),
-                    None => census.fields.push(facts),
+                    None => inferred.fields.push(facts),
                 }
             }
         })?;
         // Only the plan knows what a column that it has named holds.
-        census
-            .fields
-            .iter_mut()
-            .zip(headings)
-            .for_each(|(facts, heading)| facts.heading.is_time = heading.is_time);
+        inferred.fields.iter_mut().zip(infos).for_each(|(facts, info)| facts.info.is_time = info.is_time);
         if declared.is_none() {
-            census.fields.sort_by_key(|facts| facts.first);
+            inferred.fields.sort_by_key(|facts| facts.first);
         }
-        Ok(census)
+        Ok(inferred)
     }
 }
 
 impl FieldFacts {
-    fn new(heading: Heading, first: (Position, usize)) -> FieldFacts {
+    fn new(info: ColumnInfo, first: (Position, usize)) -> FieldFacts {
         FieldFacts {
-            heading,
+            info,
             count: 0,
             types: Types::default(),
             has_small_number: false,
@@ -131,8 +131,8 @@ impl FieldFacts {
         self.marks |= other.marks;
         self.example = self.example.take().into_iter().chain(other.example).min();
         if other.first < self.first {
-            (self.first, self.heading.name) = (other.first, other.heading.name);
-            self.heading.is_time = other.heading.is_time;
+            (self.first, self.info.name) = (other.first, other.info.name);
+            self.info.is_time = other.info.is_time;
         }
     }
 }

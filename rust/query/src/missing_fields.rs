@@ -21,9 +21,9 @@ pub struct MissingFields {
     compared: Vec<Name>,
 }
 
-/// What a watch in another process saw.
+/// What the search in another process found.
 #[derive(Default, serde::Serialize, serde::Deserialize)]
-pub struct Sightings {
+pub struct SearchResult {
     missing: Vec<Vec<u8>>,
     candidates: Vec<Vec<u8>>,
 }
@@ -39,34 +39,35 @@ impl MissingFields {
                 find_compared(condition, &mut compared);
             }
         }
-        let watch = MissingFields { missing: Arc::default(), candidates: Mutex::default(), compared };
-        *watch.missing.lock() = missing;
-        watch
+        let missing_fields =
+            MissingFields { missing: Arc::default(), candidates: Mutex::default(), compared };
+        *missing_fields.missing.lock() = missing;
+        missing_fields
     }
 
-    pub fn remarks(&self) -> Vec<String> {
+    pub fn notices(&self) -> Vec<String> {
         let seen = self.candidates();
         let candidates = || seen.iter().filter_map(|name| str::from_utf8(name).ok());
-        let remark = |name: &Name| {
-            let mut remark = format!("no record read has the field {name}");
+        let notice = |name: &Name| {
+            let mut notice = format!("no record read has the field {name}");
             if self.compared.contains(name) {
-                remark += &format!(" (as text it is written \"{name}\")");
+                notice += &format!(" (as text it is written \"{name}\")");
             } else if View::Jobs.has_column(name) {
-                remark += " (the jobs view has it)";
+                notice += " (the jobs view has it)";
             }
-            remark + &suggestion(name, candidates())
+            notice + &suggestion(name, candidates())
         };
-        self.missing.lock().iter().filter(|_| !seen.is_empty()).map(remark).collect()
+        self.missing.lock().iter().filter(|_| !seen.is_empty()).map(notice).collect()
     }
 
-    pub fn sightings(&self) -> Sightings {
+    pub fn search_result(&self) -> SearchResult {
         let missing = self.missing.lock().iter().map(|name| name.as_bytes().to_vec()).collect();
-        Sightings { missing, candidates: self.candidates().iter().cloned().collect() }
+        SearchResult { missing, candidates: self.candidates().iter().cloned().collect() }
     }
 
-    pub fn add(&self, sightings: Sightings) {
-        self.missing.lock().retain(|name| sightings.missing.iter().any(|missing| name.matches(missing)));
-        self.candidates().extend(sightings.candidates);
+    pub fn add(&self, search_result: SearchResult) {
+        self.missing.lock().retain(|name| search_result.missing.iter().any(|missing| name.matches(missing)));
+        self.candidates().extend(search_result.candidates);
     }
 
     fn candidates(&self) -> MutexGuard<'_, HashSet<Vec<u8>>> {
@@ -76,15 +77,15 @@ impl MissingFields {
 
 /// One worker's side of a [`MissingFields`].
 pub struct FieldSearch {
-    watch: Arc<MissingFields>,
+    missing_fields: Arc<MissingFields>,
     missing: Vec<Name>,
     samples_due: usize,
 }
 
 impl FieldSearch {
-    pub fn new(watch: Arc<MissingFields>) -> FieldSearch {
-        let missing = watch.missing.lock().clone();
-        FieldSearch { watch, missing, samples_due: FIRST_SAMPLES }
+    pub fn new(missing_fields: Arc<MissingFields>) -> FieldSearch {
+        let missing = missing_fields.missing.lock().clone();
+        FieldSearch { missing_fields, missing, samples_due: FIRST_SAMPLES }
     }
 
     fn is_done(&self) -> bool {
@@ -105,12 +106,12 @@ impl FieldSearch {
         let before = self.missing.len();
         self.missing.retain(|name| row.fields.get(name, row.arena).is_none());
         if self.missing.len() < before {
-            self.watch.missing.lock().retain(|name| self.missing.contains(name));
+            self.missing_fields.missing.lock().retain(|name| self.missing.contains(name));
         }
         if !self.is_done() && self.samples_due > 0 {
             self.samples_due -= 1;
             let fields = row.fields.all(row.arena);
-            let candidates = &mut self.watch.candidates();
+            let candidates = &mut self.missing_fields.candidates();
             for (name, _) in fields.iter().take(MAX_CANDIDATES.saturating_sub(candidates.len())) {
                 candidates.get_or_insert_with(*name, <[u8]>::to_vec);
             }
@@ -118,7 +119,7 @@ impl FieldSearch {
     }
 
     pub fn next_morsel(&mut self) {
-        self.missing.clone_from(&self.watch.missing.lock());
+        self.missing.clone_from(&self.missing_fields.missing.lock());
         self.samples_due = self.samples_due.max(1);
     }
 }

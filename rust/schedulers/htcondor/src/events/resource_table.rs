@@ -18,7 +18,7 @@ const AFFIXES: [(&[u8], &[u8]); 4] = [(b"", b"Usage"), (b"Request", b""), (b"", 
 /// So many resources are remembered from one table to the next.
 const MAX_KNOWN: usize = 32;
 
-pub struct Table<'t> {
+pub struct ResourceTable<'t> {
     /// The whole chunk, so that a vector can be loaded from a short row.
     text: &'t [u8],
     is_open: bool,
@@ -47,10 +47,10 @@ struct Row<'t> {
     numerals: u64,
 }
 
-impl<'t> Table<'t> {
-    pub fn new(text: &'t [u8]) -> Table<'t> {
+impl<'t> ResourceTable<'t> {
+    pub fn new(text: &'t [u8]) -> ResourceTable<'t> {
         let (is_open, heading, layout, resources, rows, scratch) = Default::default();
-        Table { text, is_open, heading, layout, resources, rows, scratch }
+        ResourceTable { text, is_open, heading, layout, resources, rows, scratch }
     }
 
     #[inline]
@@ -205,7 +205,7 @@ fn has_affix(name: &[u8]) -> bool {
 }
 
 struct UsualRows<'r, 't> {
-    table: &'r mut Table<'t>,
+    table: &'r mut ResourceTable<'t>,
     text: &'t [u8],
 }
 

@@ -9,21 +9,21 @@ use record::Rows;
 use super::task::{encode, garbled};
 use crate::table::{Layout, push_rows};
 
-pub struct Shipper {
+pub struct PartialResultSink {
     layout: Layout,
-    /// Where each row ends. A shipment is these, and then the rows.
+    /// Where each row ends. A partial result is these, and then the rows.
     ends: Vec<usize>,
     rows: Vec<u8>,
 }
 
-impl Shipper {
-    pub fn new(layout: Layout) -> Shipper {
-        Shipper { layout, ends: Vec::new(), rows: Vec::new() }
+impl PartialResultSink {
+    pub fn new(layout: Layout) -> PartialResultSink {
+        PartialResultSink { layout, ends: Vec::new(), rows: Vec::new() }
     }
 }
 
-impl Sink for Shipper {
-    /// How many rows there are, and the shipment.
+impl Sink for PartialResultSink {
+    /// How many rows there are, and the partial result.
     type Output = (u64, Result<Vec<u8>>);
 
     fn push(&mut self, rows: &Rows<'_>) {
@@ -35,18 +35,18 @@ impl Sink for Shipper {
 
     fn flush(&mut self) -> Option<Self::Output> {
         let ends = Some(std::mem::take(&mut self.ends)).filter(|ends| !ends.is_empty())?;
-        let shipment = encode(&ends).map(|head| [&head[..], &self.rows].concat());
+        let packed = encode(&ends).map(|head| [&head[..], &self.rows].concat());
         self.rows.clear();
-        Some((ends.len() as u64, shipment))
+        Some((ends.len() as u64, packed))
     }
 }
 
-pub struct Shipment {
+pub struct PartialResult {
     pub bytes: Vec<u8>,
     pub layout: Arc<Layout>,
 }
 
-impl Source for Shipment {
+impl Source for PartialResult {
     fn morsels(&self) -> Option<usize> {
         Some(1)
     }

@@ -1,16 +1,16 @@
-//! One worker's part of a census.
+//! One worker's part of inferring a schema.
 
 use classad::{Field, Name, Syntax, Value};
 use engine::Sink;
 use format::Formats;
 use record::{Column, Position, Row, Rows};
 
-use super::{Census, Detail, FieldFacts, Kinds, Names};
-use crate::{Heading, table, time};
+use super::{Detail, FieldFacts, InferredSchema, Kinds, Names};
+use crate::{ColumnInfo, table, time};
 
 pub struct Counter {
     names: Names,
-    census: Census,
+    inferred: InferredSchema,
     detail: Detail,
     formats: Formats,
     /// The last row that had a shape.
@@ -35,7 +35,7 @@ impl Shaped {
 
 impl Counter {
     pub fn new(detail: Detail, formats: Formats) -> Counter {
-        Counter { names: Names::default(), census: Census::default(), detail, formats, last: None }
+        Counter { names: Names::default(), inferred: InferredSchema::default(), detail, formats, last: None }
     }
 
     fn needs_only_types(&self) -> bool {
@@ -44,11 +44,11 @@ impl Counter {
 
     #[inline]
     fn facts(&mut self, name: &[u8], row: &Row<'_>, place: usize) -> usize {
-        let (number, fields) = (self.names.number(name), &mut self.census.fields);
+        let (number, fields) = (self.names.number(name), &mut self.inferred.fields);
         let new = || {
             let kind = self.formats.kind_named(table::origin_of(row).kind);
             let is_time = kind.is_some_and(|kind| kind.is_time_field(name));
-            FieldFacts::new(Heading::of_field(Name::new(name), is_time), (row.position, place))
+            FieldFacts::new(ColumnInfo::of_field(Name::new(name), is_time), (row.position, place))
         };
         if number == fields.len() {
             fields.push(new());
@@ -59,7 +59,7 @@ impl Counter {
     }
 
     fn record(&mut self, row: &Row<'_>) {
-        self.census.rows += 1;
+        self.inferred.rows += 1;
         let shape = if matches!(self.detail, Detail::Examples) { None } else { row.fields.shape() };
         if self.needs_only_types()
             && self.last.as_ref().is_some_and(|last| last.is_settled && last.foretells(shape, row.position))
@@ -70,7 +70,7 @@ impl Counter {
         let mut is_ad = None;
         for (place, (name, field)) in fields.iter().enumerate() {
             let number = self.facts(name, row, place);
-            let facts = &mut self.census.fields[number];
+            let facts = &mut self.inferred.fields[number];
             // A view has every column in every row, so for `fields` a null cell counts as missing.
             let is_null = matches!((self.detail, field), (Detail::Examples, Field::Value(Value::Undefined)));
             facts.count += u64::from(!is_null);
@@ -90,7 +90,7 @@ impl Counter {
                 facts.has_small_number = *is_ad.get_or_insert_with(|| table::origin_of(row).has_user_fields);
             }
             match self.detail {
-                Detail::Marks(marks) => facts.marks |= marks(Some(field), value, &facts.heading, row.arena),
+                Detail::Marks(marks) => facts.marks |= marks(Some(field), value, &facts.info, row.arena),
                 Detail::Examples
                     if has_type && facts.example.as_ref().is_none_or(|(first, _)| row.position < *first) =>
                 {
@@ -98,7 +98,7 @@ impl Counter {
                     value.write(Syntax::Old, &mut text);
                     facts.example = Some((row.position, text));
                 }
-                _ => is_settled &= has_type || facts.heading.is_time,
+                _ => is_settled &= has_type || facts.info.is_time,
             }
         }
         if let Some(shape) = shape {
@@ -112,7 +112,7 @@ impl Counter {
 }
 
 impl Sink for Counter {
-    type Output = Census;
+    type Output = InferredSchema;
 
     /// Rows that all have the shape of the last record have its fields too, and are counted a column at a time.
     fn push(&mut self, rows: &Rows<'_>) {
@@ -122,19 +122,19 @@ impl Sink for Counter {
         };
         let needs_values =
             matches!((self.detail, is_settled), (Detail::Types, false) | (Detail::Marks(_), _));
-        self.census.rows += rows.len() as u64;
+        self.inferred.rows += rows.len() as u64;
         for &number in numbers {
-            let facts = &mut self.census.fields[number];
+            let facts = &mut self.inferred.fields[number];
             facts.count += rows.len() as u64;
             let column =
-                needs_values.then(|| rows.batch.column(&facts.heading.name, rows.selection, rows.arena));
+                needs_values.then(|| rows.batch.column(&facts.info.name, rows.selection, rows.arena));
             let Some(column) = column.flatten() else { continue };
             match (column, self.detail) {
                 // Numbers that are not times get no marks.
-                (Column::Int(_) | Column::Real(_), _) if !facts.heading.is_time => {}
+                (Column::Int(_) | Column::Real(_), _) if !facts.info.is_time => {}
                 (_, Detail::Marks(marks)) => {
                     column.for_each(rows.len(), |_, value| {
-                        facts.marks |= marks(None, value, &facts.heading, rows.arena)
+                        facts.marks |= marks(None, value, &facts.info, rows.arena)
                     });
                 }
                 _ => {}
@@ -147,7 +147,7 @@ impl Sink for Counter {
         }
     }
 
-    fn finish(&mut self) -> Option<Census> {
-        Some(std::mem::take(&mut self.census))
+    fn finish(&mut self) -> Option<InferredSchema> {
+        Some(std::mem::take(&mut self.inferred))
     }
 }

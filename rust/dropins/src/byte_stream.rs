@@ -6,7 +6,7 @@ use classad::{Arena, Attributes, Listed};
 use fastlog_core::Result;
 use fastlog_core::engine::{Context, Sink, Wait};
 use fastlog_core::output::text::printable_lines;
-use fastlog_core::output::{Blocks, Framed};
+use fastlog_core::output::{ByteStream, Framed};
 use fastlog_core::query::Relation;
 use fastlog_core::query::table::{self, MemoryTable};
 use fastlog_core::record::Rows;
@@ -60,7 +60,7 @@ pub fn in_turn(
     count: usize,
     foot: Vec<u8>,
     print: impl FnMut(usize, &mut Vec<u8>) + Send + 'static,
-) -> Box<dyn Blocks> {
+) -> Box<dyn ByteStream> {
     const BLOCK_BYTES: usize = 256 << 10;
 
     struct InTurn<F> {
@@ -70,7 +70,7 @@ pub fn in_turn(
         print: F,
     }
 
-    impl<F: FnMut(usize, &mut Vec<u8>) + Send> Blocks for InTurn<F> {
+    impl<F: FnMut(usize, &mut Vec<u8>) + Send> ByteStream for InTurn<F> {
         fn next(&mut self, _: Wait<'_>) -> Result<Option<Vec<u8>>> {
             let mut block = std::mem::take(&mut self.head);
             while block.len() < BLOCK_BYTES
@@ -86,10 +86,10 @@ pub fn in_turn(
 }
 
 /// Escapes control bytes, so that names in the input cannot send commands to a terminal.
-pub fn printable(text: Box<dyn Blocks>) -> Box<dyn Blocks> {
-    struct Printable(Box<dyn Blocks>);
+pub fn printable(text: Box<dyn ByteStream>) -> Box<dyn ByteStream> {
+    struct Printable(Box<dyn ByteStream>);
 
-    impl Blocks for Printable {
+    impl ByteStream for Printable {
         fn next(&mut self, wait: Wait<'_>) -> Result<Option<Vec<u8>>> {
             Ok(self.0.next(wait)?.map(printable_lines))
         }
