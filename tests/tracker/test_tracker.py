@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 from logs import notices
-from simulator import accounting, epochs, event_log, history, nodes_log, pbs
+from simulator import accounting, epochs, event_log, history, nodes_log, pbs, slurm
 from simulator.generate import simulate
 from support import DATA
 from tracker.helpers import EXECUTE, append, end, in_order, life, statuses, submit
@@ -21,7 +21,7 @@ from views.builders import cells, event, jobs
 import fastlog
 
 SOURCES = {"log": event_log, "nodes": nodes_log, "history": history, "epochs": epochs}
-SOURCES |= accounting.DIALECTS | pbs.DIALECTS
+SOURCES |= accounting.DIALECTS | pbs.DIALECTS | slurm.DIALECTS
 
 
 def pieces(text, chance, count):
