@@ -215,7 +215,13 @@ impl Slices {
     pub fn picked(&self, numbers: &[u32]) -> Slices {
         let bytes = Vec::with_capacity(if numbers.len() == self.len() { self.bytes.len() } else { 0 });
         let mut picked = Slices { bytes, ends: Vec::with_capacity(numbers.len()) };
-        numbers.iter().for_each(|&number| picked.push(self.get(number as usize)));
+        for numbers in numbers.chunks(32) {
+            // Their bytes are far apart, and this way they are fetched together rather than one by one.
+            let mut slices = [&[][..]; 32];
+            slices.iter_mut().zip(numbers).for_each(|(slice, &number)| *slice = self.get(number as usize));
+            std::hint::black_box(slices.iter().fold(0, |any, slice| any | slice.first().unwrap_or(&0)));
+            slices[..numbers.len()].iter().for_each(|slice| picked.push(slice));
+        }
         picked
     }
 
