@@ -45,12 +45,14 @@ _BY_SIGNAL = {
 }
 
 
-def of(job: Row) -> list[Finding]:
+def of(job: Row, advice: list[Finding]) -> list[Finding]:
+    """The steps that `advice` does not already give."""
+    has_time_advice = any(finding.kind == "time_exceeded" for finding in advice)
     return [
         Finding(
             kind="next_step", text=f"{text} {line}" if line else text, owner=None, program=None, line=line
         )
-        for text, line in _steps(job)
+        for text, line in _steps(job, has_time_advice)
     ]
 
 
@@ -63,15 +65,14 @@ def _was_removed_on_hold(job: Row) -> bool:
     return any(hold["end_time"] == job["end_time"] for hold in job["hold_list"])
 
 
-def _steps(job: Row) -> Iterator[tuple[str, str | None]]:
+def _steps(job: Row, has_time_advice: bool) -> Iterator[tuple[str, str | None]]:
     release, analyse = (command.format(label(job["job_id"])) for command in _COMMANDS[job["scheduler"]])
     status, code = job["status"], job["hold_code"]
     wall, limit = job["last_wall_time"], job["time_limit"]
     if status in ("failed", "removed", "held") and wall and limit and wall >= limit:
-        yield (
-            f"It reached its time limit of {duration(limit)}. Ask for more time, or give it less work.",
-            None,
-        )
+        if not has_time_advice:
+            reached = f"It reached its time limit of {duration(limit)}."
+            yield f"{reached} Ask for more time, or give it less work.", None
     elif status == "held" and code in _BEFORE_RELEASE:
         yield f"{_BEFORE_RELEASE[code]}. Then:", release
     elif status == "held" and code in (1, 15):

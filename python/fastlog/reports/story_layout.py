@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
 
     from fastlog._sections import Row
-    from fastlog.reports.model import Figures
+    from fastlog.reports.model import Figures, Finding
 
 _MOST_ROWS = 4
 _MOST_SUBMISSIONS = 10
@@ -30,16 +30,17 @@ def chapters(jobs: list[Row], summary: Figures) -> list[Chapter]:
     if len(submissions) < len(jobs):
         return [_of_many(jobs, summary, submissions)]
     clock = _core.Clock(summary.tz)
+    advice = next_steps.requests(summary)
     found = [
-        _of_one(job, clock, f" ({place} of {len(jobs)} with this id)" * (len(jobs) > 1))
+        _of_one(job, clock, f" ({place} of {len(jobs)} with this id)" * (len(jobs) > 1), advice)
         for place, job in enumerate(jobs, 1)
     ]
     # Advice names its owner and program, so it can follow several jobs.
-    found[-1].findings += next_steps.requests(summary)
+    found[-1].findings += advice
     return found
 
 
-def _of_one(job: Row, clock: _core.Clock, which: str) -> Chapter:
+def _of_one(job: Row, clock: _core.Clock, which: str, advice: list[Finding]) -> Chapter:
     status = {"held": "is on hold", "removed": "was removed", None: "has an unknown status"}.get(
         job["status"], job["status"] if job["status"] in ("succeeded", "failed") else f"is {job['status']}"
     )
@@ -48,7 +49,7 @@ def _of_one(job: Row, clock: _core.Clock, which: str) -> Chapter:
     zones = "/".join(dict.fromkeys(clock.format(time, "%Z") for time in known))
     headline = f"Job {label(job['job_id'])} {status}{which}"
     paragraphs = [[*_description(job, zones)], [*_days(events, clock)], [*_use(job)]]
-    return Chapter(headline, paragraphs, "Next step", next_steps.of(job))
+    return Chapter(headline, paragraphs, "Next step", next_steps.of(job, advice))
 
 
 def _description(job: Row, zones: str) -> Iterator[Block]:

@@ -10,32 +10,38 @@
 complete fastlog \
         'c/--format=/(text json)/' \
         'c/--html=/f/' \
-        'c/--type=/(ads events accounting)/' \
-        'c/--view=/(records jobs runs)/' \
-        'c/--format=/(table csv jsonl json long parquet)/' \
+        'c/--type=/(accounting ads events jobcomp pbs sacct)/' \
+        'c/--gpu-requests=/(per-job per-slot)/' \
+        'c/--per=/(day week month)/' \
+        'c/--format=/(table csv jsonl json long parquet raw markdown)/' \
         'c/-o=/f/' \
         'c/--output=/f/' \
+        'c/--view=/(records jobs runs nodes)/' \
         'c/--checkpoint=/f/' \
         'c/--format=/(table csv jsonl json)/' \
         'c/--per=/(hour day week month)/' \
         'c/--bins=/(even log)/' \
         'c/--to=/f/' \
-        'c/--/(agg bins by checkpoint cluster desc follow format help html limit output per select since sort strict threads to type tz until view where year)/' \
+        'c/--/(agg bins by capacity checkpoint cluster desc follow format gpu-requests having help html limit output per rate select since sort strict threads timeout to type tz until until-done view where year)/' \
         'c/-/(- h o)/' \
         'n/--format/(text json)/' \
         'n/--html/f/' \
-        'n/--type/(ads events accounting)/' \
-        'n/--view/(records jobs runs)/' \
-        'n/--format/(table csv jsonl json long parquet)/' \
+        'n/--type/(accounting ads events jobcomp pbs sacct)/' \
+        'n/--gpu-requests/(per-job per-slot)/' \
+        'n/--per/(day week month)/' \
+        'n/--format/(table csv jsonl json long parquet raw markdown)/' \
         'n/-o/f/' \
         'n/--output/f/' \
+        'n/--view/(records jobs runs nodes)/' \
         'n/--checkpoint/f/' \
         'n/--format/(table csv jsonl json)/' \
         'n/--per/(hour day week month)/' \
         'n/--bins/(even log)/' \
         'n/--to/f/' \
-        'p/1/(summary query fields plot diff archive history q qacct completion)/' \
+        'p/1/(summary job usage watch query fields plot diff archive history q qacct completion)/' \
         'n/summary/f/' \
+        'n/usage/f/' \
+        'n/watch/f/' \
         'n/query/f/' \
         'n/fields/f/' \
         'n/plot/(starts states usage memory hist)/' \

@@ -15,11 +15,14 @@ _shtab_fastlog_commands() {
     diff:'What changed between two ads'
     fields:'Which fields are there: type, how often set, an example'
     history:'condor_history, on files'
+    job:'What happened to my job? Its runs, holds and use, and what to do next'
     plot:'Chart job starts, states, usage or memory'
     q:'condor_q, on files'
     qacct:'Grid Engine'"'"'s qacct, on files'
     query:'Filter, select, group and export'
     summary:'How did my jobs do? One screen, no options needed'
+    usage:'Who used what, by day, week or month, and what it cost'
+    watch:'How are they doing now? A live table, or wait for the end'
   )
   _describe 'fastlog commands' _commands
 }
@@ -34,11 +37,11 @@ _shtab_fastlog_defaults_added=0
 _shtab_fastlog_archive_options=(
   "(- : *)"{-h,--help}"[show this help message and exit]"
   "--to[the archive, which is made if need be]:DIR:_files"
-  "--type[the format (default\: told from the content)]:type:(ads events accounting)"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
   "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
   "--year[the year in which a log without years begins]:YYYY:"
   "--threads[how many cores to use (default\: all)]:N:"
-  "--strict[fail at the first damaged record instead of skipping it]"
+  "--strict[fail at the first damaged record or value past a limit]"
   "(*):a file, a folder, a glob, or - for standard input:_files"
 )
 
@@ -57,11 +60,11 @@ _shtab_fastlog_diff_options=(
   "(- : *)"{-h,--help}"[show this help message and exit]"
   "*--where[picks one ad from a file of several]:EXPR:"
   "--format[default\: text]:format:(text json)"
-  "--type[the format (default\: told from the content)]:type:(ads events accounting)"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
   "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
   "--year[the year in which a log without years begins]:YYYY:"
   "--threads[how many cores to use (default\: all)]:N:"
-  "--strict[fail at the first damaged record instead of skipping it]"
+  "--strict[fail at the first damaged record or value past a limit]"
   ":a file with the earlier ad, or - for standard input:_files"
   ":a file with the later ad:_files"
 )
@@ -71,16 +74,17 @@ _shtab_fastlog_diff_defaults_added=0
 
 _shtab_fastlog_fields_options=(
   "(- : *)"{-h,--help}"[show this help message and exit]"
-  "--view[the records as they are (the default), or a row for each job or each run]:view:(records jobs runs)"
+  "--view[the records as they are (the default), or a row for each job, run or DAG node]:view:(records jobs runs nodes)"
   "--format[default\: table]:format:(table csv jsonl json)"
   "*--where[those for which a ClassAd expression is true]:EXPR:"
   "--since[those that ended or happened from a date, a date and time, or an age (7d)]:WHEN:"
   "--until[those that ended or happened before then]:WHEN:"
-  "--type[the format (default\: told from the content)]:type:(ads events accounting)"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
   "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
   "--year[the year in which a log without years begins]:YYYY:"
   "--threads[how many cores to use (default\: all)]:N:"
-  "--strict[fail at the first damaged record instead of skipping it]"
+  "--strict[fail at the first damaged record or value past a limit]"
+  "--gpu-requests[how a Grid Engine site counts a request such as gpu\=1 (default\: per-job)]:gpu_requests:(per-job per-slot)"
   "--cluster[read on the workers of this Dask scheduler]:ADDRESS:"
   "(*):a file, a folder, a glob, or - for standard input:_files"
 )
@@ -95,6 +99,26 @@ _shtab_fastlog_history_options=(
 # guard to ensure default positional specs are added only once per session
 _shtab_fastlog_history_defaults_added=0
 
+_shtab_fastlog_job_options=(
+  "(- : *)"{-h,--help}"[show this help message and exit]"
+  "*--where[those for which a ClassAd expression is true]:EXPR:"
+  "--since[those that ended or happened from a date, a date and time, or an age (7d)]:WHEN:"
+  "--until[those that ended or happened before then]:WHEN:"
+  "--format[default\: text]:format:(text json)"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
+  "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
+  "--year[the year in which a log without years begins]:YYYY:"
+  "--threads[how many cores to use (default\: all)]:N:"
+  "--strict[fail at the first damaged record or value past a limit]"
+  "--gpu-requests[how a Grid Engine site counts a request such as gpu\=1 (default\: per-job)]:gpu_requests:(per-job per-slot)"
+  "--cluster[read on the workers of this Dask scheduler]:ADDRESS:"
+  ":a job, or a whole cluster or array:"
+  "(*):a file, a folder, a glob, or - for standard input:_files"
+)
+
+# guard to ensure default positional specs are added only once per session
+_shtab_fastlog_job_defaults_added=0
+
 _shtab_fastlog_plot_options=(
   "(- : *)"{-h,--help}"[show this help message and exit]"
   "*--where[those for which a ClassAd expression is true]:EXPR:"
@@ -103,13 +127,14 @@ _shtab_fastlog_plot_options=(
   "--per[the period (default\: the shortest that fits)]:per:(hour day week month)"
   "--by[for usage\: the groups (default\: owner)]:[NAME=]EXPR:"
   "--bins[for hist (default\: log if the values have a long tail)]:bins:(even log)"
-  "--view[for hist\: what to count (default\: jobs)]:view:(records jobs runs)"
+  "--view[for hist\: what to count (default\: jobs)]:view:(records jobs runs nodes)"
   {-o,--output}"[write a .png or .svg file (needs matplotlib)]:FILE:_files"
-  "--type[the format (default\: told from the content)]:type:(ads events accounting)"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
   "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
   "--year[the year in which a log without years begins]:YYYY:"
   "--threads[how many cores to use (default\: all)]:N:"
-  "--strict[fail at the first damaged record instead of skipping it]"
+  "--strict[fail at the first damaged record or value past a limit]"
+  "--gpu-requests[how a Grid Engine site counts a request such as gpu\=1 (default\: per-job)]:gpu_requests:(per-job per-slot)"
   "--cluster[read on the workers of this Dask scheduler]:ADDRESS:"
   ":starts\: jobs started per hour or day\; states\: jobs idle, running and held over time\; usage\: core hours by group over time\; memory\: memory used against memory requested\; hist\: how often each value of EXPR occurs:(starts states usage memory hist)"
   "(*):a file, a folder, a glob, or - for standard input:_files"
@@ -134,25 +159,27 @@ _shtab_fastlog_qacct_defaults_added=0
 
 _shtab_fastlog_query_options=(
   "(- : *)"{-h,--help}"[show this help message and exit]"
-  "--view[the records as they are (the default), or a row for each job or each run]:view:(records jobs runs)"
+  "--view[the records as they are (the default), or a row for each job, run or DAG node]:view:(records jobs runs nodes)"
   "*--where[those for which a ClassAd expression is true]:EXPR:"
   "--since[those that ended or happened from a date, a date and time, or an age (7d)]:WHEN:"
   "--until[those that ended or happened before then]:WHEN:"
   "*--select[a column, or names such as A,B (default\: every field)]:[NAME=]EXPR:"
-  "*--by[group by a value, or by hour(t), day(t), week(t), month(t)]:[NAME=]EXPR:"
-  "*--agg[count, sum, mean, min, max, stddev, median, quantile(x, q), count_distinct, first or last (default with --by\: count())]:[NAME=]FN(EXPR):"
+  "*--by[group by a value, or by hour(t), day(t), week(t), month(t), year(t)]:[NAME=]EXPR:"
+  "*--agg[count, count_if, sum, mean, min, max, stddev, median, quantile(x, q), count_distinct, first, last, or an expression over them (default with --by\: count())]:[NAME=]EXPR:"
+  "*--having[keep the groups for which it is true\; it may use columns and aggregates]:EXPR:"
   "*--sort[sort by a column or an expression\; repeatable]:COLUMN:"
   "--desc[sort from largest to smallest]"
   "--limit[only the first N rows]:N:"
-  "--format[default\: by the suffix of -o, else table, or long for whole records]:format:(table csv jsonl json long parquet)"
+  "--format[default\: by the suffix of -o, else table, or long for whole records]:format:(table csv jsonl json long parquet raw markdown)"
   {-o,--output}"[write to a file, whole or not at all]:FILE:_files"
   "--checkpoint[only the records that are new since the last run with this FILE, through rotation]:FILE:_files"
   "--follow[go on with new records as they are written, until Ctrl-C]"
-  "--type[the format (default\: told from the content)]:type:(ads events accounting)"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
   "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
   "--year[the year in which a log without years begins]:YYYY:"
   "--threads[how many cores to use (default\: all)]:N:"
-  "--strict[fail at the first damaged record instead of skipping it]"
+  "--strict[fail at the first damaged record or value past a limit]"
+  "--gpu-requests[how a Grid Engine site counts a request such as gpu\=1 (default\: per-job)]:gpu_requests:(per-job per-slot)"
   "--cluster[read on the workers of this Dask scheduler]:ADDRESS:"
   "(*):a file, a folder, a glob, or - for standard input:_files"
 )
@@ -168,17 +195,60 @@ _shtab_fastlog_summary_options=(
   "*--by[a row for each owner, project, day(end_time) or any other value\; repeatable]:[NAME=]EXPR:"
   "--format[default\: text]:format:(text json)"
   "--html[also write one self-contained page, with charts]:FILE:_files"
-  "--type[the format (default\: told from the content)]:type:(ads events accounting)"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
   "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
   "--year[the year in which a log without years begins]:YYYY:"
   "--threads[how many cores to use (default\: all)]:N:"
-  "--strict[fail at the first damaged record instead of skipping it]"
+  "--strict[fail at the first damaged record or value past a limit]"
+  "--gpu-requests[how a Grid Engine site counts a request such as gpu\=1 (default\: per-job)]:gpu_requests:(per-job per-slot)"
   "--cluster[read on the workers of this Dask scheduler]:ADDRESS:"
   "(*):a file, a folder, a glob, or - for standard input:_files"
 )
 
 # guard to ensure default positional specs are added only once per session
 _shtab_fastlog_summary_defaults_added=0
+
+_shtab_fastlog_usage_options=(
+  "(- : *)"{-h,--help}"[show this help message and exit]"
+  "*--where[that of the jobs for which it is true]:EXPR:"
+  "--since[from a date, a date and time, or an age (7d)]:WHEN:"
+  "--until[up to then\: for January, --since 2026-01 --until 2026-02]:WHEN:"
+  "*--by[a row for each owner, project, queue or any other value\; repeatable]:[NAME=]EXPR:"
+  "--per[a row for each period (default\: one period)]:per:(day week month)"
+  "*--rate[the price of one of the hours, such as core_hours\=0.03, for a cost column\; repeatable]:COLUMN=PRICE:"
+  "--capacity[the cores that there are, for a utilisation column]:CORES:"
+  "--format[default\: by the suffix of -o, else table]:format:(table csv jsonl json long parquet raw markdown)"
+  {-o,--output}"[write to a file, whole or not at all]:FILE:_files"
+  "--html[also write one self-contained page, with a chart]:FILE:_files"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
+  "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
+  "--year[the year in which a log without years begins]:YYYY:"
+  "--threads[how many cores to use (default\: all)]:N:"
+  "--strict[fail at the first damaged record or value past a limit]"
+  "--gpu-requests[how a Grid Engine site counts a request such as gpu\=1 (default\: per-job)]:gpu_requests:(per-job per-slot)"
+  "--cluster[read on the workers of this Dask scheduler]:ADDRESS:"
+  "(*):a file, a folder, a glob, or - for standard input:_files"
+)
+
+# guard to ensure default positional specs are added only once per session
+_shtab_fastlog_usage_defaults_added=0
+
+_shtab_fastlog_watch_options=(
+  "(- : *)"{-h,--help}"[show this help message and exit]"
+  "--until-done[when every job and DAG has ended]"
+  "--timeout[after this long]:SECONDS:"
+  "*--where[those for which an expression is true]:EXPR:"
+  "--since[leave out those that ended before a date, a time or an age (7d)]:WHEN:"
+  "--type[the format (default\: told from the content)]:type:(accounting ads events jobcomp pbs sacct)"
+  "--tz[the time zone of the logs, and of days and hours (default\: this machine\'s)]:ZONE:"
+  "--year[the year in which a log without years begins]:YYYY:"
+  "--threads[how many cores to use (default\: all)]:N:"
+  "--strict[fail at the first damaged record or value past a limit]"
+  "(*):a log, a folder, a glob, or a DAG\'s file:_files"
+)
+
+# guard to ensure default positional specs are added only once per session
+_shtab_fastlog_watch_defaults_added=0
 
 
 _shtab_fastlog() {
@@ -204,11 +274,14 @@ _shtab_fastlog() {
         diff) _arguments -C -s $_shtab_fastlog_diff_options ;;
         fields) _arguments -C -s $_shtab_fastlog_fields_options ;;
         history) _arguments -C -s $_shtab_fastlog_history_options ;;
+        job) _arguments -C -s $_shtab_fastlog_job_options ;;
         plot) _arguments -C -s $_shtab_fastlog_plot_options ;;
         q) _arguments -C -s $_shtab_fastlog_q_options ;;
         qacct) _arguments -C -s $_shtab_fastlog_qacct_options ;;
         query) _arguments -C -s $_shtab_fastlog_query_options ;;
         summary) _arguments -C -s $_shtab_fastlog_summary_options ;;
+        usage) _arguments -C -s $_shtab_fastlog_usage_options ;;
+        watch) _arguments -C -s $_shtab_fastlog_watch_options ;;
       esac
   esac
 }

@@ -53,9 +53,9 @@ impl Dump {
         };
         let is_message = line.starts_with(b"sacct:");
         let has_delimiter = memchr::memmem::find(line, &table.header.delimiter).is_some();
-        if !has_delimiter && is_filler(line) {
-            return next;
-        } else if !has_delimiter && !is_message && self.extend_last_row(chunk.text, start, table) {
+        if !has_delimiter
+            && (is_filler(line) || !is_message && self.extend_last_row(chunk.text, start, table))
+        {
             return next;
         } else if let Some((ends, next)) = self.join(chunk.text, start, &table.header).filter(|_| !is_message)
         {
