@@ -148,8 +148,9 @@ impl FirstRecord {
 
 /// How many of its last records a text is known by.
 pub const LAST_RECORDS: usize = 8;
-/// Of each of those, the last this many bytes are hashed.
-const RECORD_END: usize = 4096;
+/// Of each of those, the last this many bytes are hashed: nearly all that a tail holds, since two long records
+/// may differ only at their start.
+const RECORD_END: usize = TAIL - 1024;
 
 /// Never 0.
 pub fn short_hash(record: &[u8]) -> u32 {
@@ -170,8 +171,9 @@ impl Ends {
     /// `tail` is the end of the text, and `is_all` if it is its start too.
     pub fn new(format: &dyn Format, first: FirstRecord, tail: &[u8], is_all: bool) -> Ends {
         // The first record of a tail lacks its start, which matters unless it is long.
-        let is_whole =
-            |span: &std::ops::Range<usize>| is_all || span.start > 0 || span.len() >= 2 * RECORD_END;
+        let is_whole = |span: &std::ops::Range<usize>| {
+            is_all || span.start > 0 || tail[span.clone()].trim_ascii().len() > RECORD_END
+        };
         let spans: Vec<_> = landmarks::records(format, tail).filter(is_whole).collect();
         let mut last = [0; LAST_RECORDS];
         last.iter_mut().zip(spans.into_iter().rev()).for_each(|(hash, span)| *hash = short_hash(&tail[span]));
