@@ -46,7 +46,10 @@ STRUCTURED = (
 
 
 #: The files of the test data that hold no records. Any other that gives none is a failure.
-NO_RECORDS = ["*.md", "*.jsonl", "*.cpf", "*.dag", "*.checkpoint", "header-only.acct", "12-resume-part2.log"]
+NO_RECORDS = [
+    *("*.md", "*.jsonl", "*.cpf", "*.dag", "*.checkpoint", "version-1/tracker"),
+    *("header-only.acct", "12-resume-part2.log", "fixed-width.txt"),
+]
 
 
 def corpus():

@@ -218,9 +218,11 @@ impl Test {
             Test::All(tests) | Test::Any(tests) => {
                 tests.iter().for_each(|test| test.add_fields(keys, fields))
             }
-            // A key is nearly always defined, so the choices after it are not worth looking up.
+            // A key is nearly always defined, so the choices after it are not worth looking up. Statistics
+            // cannot show the same of a choice that is a conditional.
             Test::First(tests) => {
-                let count = tests.iter().position(|test| test.is_on(keys)).map_or(tests.len(), |key| key + 1);
+                let is_key = |test: &Test| matches!(test, Test::Compare(..)) && test.is_on(keys);
+                let count = tests.iter().position(is_key).map_or(tests.len(), |key| key + 1);
                 tests[..count].iter().for_each(|test| test.add_fields(keys, fields));
             }
             Test::NotInteger(name) | Test::Compare(name, ..) => fields.push(name.clone()),
