@@ -31,8 +31,10 @@ struct Cause {
 
 impl Cause {
     fn add_example(&mut self, message: &[u8], job_id: &[u8]) {
-        self.varies |= self.rows > 0 && message != self.example.0;
-        if self.rows == 0 || (message, job_id) < (&self.example.0[..], &self.example.1[..]) {
+        let is_same = classad::same_bytes(message, &self.example.0);
+        self.varies |= self.rows > 0 && !is_same;
+        let is_less = if is_same { job_id < &self.example.1[..] } else { message < &self.example.0[..] };
+        if self.rows == 0 || is_less {
             self.example = (message.into(), job_id.into());
         }
     }
