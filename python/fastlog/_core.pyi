@@ -20,6 +20,8 @@ __all__ = [
     "Query",
     "Queue",
     "Rows",
+    "TrackedRecords",
+    "Tracker",
     "__version__",
     "archive",
     "check",
@@ -27,6 +29,7 @@ __all__ = [
     "parquet",
     "printable",
     "qacct_report",
+    "record_types",
     "sections",
     "userlog_ads",
     "work",
@@ -145,8 +148,9 @@ class Groups:
 @final
 class TrackedRecords: ...
 
+@final
 class Tracker:
-    def __init__(self, plan: Plan, state: str | None) -> None: ...
+    def __new__(cls, plan: Plan, state: str | None) -> Self: ...
     def add(self, paths: list[str]) -> None: ...
     def read(self) -> tuple[str | None, list[str], list[str], list[object], list[Exception]]: ...
     def count(self) -> int: ...
@@ -159,6 +163,7 @@ class Tracker:
     def forget(self, kept: list[str], finished: list[str]) -> int: ...
     def save(self) -> None: ...
 
+@final
 class Clock:
     def __new__(cls, zone: str | None) -> Self: ...
     def format(self, seconds: float, pattern: str) -> str: ...
